@@ -1,0 +1,1 @@
+"""One training config per variant, named after it."""

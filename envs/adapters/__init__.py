@@ -1,0 +1,1 @@
+"""Other libraries' interfaces over the core. They hold no game knowledge."""

@@ -1,0 +1,1 @@
+"""What all games share: records, compiled loops, states, views and batches."""

@@ -1,0 +1,289 @@
+"""Many games of one variant, stepped together in compiled code."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gamenight.envs.core.batch_kernels import RESTART, batch_kernels, first_illegal, pack, pick_at_random
+from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, whole_number
+from gamenight.envs.core.fields import Flags, Floats, Ints, Records, copy_of
+from gamenight.envs.core.game import Game, as_game
+from gamenight.envs.core.state import State
+from gamenight.envs.core.state_kernels import move_buffer
+from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
+from gamenight.envs.core.threads import MAX_THREADS, in_slices, usable_cores
+from gamenight.envs.core.view import Views
+
+MAX_ENVS = 2**24
+REWARDS = ("win", "score")
+
+
+@dataclass
+class Step:
+    """A row for each game. Seats are absolute, and columns beyond a game's player count are zero."""
+
+    observation: Floats  # of the seat to move; after an ending, in the new game
+    action_mask: Ints
+    player: Ints
+    rewards: Floats
+    done: Flags
+    # These are zero unless `done`.
+    capped: Flags
+    final_scores: Ints
+    final_payoffs: Floats
+    final_observation: Floats  # of the seat that made the last move
+    # These are empty unless the batch has `action_features=True`.
+    legal_actions: Ints  # of all the games, end to end
+    action_features: Floats  # a row for each of them
+    offsets: Ints  # game i's lie from offsets[i] up to offsets[i + 1]
+
+
+class BatchEnv:
+    """A game that ends is restarted at once. Each has its own random stream, so threads change no result.
+
+    Given several games of one variant, environment i plays `game[i % len(game)]`. `encoder=None` skips the
+    observations. `history=True` keeps every game's moves for `state` and `views`, at Python's speed.
+    """
+
+    def __init__(
+        self,
+        game: Game | Sequence[Game],
+        num_envs: int = 1024,
+        seed: int | None = None,
+        *,
+        encoder: str | None = "features",
+        action_features: bool = False,
+        reward: str = "win",
+        threads: int | None = None,
+        copy: bool = False,
+        history: bool = False,
+    ) -> None:
+        self.games = _of_one_variant(game)
+        self.num_envs = count = whole_number("num_envs", num_envs, len(self.games), MAX_ENVS)
+        self.threads = usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+        first = self.games[0]
+        self._encoder = None if encoder is None else first.encoder(encoder).name
+        self._pays_score = one_of("reward", reward, REWARDS) == "score"
+        self._with_features, self._copy, self._with_history = action_features, copy, history
+        size = 0 if encoder is None else first.encoder(encoder).size
+        _refuse_if_too_large(
+            count, 2 * first._position_dtype.itemsize + 8 * size + 5 * first.num_actions + 150
+        )
+
+        self._all = np.arange(count)
+        self._setups: Records = np.frombuffer(
+            bytearray().join(g._setup.tobytes() for g in self.games), first._setup.dtype
+        )
+        self._setup_of = self._all % len(self.games)
+        self._positions = np.zeros(count, first._position_dtype)
+        self._final_positions = np.zeros(count, first._position_dtype)
+        self._player, self._final_player = np.zeros(count, np.int64), np.zeros(count, np.int64)
+        self._legal, self._legal_count = move_buffer(count, first.num_actions), np.zeros(count, np.int64)
+        self._rows = np.empty((0, first.action_encoder.size), np.float32)
+        self._finished = self._all[:0]
+        self._logged: dict[int, State] = {}
+        self._started = False
+        self._reseed(seed)
+        seats = max(member.players for member in self.games)
+        self._step = Step(
+            observation=np.zeros((count, size), np.float32),
+            action_mask=np.zeros((count, first.num_actions), np.int8),
+            player=np.zeros(count, np.int64),
+            rewards=np.zeros((count, seats), np.float32),
+            done=np.zeros(count, np.bool_),
+            capped=np.zeros(count, np.bool_),
+            final_scores=np.zeros((count, seats), np.int32),
+            final_payoffs=np.zeros((count, seats), np.float64),
+            final_observation=np.zeros((count, size), np.float32),
+            legal_actions=move_buffer(0),
+            action_features=self._rows,
+            offsets=self._all[:0],
+        )
+
+    @property
+    def players(self) -> Ints:
+        """Each environment's player count."""
+        counts: Ints = self._setups["players"].astype(np.int64)[self._setup_of]
+        return counts
+
+    def reset(
+        self,
+        seed: int | None = None,
+        *,
+        seeds: Sequence[int] | Ints | None = None,
+        where: ArrayLike | None = None,
+    ) -> Step:
+        """Starts new games: all of them, or those flagged in `where`.
+
+        `seed` reseeds the batch as the constructor does. `seeds` has one for each environment, which then
+        plays the game that the AEC environment plays from that seed. With neither, the streams go on.
+        """
+        games = self._all if where is None else self._selected(where)
+        if seeds is not None:
+            if seed is not None or np.shape(seeds) != (self.num_envs,):
+                raise GamenightError(f"give either seed, or seeds with one for each of {self.num_envs} games")
+            self._streams[games] = streams_from([checked_seed(one) for one in seeds])[games]
+        elif seed is not None:
+            if where is not None:
+                raise GamenightError("seed reseeds the whole batch; with where, give seeds instead")
+            self._reseed(seed)
+        self._started = True
+        return self._advance(games, np.full(self.num_envs, RESTART))
+
+    def step(self, actions: ArrayLike, *, where: ArrayLike | None = None) -> Step:
+        """Plays an action in every game, or in those flagged in `where`, whose other actions are ignored.
+
+        An illegal action raises before any game moves. The next call overwrites the arrays returned, unless
+        the batch has `copy=True`.
+        """
+        games = self._selected(where)
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
+            found = f"{given.dtype} of shape {given.shape}"
+            raise IllegalMoveError(f"actions must be {self.num_envs} integers, one a game, not {found}")
+        chosen = given.astype(np.int64)
+        if (culprit := first_illegal(games, chosen, self._legal, self._legal_count)) >= 0:
+            try:
+                self.state(culprit).apply(given[culprit])
+            except IllegalMoveError as error:
+                raise IllegalMoveError(f"in game {culprit} of the batch, {error}") from None
+        return self._advance(games, chosen)
+
+    def sample_actions(self) -> Ints:
+        """A legal action for each game, uniformly. Drawing them does not disturb the games' chance."""
+        actions = np.empty(len(self._selected(None)), np.int64)
+        pick_at_random(self._action_streams, self._legal, self._legal_count, actions)
+        return actions
+
+    def state(self, index: int) -> State:
+        """A copy of one game. Without `history=True` its history begins here."""
+        index = whole_number("the index", index, 0, len(self._selected(None)) - 1)
+        if self._with_history:
+            return self._logged[index].clone()
+        return State(self.games[self._setup_of[index]], copy_of(self._positions[index : index + 1]))
+
+    def views(self, where: ArrayLike | None = None) -> Views:
+        """Each game, or each flagged in `where`, as the seat to move knows it."""
+        games = self._selected(where)
+        positions = np.empty(len(games), self._positions.dtype)
+        snapshot = batch_kernels(self.games[0]._definition.rules).snapshot
+        snapshot(games, self._positions, self._setups, self._setup_of, self._player, positions)
+        seats = self._player[games]
+        histories = None
+        if self._with_history:
+            histories = [
+                self._logged[game].view(seat).history for game, seat in zip(games, seats, strict=True)
+            ]
+        legal, offsets = self._packed(games)
+        return Views(
+            seats, legal, offsets, self.games, self._setups, self._setup_of[games], positions, histories
+        )
+
+    def _reseed(self, seed: int | None) -> None:
+        seed = checked_seed(seed)
+        self._streams = streams_from(derive_seeds(seed, "chance", self.num_envs))
+        self._action_streams = streams_from(derive_seeds(seed, "actions", self.num_envs))
+
+    def _selected(self, where: ArrayLike | None) -> Ints:
+        if not self._started:
+            raise GamenightError("the batch has no games yet: call reset() first")
+        if where is None:
+            return self._all
+        flags = np.asarray(where)
+        if flags.shape != (self.num_envs,) or flags.dtype != np.bool_:
+            raise GamenightError(
+                f"where must be {self.num_envs} booleans, not {flags.dtype} of shape {flags.shape}"
+            )
+        return np.flatnonzero(flags)
+
+    def _advance(self, games: Ints, actions: Ints) -> Step:
+        step, first = self._step, self.games[0]
+        if self._with_history:
+            self._log(games, actions)
+        step.rewards.fill(0)
+        for ending in (step.done, step.capped, step.final_scores, step.final_payoffs, step.final_observation):
+            ending[self._finished] = 0
+        advance = batch_kernels(first._definition.rules).advance
+
+        def task(part: Ints) -> None:
+            advance(
+                *(part, actions, self._positions, self._setups, self._setup_of, self._streams),
+                *(self._legal, self._legal_count, step.action_mask, self._player),
+                *(step.rewards, step.done, step.capped),
+                *(self._final_positions, self._final_player, step.final_scores, step.final_payoffs),
+                *(self._pays_score, first._definition.num_outcomes),
+            )
+            self._observe(part, self._positions, self._player, step.observation)
+
+        in_slices(task, games, self.threads)
+        self._finished = np.flatnonzero(step.done)
+        self._observe(self._finished, self._final_positions, self._final_player, step.final_observation)
+        return self._present()
+
+    def _observe(self, games: Ints, positions: Records, seats: Ints, out: Floats) -> None:
+        if self._encoder is not None and len(games):
+            self.games[0].encoder(self._encoder)._write(
+                games, positions, self._setups, self._setup_of, seats, out
+            )
+
+    def _present(self) -> Step:
+        step = self._step
+        step.player[:] = self._player
+        if self._with_features:
+            legal, offsets = step.legal_actions, step.offsets = self._packed(self._all)
+            if len(legal) > len(self._rows):
+                self._rows = np.empty((len(legal) * 5 // 4, self._rows.shape[1]), np.float32)
+            rows = step.action_features = self._rows[: len(legal)]
+            write = self.games[0].action_encoder._write
+            arguments = (self._positions, self._setups, self._setup_of, legal, offsets, rows)
+            in_slices(lambda part: write(part, *arguments), self._all, self.threads, smallest=64)
+        return (
+            Step(**{name: array.copy() for name, array in vars(step).items()})
+            if self._copy
+            else replace(step)
+        )
+
+    def _packed(self, games: Ints) -> tuple[Ints, Ints]:
+        offsets = np.zeros(len(games) + 1, np.int64)
+        np.cumsum(self._legal_count[games], out=offsets[1:])
+        legal = move_buffer(offsets[-1])
+        pack(games, self._legal, offsets, legal)
+        return legal, offsets
+
+    def _log(self, games: Ints, actions: Ints) -> None:
+        """Plays the coming step on a `State` for each game, from a copy of the game's stream."""
+        for game, action in zip(games.tolist(), actions[games].tolist(), strict=True):
+            stream = copy_of(self._streams[game : game + 1])
+            if action != RESTART:
+                state = self._logged[game]
+                state._play(action)
+                state._settle(stream)
+            if action == RESTART or state.is_terminal:
+                state = self.games[self._setup_of[game]].new_state()
+                state._settle(stream)
+            self._logged[game] = state
+
+
+def _of_one_variant(game: Any) -> tuple[Game, ...]:
+    games = tuple(map(as_game, game if isinstance(game, list | tuple) and game else [game]))
+    spaces = {(g.name, g.variant, g.num_actions, g.encoder().size) for g in games}
+    if len(spaces) > 1:
+        raise GamenightError(
+            f"a batch's games must be of one variant, with equal spaces, unlike {list(games)}"
+        )
+    return games
+
+
+def _refuse_if_too_large(count: int, bytes_each: int) -> None:
+    if not hasattr(os, "sysconf"):
+        return
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if count * bytes_each > memory:
+        raise GamenightError(
+            f"num_envs={count:,} needs {count * bytes_each / 2**30:.1f} GiB, and this machine has "
+            f"{memory / 2**30:.1f}; at most {memory // bytes_each:,} games fit"
+        )

@@ -1,0 +1,112 @@
+"""What a game hands to the core. Everything else in the library is built from one `GameDefinition`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from dataclasses import field as default
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamenight.envs.core.fields import Ints, Record, field
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.settings import Options
+from gamenight.envs.core.streams import Stream
+
+CHANCE = -1
+TERMINAL = -2
+
+
+class BasePosition(Record):
+    """A game in progress. It starts as zeros, and holds no random generator."""
+
+    player: int = field(np.int8)  # the seat to decide, CHANCE or TERMINAL
+
+
+class BaseSetup(Record):
+    """Options and components. The rules only read it."""
+
+    players: int = field(np.int8)
+
+
+@compiled
+def _never(position: Any, setup: Any) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A game's `@compiled` functions. Each takes the position and the setup first."""
+
+    position: type[BasePosition]
+    setup: type[BaseSetup]
+    # Turns a zeroed position into the start, before any roll or deal.
+    start: Callable[[Any, Any], None]
+    # Writes a whole-number weight for each outcome id below the count it returns; 0 means impossible.
+    outcome_weights: Callable[[Any, Any, Ints], int]
+    apply_outcome: Callable[[Any, Any, int], None]
+    # Writes the legal ids in ascending order, and returns their count, which is never 0.
+    legal_actions: Callable[[Any, Any, Ints], int]
+    apply_action: Callable[[Any, Any, int], None]
+    # A seat's score as things stand.
+    score: Callable[[Any, Any, int], int]
+    # The winning seats of a finished game, as bits; at least one is set.
+    winners: Callable[[Any, Any], int]
+    # Whether a finished game was ended by a limit of ours, rather than by the rulebook.
+    capped: Callable[[Any, Any], bool] = _never
+    # Erases all that a seat does not know; doing it twice changes nothing more. Encoders, text, baselines
+    # and views are only ever given a concealed position. None: everything is public.
+    conceal: Callable[[Any, Any, int], None] | None = None
+    # Fills a position concealed for a seat back in at random, such that concealing it gives the same bytes.
+    redeal: Callable[[Any, Any, int, Stream], None] | None = None
+
+
+class ActionBlock(NamedTuple):
+    """A run of consecutive action ids, as the docs list it."""
+
+    ids: int
+    notation: str
+    meaning: str
+
+
+class Encoding(NamedTuple):
+    """A record of `feature`s, and the `@compiled` function that fills a zeroed one.
+
+    An observation's is `fill(position, setup, seat, out)`, with values in [0, 1].
+    The action features' is `fill(position, setup, actions, rows)`, a row a legal action, in [-1, 1].
+    """
+
+    version: int
+    layout: type[Record]
+    fill: Callable[..., None]
+    sizes: Mapping[str, int] = {}
+
+
+@dataclass(frozen=True)
+class GameDefinition:
+    name: str
+    # Names the rules and the action ids, on which stored games depend.
+    version: int
+    title: str
+    # The rules in a few paragraphs of our own words, for the given options.
+    summary: Callable[[Any], str]
+    options: type[Options]
+    rules: Rules
+    # Writes the options into a zeroed setup, whose `players` is already set.
+    fill_setup: Callable[[Any, Any], None]
+    actions: Callable[[Any], Sequence[ActionBlock]]
+    # Outcome ids lie below this.
+    num_outcomes: int
+    # No game with these options has more decisions.
+    max_decisions: Callable[[Any], int]
+    # "features" and "raw". Their sizes may not depend on the player count.
+    encoders: Callable[[Any], Mapping[str, Encoding]]
+    action_features: Callable[[Any], Encoding]
+    # describe(position, setup, move): the notation of a legal action or a possible outcome.
+    describe: Callable[[Any, Any, int], str]
+    # text(position, setup, seat): a position, already concealed for that seat, in plain text.
+    text: Callable[[Any, Any, int], str]
+    # recount(before, setup, move, after, seat): the lines that a move adds to a seat's history. Together
+    # they hold all that the seat has ever seen, and nothing else. None: every seat sees every move.
+    recount: Callable[[Any, Any, int, Any, int], Sequence[str]] | None = None
+    # Each variant's name and the options that select it. Empty: the game is its only variant.
+    variants: Mapping[str, Mapping[str, Any]] = default(default_factory=dict)

@@ -1,0 +1,61 @@
+"""The errors that bad input raises, and the checks that several entry points share."""
+
+import operator
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+_MOST_CHOICES_LISTED = 24
+_LONGEST_QUOTE = 60
+
+
+class GamenightError(ValueError):
+    """Bad input. The message is one line that names the cause."""
+
+
+class IllegalMoveError(GamenightError):
+    """A move that the position does not allow. The game is left as it was."""
+
+
+def quote(value: object) -> str:
+    """A user's value, short enough for a one-line message."""
+    text = " ".join(repr(value).split())
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+
+def listing(choices: Iterable[object]) -> str:
+    names = [str(choice) for choice in choices]
+    more = len(names) - _MOST_CHOICES_LISTED
+    return ", ".join(names[:_MOST_CHOICES_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def unknown(what: str, value: object, choices: Iterable[str]) -> GamenightError:
+    names = list(choices)
+    close = get_close_matches(str(value).lower(), names, n=1)
+    hint = f" (did you mean {close[0]}?)" if close else ""
+    return GamenightError(f"unknown {what} {quote(value)}{hint}; choose from {listing(names)}")
+
+
+def one_of(what: str, value: object, choices: Iterable[str]) -> str:
+    """The choice that `value` names, in any letter case."""
+    names = list(choices)
+    if isinstance(value, str) and value.strip().lower() in names:
+        return value.strip().lower()
+    raise unknown(what, value, names)
+
+
+def as_integer(value: Any) -> int | None:
+    """`value` as a Python int if it is any kind of integer; floats and booleans are not."""
+    if isinstance(value, bool):
+        return None
+    try:
+        return operator.index(value)
+    except TypeError:
+        return None
+
+
+def whole_number(what: str, value: object, least: int, most: int) -> int:
+    number = as_integer(value)
+    if number is None or not least <= number <= most:
+        raise GamenightError(f"{what} must be a whole number from {least} to {most}, not {quote(value)}")
+    return number

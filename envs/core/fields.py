@@ -1,0 +1,56 @@
+"""Fixed-size records, declared once as typed classes: mypy reads the class, Numba the dtype."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Records = NDArray[Any]
+
+
+class Record:
+    """Base of a record's declaration. It is never instantiated: values are elements of a NumPy array."""
+
+
+@dataclass(frozen=True)
+class Field:
+    kind: Any
+    shape: tuple[int | str, ...]
+    meaning: str = ""
+
+
+def field(kind: Any, *shape: int) -> Any:
+    """A scalar, or an array of `shape`, whose `kind` is a NumPy type or another `Record`."""
+    return Field(kind, shape)
+
+
+def feature(meaning: str, *shape: int | str) -> Any:
+    """A float32 slice of an observation. A dimension may be a name, which the encoder's `sizes` resolve."""
+    return Field(np.float32, shape, meaning)
+
+
+def fields_of(record: type[Record]) -> dict[str, Field]:
+    declared = (item for base in reversed(record.__mro__) for item in vars(base).items())
+    return {name: value for name, value in declared if isinstance(value, Field)}
+
+
+def dtype_of(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
+    layout = []
+    for name, declared in fields_of(record).items():
+        if hasattr(np.record, name):
+            raise TypeError(f"{record.__name__}.{name} would be hidden by NumPy's own attribute; rename it")
+        kind = dtype_of(declared.kind) if issubclass(declared.kind, Record) else declared.kind
+        shape = tuple((sizes or {})[size] if isinstance(size, str) else size for size in declared.shape)
+        # Numba cannot nest an array of booleans in a record, so they are held as 0 and 1.
+        layout.append((name, np.int8 if kind is np.bool_ and shape else kind, shape))
+    return np.dtype((np.record, np.dtype(layout, align=True)))
+
+
+def copy_of(records: Records) -> Records:
+    """A copy of contiguous records as plain bytes; NumPy's own goes field by field, many times slower."""
+    return np.frombuffer(bytearray(records.tobytes()), records.dtype)

@@ -1,0 +1,32 @@
+"""What each seat has seen of a game's moves."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from gamenight.envs.core.fields import Records, copy_of
+
+if TYPE_CHECKING:
+    from gamenight.envs.core.game import Game
+
+
+class History(NamedTuple):
+    """Each seat's lines up to some move. Immutable, so clones share it, and only extended when asked for."""
+
+    position: Records  # after those moves
+    moves: int
+    lines: tuple[tuple[str, ...], ...]
+
+    def extended(self, game: "Game", moves: list[int]) -> "History":
+        if self.moves == len(moves):
+            return self
+        describe, recount, setup = game._definition.describe, game._definition.recount, game._setup[0]
+        added: list[list[str]] = [[] for _ in self.lines]
+        after = self.position
+        for move in moves[self.moves :]:
+            before, after = after, copy_of(after)
+            game._kernels.play(after, game._setup, move)
+            public = None if recount else [describe(before[0], setup, move)]
+            for seat, lines in enumerate(added):
+                lines += recount(before[0], setup, move, after[0], seat) if recount else public or []
+        return History(
+            after, len(moves), tuple((*old, *new) for old, new in zip(self.lines, added, strict=True))
+        )

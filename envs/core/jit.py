@@ -1,0 +1,44 @@
+"""The two decorators behind all compiled code."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.registry import CPUDispatcher
+
+from gamenight.envs.core.kernel_cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.py_func(*args, **kwargs)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile a copy for every integer width and every literal that a caller passes.
+        return super().get_call_template(
+            [_widen(kind) for kind in args], {name: _widen(kind) for name, kind in kws.items()}
+        )
+
+
+def _widen(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    return numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
+
+
+def compiled(function: F) -> F:
+    """A function for compiled code to call. Its integer arguments arrive as int64.
+
+    Called from Python it runs uncompiled, where a record's small integers keep their width and can overflow.
+    """
+    options = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, _Callee(function, targetoptions=options))
+
+
+def kernel(function: F) -> F:
+    """A compiled function for Python to call. It releases the GIL, and is cached on disk."""
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher._cache = KernelCache(cast(FunctionType, function))
+    return cast(F, dispatcher)

@@ -1,0 +1,68 @@
+"""Compiled kernels on disk, filed under a digest of all that went into them, so none is ever stale."""
+
+import contextlib
+import hashlib
+import itertools
+import os
+import pickle
+import secrets
+import sys
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import bytecode, compiler, config, serialize
+
+from gamenight.envs.core.files import write_atomically
+from gamenight.envs.core.fingerprint import fingerprint
+
+_CHECKSUM_BYTES = 32
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("GAMENIGHT_CACHE_DIR"):
+        return Path(chosen)
+    if shared := os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME"):
+        return Path(shared) / "gamenight"
+    return Path.home() / ".cache" / "gamenight"
+
+
+class KernelCache:
+    """Stands in for a Numba dispatcher's own cache. One file a kernel, so processes share no index."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._function = function
+
+    @property
+    def cache_path(self) -> str:
+        return str(cache_folder())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: no home folder
+            stored = self._path(signature, context.codegen()).read_bytes()
+            checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if hashlib.sha256(payload).digest() == checksum:
+                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        # Numba names symbols by a counter that starts at 1 in every process. Two kernels compiled in two
+        # processes could then share a name, and a third that loaded both would call the wrong one.
+        bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:
+            return  # it holds addresses that mean nothing in another process
+        payload = serialize.dumps(result._reduce())
+        with contextlib.suppress(OSError, RuntimeError):  # with nowhere to write, each process compiles
+            path = self._path(signature, result.codegen)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(path, hashlib.sha256(payload).digest() + payload)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        toolchain = (sys.version, numba.__version__, np.__version__, codegen.magic_tuple())
+        flags = (config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT)
+        key = repr((fingerprint(self._function), str(signature), toolchain, flags))
+        name = f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.kernel"
+        return cache_folder() / name

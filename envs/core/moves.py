@@ -1,0 +1,69 @@
+"""Compiled steps that every loop over a game needs, specialised to that game's rules."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from gamenight.envs.core.definition import CHANCE, Rules
+from gamenight.envs.core.fields import Floats, Ints, Records
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.streams import Stream, weighted
+
+
+class Moves(NamedTuple):
+    # settle(position, setup, stream, weights): plays chance until a seat is to decide or the game is over.
+    settle: Callable[[Any, Any, Stream, Ints], None]
+    # pay(position, setup, payoffs): the zero-sum payoffs of a finished game.
+    pay: Callable[[Any, Any, Floats], None]
+    # seen(positions, index, setup, seat, scratch): that position as the seat knows it. Only for reading.
+    seen: Callable[[Records, int, Any, int, Records], Any]
+    # Those of the rules, or ones that do nothing in a game without secrets.
+    conceal: Callable[[Any, Any, int], None]
+    redeal: Callable[[Any, Any, int, Stream], None]
+
+
+@compiled
+def share_out(winners: int, players: int, payoffs: Floats) -> None:
+    """A seat with win share w gets (N w - 1) / (N - 1): 1 for a sole win, and 0 in all."""
+    joint = 0
+    for seat in range(players):
+        joint += winners >> seat & 1
+    for seat in range(players):
+        payoffs[seat] = (players * (winners >> seat & 1) - joint) / (joint * (players - 1))
+
+
+@compiled
+def _conceal_nothing(position: Any, setup: Any, seat: int) -> None:
+    pass
+
+
+@compiled
+def _redeal_nothing(position: Any, setup: Any, seat: int, stream: Stream) -> None:
+    pass
+
+
+@cache
+def moves_of(rules: Rules) -> Moves:
+    outcome_weights, apply_outcome, winners = rules.outcome_weights, rules.apply_outcome, rules.winners
+    conceal = rules.conceal or _conceal_nothing
+    has_secrets = rules.conceal is not None
+
+    @compiled
+    def settle(position: Any, setup: Any, stream: Stream, weights: Ints) -> None:
+        while position.player == CHANCE:
+            count = outcome_weights(position, setup, weights)
+            apply_outcome(position, setup, weighted(stream, weights, count))
+
+    @compiled
+    def pay(position: Any, setup: Any, payoffs: Floats) -> None:
+        share_out(winners(position, setup), setup.players, payoffs)
+
+    @compiled
+    def seen(positions: Records, index: int, setup: Any, seat: int, scratch: Records) -> Any:
+        if not has_secrets:
+            return positions[index]
+        scratch[0] = positions[index]
+        conceal(scratch[0], setup, seat)
+        return scratch[0]
+
+    return Moves(settle, pay, seen, conceal, rules.redeal or _redeal_nothing)

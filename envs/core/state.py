@@ -1,0 +1,141 @@
+"""One game in progress, with all its secrets."""
+
+import copy
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gamenight.envs.core.definition import CHANCE, TERMINAL
+from gamenight.envs.core.errors import IllegalMoveError, as_integer, listing, quote, whole_number
+from gamenight.envs.core.fields import Records, copy_of
+from gamenight.envs.core.history import History
+from gamenight.envs.core.state_kernels import move_buffer
+from gamenight.envs.core.view import View
+
+if TYPE_CHECKING:
+    from gamenight.envs.core.game import Game
+
+
+class State:
+    """Chance is a move like any other, so a state holds no generator and a list of moves replays a game."""
+
+    def __init__(
+        self, game: "Game", position: Records, lines: tuple[tuple[str, ...], ...] | None = None
+    ) -> None:
+        self.game = game
+        self._position = position
+        self._player = int(position["player"][0])
+        self._moves: list[int] = []
+        self._history = History(copy_of(position), 0, lines or ((),) * game.players)
+        self._known_choices: list[int] | None = None
+
+    @property
+    def player(self) -> int:
+        """The seat to decide; -1 when chance is to move, and -2 once the game is over."""
+        return self._player
+
+    @property
+    def is_chance(self) -> bool:
+        return self._player == CHANCE
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._player == TERMINAL
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether the game ended at a limit on its length that the rulebook does not have."""
+        return self._tally()[2]
+
+    def legal_actions(self) -> list[int]:
+        """Sorted ids; empty unless a seat is to decide."""
+        return self._choices().copy() if self._player >= 0 else []
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each possible outcome's id and probability; empty unless chance is to move."""
+        weights = self._choices() if self.is_chance else []
+        total = sum(weights)
+        return [(outcome, weight / total) for outcome, weight in enumerate(weights) if weight]
+
+    def describe(self, move: int | str) -> str:
+        """The notation of a legal action or a possible outcome, in this position."""
+        return self._notation(self._identify(move))
+
+    def apply(self, move: int | str) -> None:
+        """Plays a move, given by id or notation. `IllegalMoveError` leaves the state unchanged."""
+        self._play(self._identify(move))
+
+    def clone(self) -> "State":
+        twin = object.__new__(State)
+        twin.__dict__.update(self.__dict__, _position=copy_of(self._position), _moves=self._moves.copy())
+        return twin
+
+    def scores(self) -> list[int]:
+        """Each seat's score as things stand."""
+        return self._tally()[0]
+
+    def payoffs(self) -> list[float]:
+        """Zero-sum, with 1 for a sole winner; all 0 until the game is over."""
+        return self._tally()[1]
+
+    def view(self, seat: int, encoder: str = "features") -> View:
+        """All that `seat` may know now, as a snapshot with no path back to this state."""
+        seat = whole_number("the seat", seat, 0, self.game.players - 1)
+        self._history = self._history.extended(self.game, self._moves)
+        return View(self.game, self._position, seat, self._history.lines[seat], encoder)
+
+    def _choices(self) -> list[int]:
+        """The legal actions, or at a chance move every outcome's weight."""
+        if self._known_choices is None:
+            game = self.game
+            out = move_buffer(game._definition.num_outcomes if self.is_chance else game.num_actions)
+            self._known_choices = out[: game._kernels.choices(self._position, game._setup, out)].tolist()
+        return self._known_choices
+
+    def _notation(self, move: int) -> str:
+        return self.game._definition.describe(self._position[0], self.game._setup[0], move)
+
+    def _identify(self, move: object) -> int:
+        if self._player == TERMINAL:
+            raise IllegalMoveError(f"cannot play {quote(move)}: the game is over")
+        possible = self._choices() if self._player >= 0 else [option for option, _ in self.chance_outcomes()]
+        if isinstance(move, str):
+            words = move.casefold().split()
+            number = next((m for m in possible if self._notation(m).casefold().split() == words), None)
+        else:
+            number = as_integer(move)
+        if number is not None and number in possible:
+            return number
+        mover = "chance" if self.is_chance else f"seat {self._player}"
+        known = number is not None or isinstance(move, str)
+        fault = f"is not legal for {mover} here" if known else "is neither an integer id nor notation"
+        choices = listing(f"{option} ({self._notation(option)})" for option in possible)
+        raise IllegalMoveError(
+            f"move {quote(move if number is None else number)} {fault}; choose from {choices}"
+        )
+
+    def _play(self, move: int) -> None:
+        self._player = self.game._kernels.play(self._position, self.game._setup, move)
+        self._moves.append(move)
+        self._known_choices = None
+
+    def _settle(self, stream: Records) -> None:
+        """Plays chance from `stream`, with the very draws that a batch makes."""
+        game = self.game
+        while self._player == CHANCE:
+            weights = move_buffer(game._definition.num_outcomes)
+            self._play(game._kernels.draw(self._position, game._setup, stream, weights))
+
+    def _tally(self) -> tuple[list[int], list[float], bool]:
+        scores, payoffs = np.zeros(self.game.players, np.int32), np.zeros(self.game.players)
+        capped = self.game._kernels.tally(self._position, self.game._setup, scores, payoffs)
+        return scores.tolist(), payoffs.tolist(), capped
+
+    __copy__ = clone
+
+    def __deepcopy__(self, memo: object) -> "State":
+        return copy.copy(self)
+
+    def __repr__(self) -> str:
+        mover = {CHANCE: "chance to move", TERMINAL: "over"}.get(self._player, f"seat {self._player} to move")
+        return f"<State of {self.game.name} after {len(self._moves)} moves: {mover}>"

@@ -1,0 +1,45 @@
+"""Running a kernel over slices of a batch on several cores.
+
+Numba's own `prange` is no use here: its OpenMP layer kills a forked child, and its workqueue layer aborts
+when two Python threads call it at once.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+from gamenight.envs.core.fields import Ints
+
+T = TypeVar("T")
+
+MAX_THREADS = 256
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, "gamenight")  # it starts threads only as they are needed
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its parent's threads
+
+
+def in_slices(task: Callable[[Ints], T], games: Ints, threads: int, smallest: int = 256) -> list[T]:
+    """`task`'s result for each slice of `games`. A slice under `smallest` is not worth waking a thread."""
+    count = min(threads, len(games) // smallest)
+    if count <= 1:
+        return [task(games)]
+    mine, *others = (games[len(games) * i // count : len(games) * (i + 1) // count] for i in range(count))
+    futures = [_pool().submit(task, part) for part in others]
+    try:
+        return [task(mine), *(future.result() for future in futures)]
+    except BaseException:
+        wait(futures)  # no thread may still be writing when the caller sees the error
+        raise

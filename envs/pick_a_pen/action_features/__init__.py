@@ -1,0 +1,9 @@
+"""What each Pick a Pen action would visibly do: a module for the draft, and one for each level's sheet."""
+
+from gamenight.envs.core.definition import Encoding
+from gamenight.envs.pick_a_pen.action_features import level_1, level_2, level_3
+from gamenight.envs.pick_a_pen.options import PickAPenOptions
+
+
+def action_features(options: PickAPenOptions) -> Encoding:
+    return {1: level_1.ENCODING, 2: level_2.ENCODING, 3: level_3.ENCODING}[options.level]

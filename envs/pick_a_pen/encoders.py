@@ -1,0 +1,220 @@
+"""Pick a Pen's observations. Sheets are listed clockwise from the observer's own."""
+
+from gamenight.envs.core.bits import has, size
+from gamenight.envs.core.definition import Encoding
+from gamenight.envs.core.fields import Floats, Record, feature
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.pick_a_pen.options import PickAPenOptions
+from gamenight.envs.pick_a_pen.position import (
+    COLUMN,
+    FIRST_COLUMN,
+    MAX_PLAYERS,
+    NUMBERS,
+    PENS,
+    ROW,
+    Position,
+    Setup,
+    Sheet,
+    cells,
+    length,
+)
+from gamenight.envs.pick_a_pen.rules import pens_left, score
+from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS_POINTS, barred, colour_sum, longest_runs
+
+_LARGEST_SUM = 21  # of a level 2 line, which has no number twice
+_LARGE_LEAD = 40
+
+
+class Raw(Record):
+    seated: Floats = feature("1 for each seat in play.", MAX_PLAYERS)
+    turn: Floats = feature("Whose turn it is, one-hot.", MAX_PLAYERS)
+    first: Floats = feature("Who began the game, one-hot.", MAX_PLAYERS)
+    bonus: float = feature("1 if the optional bonus is in play.")
+    pens: Floats = feature("The number that each pen on the table shows, one-hot.", PENS, NUMBERS)
+    number: Floats = feature("Each cell's number / 6; 0 if empty.", MAX_PLAYERS, "rows", "columns")
+    colour: Floats = feature("Each cell's colour, one-hot.", MAX_PLAYERS, "rows", "columns", PENS)
+
+
+class Standing(Record):
+    score: Floats = feature("Each score / the most that the sheet could hold.", MAX_PLAYERS)
+    lead: float = feature("0.5 + the observer's lead over the best other score / 80, clipped.")
+    progress: float = feature("The share of the observer's cells that are filled.")
+    pens_left: Floats = feature("How many pens are on the table, one-hot from 1.", PENS)
+
+
+class Level1Features(Standing, Raw):
+    crossed: Floats = feature("1 for each crossed cell.", MAX_PLAYERS, "rows", "columns")
+    room: Floats = feature(
+        "Over each sheet's empty cells, the share of the 30 possible pens that fit; summed, / cells.",
+        MAX_PLAYERS,
+    )
+    blocked: Floats = feature("Each sheet's empty cells where every pen clashes / cells.", MAX_PLAYERS)
+
+
+class Level2Raw(Raw):
+    box: Floats = feature("Each score box / 21: rows, then columns.", MAX_PLAYERS, "lines")
+    closed: Floats = feature("1 for each box that is scored or crossed out.", MAX_PLAYERS, "lines")
+    ticked: Floats = feature("1 for each ticked colour.", MAX_PLAYERS, PENS)
+    scorable: Floats = feature("1 for each line that the mover may score now.", "lines")
+
+
+class Level2Features(Standing, Level2Raw):
+    ticks: Floats = feature("Each sheet's ticked colours / 5.", MAX_PLAYERS)
+    open_lines: Floats = feature("The share of each sheet's boxes that are open.", MAX_PLAYERS)
+    building: Floats = feature(
+        "The mean over each sheet's lines of an open one's best sum / 21.", MAX_PLAYERS
+    )
+
+
+class Level3Features(Standing, Raw):
+    runs: Floats = feature(
+        "Each line's longest runs of a number and of a colour / its length: rows, then columns.",
+        MAX_PLAYERS,
+        "lines",
+        2,
+    )
+
+
+@compiled
+def _line_at(setup: Setup, index: int) -> int:
+    """The line at an index of an observation, which has no gap between rows and columns."""
+    return index if index < setup.rows else index - setup.rows + FIRST_COLUMN
+
+
+@compiled
+def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
+    out.turn[steps_to(seat, position.turn, setup.players)] = 1
+    out.first[steps_to(seat, 0, setup.players)] = 1
+    out.bonus = setup.bonus
+    for pen in range(PENS):
+        if position.pens[pen]:
+            out.pens[pen, position.pens[pen] - 1] = 1
+    for place in range(setup.players):
+        out.seated[place] = 1
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        for row in range(out.number.shape[1]):
+            for column in range(out.number.shape[2]):
+                number = sheet.number[row, column]
+                out.number[place, row, column] = number * (1 / NUMBERS)
+                out.colour[place, row, column, sheet.colour[row, column]] = number != 0
+
+
+@compiled
+def lead(position: Position, setup: Setup, seat: int) -> float:
+    """The seat's lead over the best other score, scaled to [-1, 1]."""
+    best = 0
+    for place in range(1, setup.players):
+        best = max(best, score(position, setup, seat_after(seat, place, setup.players)))
+    return max(-1.0, min(1.0, (score(position, setup, seat) - best) / _LARGE_LEAD))
+
+
+@compiled
+def _highest_score(setup: Setup) -> int:
+    if setup.level == 1:
+        return NUMBERS * cells(setup) + 10
+    if setup.level == 2:
+        return _LARGEST_SUM * (setup.rows + setup.columns) + ALL_COLOURS_POINTS + 10
+    return cells(setup) * (setup.rows + setup.columns) + 20
+
+
+@compiled
+def _standing(position: Position, setup: Setup, seat: int, out: Standing) -> None:
+    for place in range(setup.players):
+        out.score[place] = score(position, setup, seat_after(seat, place, setup.players)) / _highest_score(
+            setup
+        )
+    out.lead = 0.5 + lead(position, setup, seat) / 2
+    out.progress = position.sheets[seat].filled / cells(setup)
+    if pens_left(position):
+        out.pens_left[pens_left(position) - 1] = 1
+
+
+@compiled
+def fitting_pens(numbers_barred: int, colours_barred: int) -> int:
+    """How many of the 30 pairs of a number and a colour fit a level 1 cell."""
+    return (NUMBERS - size(numbers_barred)) * (PENS - size(colours_barred))
+
+
+@compiled
+def _level_1(position: Position, setup: Setup, seat: int, out: Level1Features) -> None:
+    _raw(position, setup, seat, out)
+    _standing(position, setup, seat, out)
+    for place in range(setup.players):
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        room = blocked = 0
+        for row in range(out.crossed.shape[1]):
+            for column in range(out.crossed.shape[2]):
+                out.crossed[place, row, column] = sheet.crossed[row, column]
+                numbers, colours = barred(sheet, row, column)
+                fitting, empty = fitting_pens(numbers, colours), sheet.number[row, column] == 0
+                room += empty * fitting
+                blocked += empty & (fitting == 0)
+        out.room[place] = room / (NUMBERS * PENS * cells(setup))
+        out.blocked[place] = blocked / cells(setup)
+
+
+@compiled
+def _level_2_raw(position: Position, setup: Setup, seat: int, out: Level2Raw) -> None:
+    _raw(position, setup, seat, out)
+    if position.scorable:
+        out.scorable[position.row] = position.scorable & ROW != 0
+        out.scorable[setup.rows + position.column] = position.scorable & COLUMN != 0
+    for place in range(setup.players):
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        for index in range(len(out.scorable)):
+            out.box[place, index] = sheet.box[_line_at(setup, index)] * (1 / _LARGEST_SUM)
+            out.closed[place, index] = sheet.closed[_line_at(setup, index)]
+        for colour in range(PENS):
+            out.ticked[place, colour] = has(sheet.ticked, colour)
+
+
+@compiled
+def best_sum(sheet: Sheet, setup: Setup, line: int) -> int:
+    """The largest sum of one colour in a level 2 line."""
+    best = 0
+    for colour in range(PENS):
+        if has(sheet.colours_in[line], colour):
+            best = max(best, colour_sum(sheet, setup, line, colour))
+    return best
+
+
+@compiled
+def _level_2(position: Position, setup: Setup, seat: int, out: Level2Features) -> None:
+    _level_2_raw(position, setup, seat, out)
+    _standing(position, setup, seat, out)
+    lines = len(out.scorable)
+    for place in range(setup.players):
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        open_lines = building = 0
+        for index in range(lines):
+            if not sheet.closed[_line_at(setup, index)]:
+                open_lines += 1
+                building += best_sum(sheet, setup, _line_at(setup, index))
+        out.ticks[place] = size(sheet.ticked) / PENS
+        out.open_lines[place] = open_lines / lines
+        out.building[place] = building / (lines * _LARGEST_SUM)
+
+
+@compiled
+def _level_3(position: Position, setup: Setup, seat: int, out: Level3Features) -> None:
+    _raw(position, setup, seat, out)
+    _standing(position, setup, seat, out)
+    for place in range(setup.players):
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        for index in range(out.runs.shape[1]):
+            line = _line_at(setup, index)
+            numbers, colours = longest_runs(sheet, setup, line, 0, 0, 0)
+            out.runs[place, index, 0] = numbers / length(setup, line)
+            out.runs[place, index, 1] = colours / length(setup, line)
+
+
+def encoders(options: PickAPenOptions) -> dict[str, Encoding]:
+    sizes = {"rows": options.rows, "columns": options.columns, "lines": options.rows + options.columns}
+    features = {
+        1: Encoding(0, Level1Features, _level_1, sizes),
+        2: Encoding(0, Level2Features, _level_2, sizes),
+        3: Encoding(0, Level3Features, _level_3, sizes),
+    }
+    raw = Encoding(0, Level2Raw, _level_2_raw, sizes) if options.level == 2 else Encoding(0, Raw, _raw, sizes)
+    return {"features": features[options.level], "raw": raw}

@@ -1,0 +1,32 @@
+"""Pick a Pen's moves in words."""
+
+from gamenight.envs.core.definition import CHANCE, ActionBlock
+from gamenight.envs.pick_a_pen.options import PickAPenOptions
+from gamenight.envs.pick_a_pen.position import COLOURS, PENS, SCORING_CHOICES, Position, Setup
+
+_SCORINGS = ("none", "row", "column", "both")
+
+
+def describe(position: Position, setup: Setup, move: int) -> str:
+    if position.player == CHANCE:
+        return f"pen {COLOURS[position.pens.tolist().index(0)]} {move + 1}"
+    if position.scorable:
+        return f"score {_SCORINGS[move - PENS * int(setup.rows * setup.columns)]}"
+    pen, row, column = setup.takings[move].tolist()
+    return f"take {COLOURS[pen]} r{row + 1}c{column + 1}"
+
+
+def actions(options: PickAPenOptions) -> list[ActionBlock]:
+    rows, columns = options.rows, options.columns
+    blocks = [
+        ActionBlock(
+            rows * columns,
+            f"take {colour} r1c1 ... r{rows}c{columns}",
+            f"Write the {colour} pen's number in a cell; ids run along each row.",
+        )
+        for colour in COLOURS
+    ]
+    if options.level == 2:
+        meaning = "Score lines through the cell just written."
+        blocks.append(ActionBlock(SCORING_CHOICES, "score " + " / ".join(_SCORINGS), meaning))
+    return blocks

@@ -1,0 +1,127 @@
+"""Pick a Pen's turns: rolling the pens, drafting them, and the end."""
+
+from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
+from gamenight.envs.core.fields import Ints
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.seats import highest, seat_after
+from gamenight.envs.pick_a_pen.position import (
+    COLUMN,
+    FIRST_COLUMN,
+    NUMBERS,
+    PENS,
+    ROW,
+    SCORING_CHOICES,
+    Position,
+    Setup,
+    cells,
+    split_take,
+    takes,
+)
+from gamenight.envs.pick_a_pen.sheets import optional_bonus, score_line, total, write
+
+
+@compiled
+def pens_left(position: Position) -> int:
+    count = 0
+    for pen in range(PENS):
+        count += position.pens[pen] != 0
+    return count
+
+
+@compiled
+def start(position: Position, setup: Setup) -> None:
+    position.player = CHANCE
+
+
+@compiled
+def outcome_weights(position: Position, setup: Setup, weights: Ints) -> int:
+    for face in range(NUMBERS):
+        weights[face] = 1
+    return NUMBERS
+
+
+@compiled
+def roll_pen(position: Position, setup: Setup, face: int) -> None:
+    pen = pens_left(position)
+    position.pens[pen] = face + 1
+    if pen == PENS - 1:
+        position.player = position.turn
+
+
+@compiled
+def legal_actions(position: Position, setup: Setup, actions: Ints) -> int:
+    count = 0
+    if position.scorable:
+        for lines in range(SCORING_CHOICES):
+            if lines & position.scorable == lines:
+                actions[count] = takes(setup) + lines
+                count += 1
+        return count
+    sheet = position.sheets[position.turn]
+    for pen in range(PENS):
+        if position.pens[pen]:
+            action = pen * cells(setup)
+            for row in range(setup.rows):
+                for column in range(setup.columns):
+                    actions[count] = action  # kept only if the cell is empty; this avoids a branch
+                    count += sheet.number[row, column] == 0
+                    action += 1
+    return count
+
+
+@compiled
+def apply_action(position: Position, setup: Setup, action: int) -> None:
+    if position.scorable:
+        _score_by_choice(position, setup, action - takes(setup))
+    else:
+        _take(position, setup, action)
+    if not position.scorable:
+        _end_turn(position, setup)
+
+
+@compiled
+def _take(position: Position, setup: Setup, action: int) -> None:
+    pen, row, column = split_take(setup, action)
+    position.scorable = write(position.sheets[position.turn], setup, row, column, position.pens[pen], pen)
+    position.pens[pen] = 0
+    if position.scorable:
+        position.row, position.column = row, column
+
+
+@compiled
+def _score_by_choice(position: Position, setup: Setup, lines: int) -> None:
+    sheet = position.sheets[position.turn]
+    colour = sheet.colour[position.row, position.column]
+    if lines & ROW:
+        score_line(sheet, setup, position.row, colour)
+    if lines & COLUMN:
+        score_line(sheet, setup, FIRST_COLUMN + position.column, colour)
+    position.scorable = position.row = position.column = 0
+
+
+@compiled
+def _end_turn(position: Position, setup: Setup) -> None:
+    position.turn = seat_after(position.turn, 1, setup.players)
+    if position.sheets[position.turn].filled == cells(setup):
+        position.player = TERMINAL
+    else:
+        position.player = position.turn if pens_left(position) else CHANCE
+
+
+@compiled
+def score(position: Position, setup: Setup, seat: int) -> int:
+    sheet = position.sheets[seat]
+    return total(sheet) + (optional_bonus(sheet, setup) if setup.bonus and position.player == TERMINAL else 0)
+
+
+RULES = Rules(
+    position=Position,
+    setup=Setup,
+    start=start,
+    outcome_weights=outcome_weights,
+    apply_outcome=roll_pen,
+    legal_actions=legal_actions,
+    apply_action=apply_action,
+    score=score,
+    winners=highest(score),
+)

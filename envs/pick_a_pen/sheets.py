@@ -1,0 +1,188 @@
+"""Writing on a sheet, and how each of the three levels scores it."""
+
+from gamenight.envs.core.bits import has
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.pick_a_pen.position import (
+    COLUMN,
+    FIRST_COLUMN,
+    MAX_LINES,
+    PENS,
+    ROW,
+    Setup,
+    Sheet,
+    cell_of,
+    empty_in,
+    length,
+)
+
+ALL_COLOURS = (1 << PENS) - 1
+ALL_COLOURS_POINTS = 20
+
+
+@compiled
+def write(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> int:
+    """Fills a cell and scores what must be scored. Returns the lines that may be scored by choice."""
+    repeats_in_row = repeats(sheet, row, number)
+    repeats_in_column = repeats(sheet, FIRST_COLUMN + column, number)
+    sheet.number[row, column] = number
+    sheet.colour[row, column] = colour
+    sheet.filled += 1
+    for line in (row, FIRST_COLUMN + column):
+        sheet.numbers_in[line] |= 1 << (number - 1)
+        sheet.colours_in[line] |= 1 << colour
+        sheet.filled_in[line] += 1
+    if setup.level == 1:
+        _set_box(sheet, row, sheet.box[row] + number)
+        _cross_clashes(sheet, setup, row, column)
+        return 0
+    if setup.level == 2:
+        may_score_row = _check_line(sheet, setup, row, repeats_in_row, colour)
+        may_score_column = _check_line(sheet, setup, FIRST_COLUMN + column, repeats_in_column, colour)
+        return ROW * may_score_row + COLUMN * may_score_column
+    for line in (row, FIRST_COLUMN + column):
+        numbers, colours = longest_runs(sheet, setup, line, 0, 0, 0)
+        _set_box(sheet, line, combination(numbers, colours))
+    return 0
+
+
+@compiled
+def total(sheet: Sheet) -> int:
+    """The sheet's score, without the optional bonus."""
+    return sheet.points + (ALL_COLOURS_POINTS if sheet.ticked == ALL_COLOURS else 0)
+
+
+@compiled
+def optional_bonus(sheet: Sheet, setup: Setup) -> int:
+    """For a point in every score box. Level 1 has boxes for its rows only."""
+    for line in range(FIRST_COLUMN if setup.level == 1 else MAX_LINES):
+        if length(setup, line) and not sheet.box[line]:
+            return 0
+    return 20 if setup.level == 3 else 10
+
+
+@compiled
+def repeats(sheet: Sheet, line: int, number: int) -> bool:
+    return has(sheet.numbers_in[line], number - 1)
+
+
+@compiled
+def _set_box(sheet: Sheet, line: int, points: int) -> None:
+    sheet.points += points - sheet.box[line]
+    sheet.box[line] = points
+
+
+# Level 1
+
+
+@compiled
+def clashes(sheet: Sheet, row: int, column: int, number: int, colour: int) -> bool:
+    """Whether this cell shares the number or the colour. A crossed cell still does."""
+    written = sheet.number[row, column]
+    return bool((written != 0) & ((written == number) | (sheet.colour[row, column] == colour)))
+
+
+@compiled
+def _cross_clashes(sheet: Sheet, setup: Setup, row: int, column: int) -> None:
+    number, colour = sheet.number[row, column], sheet.colour[row, column]
+    for line in (row, FIRST_COLUMN + column):
+        for index in range(length(setup, line)):
+            r, c = cell_of(line, index)
+            if (r != row or c != column) and clashes(sheet, r, c, number, colour):
+                _cross(sheet, r, c)
+                _cross(sheet, row, column)
+
+
+@compiled
+def _cross(sheet: Sheet, row: int, column: int) -> None:
+    if not sheet.crossed[row, column]:
+        sheet.crossed[row, column] = True
+        _set_box(sheet, row, sheet.box[row] - sheet.number[row, column])
+
+
+@compiled
+def points_crossed(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> int:
+    """The points already on the sheet that writing in this empty cell would cross out."""
+    lost = 0
+    for c in range(setup.columns):
+        lost += sheet.number[row, c] * (clashes(sheet, row, c, number, colour) > sheet.crossed[row, c])
+    for r in range(setup.rows):
+        lost += sheet.number[r, column] * (
+            clashes(sheet, r, column, number, colour) > sheet.crossed[r, column]
+        )
+    return lost
+
+
+@compiled
+def barred(sheet: Sheet, row: int, column: int) -> tuple[int, int]:
+    """The numbers and the colours that would clash in this cell, as bits."""
+    line = FIRST_COLUMN + column
+    return int(sheet.numbers_in[row] | sheet.numbers_in[line]), int(
+        sheet.colours_in[row] | sheet.colours_in[line]
+    )
+
+
+@compiled
+def gain_by_level_1(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> int:
+    numbers, colours = barred(sheet, row, column)
+    if has(numbers, number - 1) or has(colours, colour):
+        return -points_crossed(sheet, setup, row, column, number, colour)
+    return number
+
+
+# Level 2
+
+
+@compiled
+def _check_line(sheet: Sheet, setup: Setup, line: int, repeated: bool, colour: int) -> bool:
+    """Crosses out or scores the line if it must; returns whether the player has the choice instead."""
+    if sheet.closed[line]:
+        return False
+    if repeated:
+        sheet.closed[line] = True
+    elif empty_in(sheet, setup, line) == 0:
+        score_line(sheet, setup, line, colour)
+    return not sheet.closed[line]
+
+
+@compiled
+def score_line(sheet: Sheet, setup: Setup, line: int, colour: int) -> None:
+    _set_box(sheet, line, colour_sum(sheet, setup, line, colour))
+    sheet.closed[line] = True
+    sheet.ticked |= 1 << colour
+
+
+@compiled
+def colour_sum(sheet: Sheet, setup: Setup, line: int, colour: int) -> int:
+    points = 0
+    for index in range(length(setup, line)):
+        row, column = cell_of(line, index)
+        points += sheet.number[row, column] * (sheet.colour[row, column] == colour)
+    return points
+
+
+# Level 3
+
+
+@compiled
+def longest_runs(
+    sheet: Sheet, setup: Setup, line: int, place: int, number: int, colour: int
+) -> tuple[int, int]:
+    """A line's longest runs of one number and of one colour, with `number` at `place` unless it is 0."""
+    longest_numbers = longest_colours = numbers = colours = 0
+    last_number, last_colour = 0, -1
+    for index in range(length(setup, line)):
+        row, column = cell_of(line, index)
+        tried = number != 0 and index == place
+        this_number = number if tried else sheet.number[row, column]
+        this_colour = colour if tried else sheet.colour[row, column]
+        written = this_number != 0
+        numbers = written * (1 + numbers * (this_number == last_number))
+        colours = written * (1 + colours * (this_colour == last_colour))
+        longest_numbers, longest_colours = max(longest_numbers, numbers), max(longest_colours, colours)
+        last_number, last_colour = this_number, this_colour
+    return longest_numbers, longest_colours
+
+
+@compiled
+def combination(numbers: int, colours: int) -> int:
+    return numbers * colours if numbers >= 2 and colours >= 2 else 0

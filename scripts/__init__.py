@@ -1,0 +1,1 @@
+"""The `gamenight` command, one thin module per subcommand."""
