@@ -1,0 +1,57 @@
+"""What an agent is."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from gamenight.envs import Game, GamenightError, View, Views
+from gamenight.envs.core.errors import quote
+from gamenight.envs.core.fields import Ints
+from gamenight.envs.core.streams import checked_seed
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Anything with `act`. One that also has `act_batch(views)`, giving an id a view, is asked that way."""
+
+    def act(self, view: View) -> int | str:
+        """A legal action for the view's seat, as an id or in notation."""
+
+
+class BatchAgent(ABC):
+    """The base of the built-in agents, which decide for many games at once."""
+
+    def __init__(self, name: str, game: Game, seed: int | None) -> None:
+        self.name = name
+        self.game = game
+        self._rng = np.random.default_rng(checked_seed(seed))
+
+    def act(self, view: View) -> int:
+        if not isinstance(view, View):
+            raise GamenightError(f"an agent acts on state.view(seat), not on {quote(view)}")
+        if view.player != view.seat:
+            raise GamenightError(
+                f"seat {view.seat} is not to move in this view, so it has no action to choose"
+            )
+        return int(self.act_batch(view._batched)[0])
+
+    def act_batch(self, views: Views) -> Ints:
+        """An action for each of `BatchEnv.views()`."""
+        if not isinstance(views, Views):
+            raise GamenightError(f"act_batch takes batch.views(), not {quote(views)}")
+        if views.game.variant != self.game.variant:
+            raise GamenightError(f"{self.name} was loaded for {self.game.variant}, not {views.game.variant}")
+        return self._choose(views) if len(views) else np.zeros(0, np.int64)
+
+    @abstractmethod
+    def _choose(self, views: Views) -> Ints: ...
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.name} for {self.game.variant}>"
+
+
+class RandomAgent(BatchAgent):
+    def _choose(self, views: Views) -> Ints:
+        picks = views.offsets[:-1] + self._rng.integers(np.diff(views.offsets))
+        return np.asarray(views.legal_actions[picks], np.int64)

@@ -1,0 +1,105 @@
+"""Hand-written players: a compiled function rates the legal actions, and the best is played."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamenight.agents.agent import BatchAgent
+from gamenight.agents.baselines import baselines_of
+from gamenight.envs import Game, Views
+from gamenight.envs.core.fields import Floats, Ints, Records
+from gamenight.envs.core.jit import kernel
+from gamenight.envs.core.streams import Stream, below, streams_from
+from gamenight.envs.core.threads import in_slices, usable_cores
+
+Rate = Callable[[Any, Any, Ints, Floats, Any, Stream], None]
+
+_TIE = 1e-9  # sums taken in another order must still tie
+
+
+def _nothing(options: Any) -> int:
+    return 0
+
+
+class Baseline(NamedTuple):
+    """`rate(position, setup, actions, worth, tables, stream)` writes a worth for each legal action.
+
+    It is `@compiled`. The position is its own copy, concealed for the mover, and `worth` starts as zeros.
+    `tables` is what `prepare(options)` returned: an array, or a named tuple of arrays and numbers.
+    """
+
+    version: int
+    rate: Rate
+    prepare: Callable[[Any], Any] = _nothing
+
+
+class BaselineAgent(BatchAgent):
+    """Breaks ties at random."""
+
+    def __init__(self, name: str, game: Game, seed: int | None, baseline: Baseline) -> None:
+        super().__init__(f"{name}-v{baseline.version}", game, seed)
+        self._baseline = baseline
+        self._tables: dict[Game, Any] = {}
+
+    def _choose(self, views: Views) -> Ints:
+        chosen = np.empty(len(views), np.int64)
+        streams = streams_from(self._rng.integers(2**63, size=len(views)))
+        for index, game in enumerate(views._games):
+            self._choose_in(game, np.flatnonzero(views._setup_of == index), views, streams, chosen)
+        return chosen
+
+    def _choose_in(self, game: Game, rows: Ints, views: Views, streams: Records, chosen: Ints) -> None:
+        if game not in self._tables:
+            self._tables[game] = self._baseline.prepare(game._options)
+        choose = _choosing_kernel(self._baseline.rate)
+        given = (
+            views._positions,
+            game._setup,
+            views.legal_actions,
+            views.offsets,
+            self._tables[game],
+            streams,
+        )
+        in_slices(lambda part: choose(part, *given, chosen), rows, usable_cores(), smallest=64)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_tables": {}, "_baseline": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Compiled code travels by name, so that another process finds it in the cache."""
+        self.__dict__.update(state)
+        self._baseline = baselines_of(self.game.name)[self.name.rpartition("-v")[0]]
+
+
+@cache
+def _choosing_kernel(rate: Rate) -> Callable[..., None]:
+    @kernel
+    def choose(
+        rows: Ints,
+        positions: Records,
+        setup: Records,
+        legal: Ints,
+        offsets: Ints,
+        tables: Any,
+        streams: Records,
+        chosen: Ints,
+    ) -> None:
+        scratch = np.empty_like(positions[:1])
+        for row in rows:
+            actions = legal[offsets[row] : offsets[row + 1]]
+            worth = np.zeros(len(actions))
+            scratch[0] = positions[row]
+            rate(scratch[0], setup[0], actions, worth, tables, streams[row])
+            best, ties = -np.inf, 0
+            chosen[row] = actions[0]
+            for value in worth:
+                best = max(best, value)
+            for index in range(len(actions)):
+                if worth[index] >= best - _TIE:
+                    ties += 1
+                    if below(streams[row], ties) == 0:
+                        chosen[row] = actions[index]
+
+    return choose

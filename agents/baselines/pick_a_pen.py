@@ -1,0 +1,1 @@
+BASELINES: dict[str, object] = {}

@@ -1,0 +1,74 @@
+"""From an agent's name to the agent."""
+
+import inspect
+import os
+import re
+from importlib import import_module
+from typing import Any
+
+from gamenight.agents.agent import Agent, RandomAgent
+from gamenight.agents.baseline import BaselineAgent
+from gamenight.agents.baselines import baselines_of
+from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.errors import quote, unknown
+from gamenight.envs.core.game import as_game
+from gamenight.envs.core.streams import checked_seed
+
+AgentSpec = str | os.PathLike[str] | Agent
+
+_FACTORY = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
+
+
+def agent_names(game: Game) -> list[str]:
+    return ["random", *baselines_of(game.name)]
+
+
+def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
+    """A built-in agent by name, a checkpoint by path, or your own by `module:factory`.
+
+    An object that already has `act` is returned as it is.
+    """
+    game, seed = as_game(game), checked_seed(seed)
+    if not isinstance(agent, str | os.PathLike):
+        return _checked(agent, quote(agent))
+    text = os.fspath(agent).strip()
+    name = text.lower() if isinstance(agent, str) else ""
+    if name == "random":
+        return RandomAgent(name, game, seed)
+    for kind, baseline in baselines_of(game.name).items():
+        if name in (kind, f"{kind}-v{baseline.version}"):
+            return BaselineAgent(kind, game, seed, baseline)
+    if named := _FACTORY.fullmatch(text):
+        return _from_factory(named[1], named[2], game, seed)
+    raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
+
+
+def _from_factory(module: str, attribute: str, game: Game, seed: int) -> Agent:
+    name = f"{module}:{attribute}"
+    try:
+        factory: Any = import_module(module)
+        for part in attribute.split("."):
+            factory = getattr(factory, part)
+    except Exception as error:
+        raise GamenightError(f"cannot load agent {name}: {type(error).__name__}: {error}") from error
+    if not callable(factory) or (isinstance(factory, Agent) and not inspect.isclass(factory)):
+        return _checked(factory, name)
+    calls: list[tuple[tuple[Any, ...], dict[str, Any]]]
+    calls = [((game,), {"seed": seed}), ((game, seed), {}), ((game,), {}), ((), {})]
+    for args, kwargs in calls:
+        try:
+            inspect.signature(factory).bind(*args, **kwargs)
+        except (TypeError, ValueError):
+            continue
+        try:
+            made = factory(*args, **kwargs)
+        except Exception as error:
+            raise GamenightError(f"{name} raised {type(error).__name__}: {error}") from error
+        return _checked(made, f"what {name} returned")
+    raise GamenightError(f"{name} must take (game, seed), (game) or no arguments")
+
+
+def _checked(agent: object, name: str) -> Agent:
+    if not isinstance(agent, Agent) or inspect.isclass(agent):
+        raise GamenightError(f"{name} is not an agent: an agent is an object with a method act(view)")
+    return agent

@@ -1,0 +1,1 @@
+"""Measuring how strong an agent is. Nothing here needs torch."""

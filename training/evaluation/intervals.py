@@ -1,0 +1,39 @@
+"""A 95% interval for a win share, in which each chance seed counts as one sample."""
+
+from dataclasses import dataclass
+
+from scipy.special import betaincinv
+
+from gamenight.envs.core.fields import Floats
+
+
+@dataclass
+class Shares:
+    """Running sums of samples in [0, 1]."""
+
+    count: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+
+    def add(self, samples: Floats) -> None:
+        self.count += len(samples)
+        self.total += float(samples.sum())
+        self.squares += float((samples**2).sum())
+
+    @property
+    def mean(self) -> float:
+        return min(1.0, self.total / self.count)
+
+    def ci95(self) -> tuple[float, float]:
+        """Clopper and Pearson's interval, for as many coin flips as would give the variance seen.
+
+        Playing every seat on one seed cancels some luck, so a seed is worth more than one flip. Adding 1 to
+        both sums of squares keeps that credit modest while few seeds have gone against the trend.
+        """
+        mean = self.mean
+        spread = max(0.0, self.squares - self.count * mean**2)
+        flips = self.count * (self.count * mean * (1 - mean) + 1) / (spread + 1)
+        heads, tails = flips * mean, flips * (1 - mean)
+        low = betaincinv(heads, tails + 1, 0.025) if heads > 0 else 0.0
+        high = betaincinv(heads + 1, tails, 0.975) if tails > 0 else 1.0
+        return float(low), float(high)

@@ -1,0 +1,143 @@
+"""Playing a set of seeded games to the end, with given agents in given seats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamenight.agents import Agent
+from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, State
+from gamenight.envs.core.fields import Flags, Floats, Ints
+from gamenight.envs.core.streams import streams_from
+
+
+class Player(NamedTuple):
+    name: str
+    agent: Agent
+
+
+@dataclass
+class Played:
+    """A row for each game, and a column for each seat."""
+
+    game: Game
+    seeds: Ints
+    seating: Ints  # indices into the players
+    finished: Flags
+    scores: Ints
+    payoffs: Floats
+    capped: Flags
+    decisions: Ints
+    actions: list[Ints]  # each step's; a game's own are its first `decisions`
+
+    @property
+    def shares(self) -> Floats:
+        """1 for a sole win, 1/k for each of k joint winners, else 0."""
+        players = self.game.players
+        winners = self.payoffs > -1 / (players - 1) + 1e-9
+        shares: Floats = winners / np.maximum(winners.sum(1, keepdims=True), 1)
+        return shares
+
+    def replay(self, index: int) -> State:
+        """One game as far as it went, with all its moves."""
+        state, stream = self.game.new_state(), streams_from([int(self.seeds[index])])
+        state._settle(stream)
+        for step in self.actions[: self.decisions[index]]:
+            state._play(int(step[index]))
+            state._settle(stream)
+        return state
+
+
+class AgentError(GamenightError):
+    """An agent raised, or chose an illegal action.
+
+    `state` is where it happened, `moves` the way there in notation, and `result` what had been finished.
+    """
+
+    def __init__(self, message: str, state: State, played: Played) -> None:
+        super().__init__(message)
+        self.state = state
+        self.moves = notated_moves(state)
+        self.result: Any = None
+        self._played = played
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AgentError, (str(self), self.state, self._played), {"result": self.result}
+
+
+def notated_moves(state: State) -> list[str]:
+    """Every move of a game from its start, secret ones too."""
+    replayed, moves = state.game.new_state(), []
+    for move in state._moves:
+        moves.append(replayed._notation(move))
+        replayed._play(move)
+    return moves
+
+
+def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Ints) -> Played:
+    """Game i has the chance seed `seeds[i]`, and `players[seating[i, seat]]` in each seat."""
+    count = len(seeds)
+    needs_history = any(not hasattr(player.agent, "act_batch") for player in players)
+    batch = BatchEnv(game, count, 0, encoder=None, history=needs_history)
+    step = batch.reset(seeds=seeds)
+    played = Played(
+        game,
+        seeds,
+        seating,
+        finished=np.zeros(count, np.bool_),
+        scores=np.zeros((count, game.players), np.int32),
+        payoffs=np.zeros((count, game.players)),
+        capped=np.zeros(count, np.bool_),
+        decisions=np.zeros(count, np.int64),
+        actions=[],
+    )
+    while (live := ~played.finished).any():
+        movers = seating[np.arange(count), step.player]
+        actions = np.zeros(count, np.int32)
+        for index in np.unique(movers[live]):
+            turn = live & (movers == index)
+            actions[turn] = _ask(players[index], batch, turn, step.action_mask, played)
+        step = batch.step(actions, where=live)
+        played.actions.append(actions)
+        played.decisions += live
+        ended = np.flatnonzero(step.done)
+        played.finished[ended], played.capped[ended] = True, step.capped[ended]
+        played.scores[ended], played.payoffs[ended] = step.final_scores[ended], step.final_payoffs[ended]
+    return played
+
+
+def _ask(player: Player, batch: BatchEnv, turn: Flags, mask: Ints, played: Played) -> Ints:
+    games, views = np.flatnonzero(turn), batch.views(turn)
+
+    def failure(game: int, what: str) -> AgentError:
+        state = played.replay(game)
+        where = f"in seat {state.player}, at decision {played.decisions[game] + 1} of a game"
+        return AgentError(f"agent {player.name}, {where}, {' '.join(what.split())}", state, played)
+
+    def legal(game: int, move: Any) -> int:
+        try:
+            return batch.state(game)._identify(move)
+        except IllegalMoveError as error:
+            raise failure(game, f"broke the rules: {error}") from None
+
+    if not hasattr(player.agent, "act_batch"):
+        actions = []
+        for game, view in zip(games.tolist(), views, strict=True):
+            try:
+                move = player.agent.act(view)
+            except Exception as error:
+                raise failure(game, f"raised {type(error).__name__}: {error}") from error
+            actions.append(legal(game, move))
+        return np.array(actions)
+    try:
+        chosen = np.asarray(player.agent.act_batch(views))
+    except Exception as error:
+        what = f"or in one of {len(games) - 1} asked with it, raised {type(error).__name__}: {error}"
+        raise failure(games[0], what) from error
+    if chosen.shape != games.shape or chosen.dtype.kind not in "iu":
+        raise failure(games[0], f"gave {chosen.dtype} of shape {chosen.shape} for {len(games)} integer ids")
+    within = np.clip(chosen.astype(np.int64), 0, mask.shape[1] - 1)
+    for row in np.flatnonzero((within != chosen) | (mask[games, within] == 0)):
+        legal(games[row], chosen[row])
+    return within
