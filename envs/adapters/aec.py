@@ -16,7 +16,7 @@ from gamenight.envs.core.state import State
 from gamenight.envs.core.streams import checked_seed, streams_from
 from gamenight.envs.core.view import View
 
-_RENDER_MODES = ["ansi"]
+RENDER_MODES = ["ansi"]
 _FIRST = np.zeros(1, np.int64)
 
 
@@ -35,10 +35,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.game = game
-        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, _RENDER_MODES)
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
-            "render_modes": list(_RENDER_MODES),
+            "render_modes": list(RENDER_MODES),
             "is_parallelizable": False,
         }
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)

@@ -1,0 +1,86 @@
+"""The generated parts of the games' pages, between `<!-- generated: NAME -->` and `<!-- end -->`."""
+
+import json
+import re
+from pathlib import Path
+
+from gamenight.envs.core.settings import allowed
+from tests.scenes import all_variants
+
+FOLDER = Path(__file__).parents[1] / "docs" / "games"
+BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(heads, rows):
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "".join(
+        "| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |\n" for line in lines
+    )
+
+
+def span(start, stop):
+    return f"{start}-{stop - 1}" if stop - start > 1 else str(start)
+
+
+def options(game):
+    def default(name):
+        text = json.dumps(game.options[name], separators=(",", ":")).strip('"')
+        return f"`{text}`" if len(text) < 40 else "see above"
+
+    fields = game._definition.options.model_fields.items()
+    rows = [(f"`{name}`", default(name), allowed(field), field.description) for name, field in fields]
+    return table(("Option", "Default", "Values", "Meaning"), rows)
+
+
+def actions(game):
+    rows, start = [], 0
+    for block in game._definition.actions(game._options):
+        rows.append((span(start, start + block.ids), f"`{block.notation}`", block.meaning))
+        start += block.ids
+    return f"{game.num_actions} actions.\n\n" + table(("Ids", "Notation", "Meaning"), rows)
+
+
+def shape(part):
+    return " x ".join(map(str, part.shape)) or "1"
+
+
+def observations(game):
+    features, raw = game.encoder(), game.encoder("raw")
+    rows = [
+        (
+            f"`{name}`",
+            shape(part),
+            *(span(*e.slices[name][:2]) if name in e.slices else "" for e in (features, raw)),
+            part.meaning,
+        )
+        for name, part in (raw.slices | features.slices).items()
+    ]
+    sizes = f"`{features.name}` has {features.size} floats, and `{raw.name}` {raw.size}.\n\n"
+    return sizes + table(("Slice", "Shape", "In `features`", "In `raw`", "Meaning"), rows)
+
+
+def action_features(game):
+    layout = game.action_encoder
+    rows = [(f"`{name}`", shape(part), span(*part[:2]), part.meaning) for name, part in layout.slices.items()]
+    return f"`{layout.name}` has {layout.size} floats a row.\n\n" + table(
+        ("Slice", "Shape", "At", "Meaning"), rows
+    )
+
+
+SECTIONS = {section.__name__: section for section in (options, actions, observations, action_features)}
+
+
+def generated(name, section):
+    games = all_variants(name)
+    if section == "options" or len(games) == 1:
+        return SECTIONS[section](games[0])
+    return "".join(
+        f"<details><summary>{game.variant}</summary>\n\n{SECTIONS[section](game)}\n</details>\n"
+        for game in games
+    )
+
+
+def page(name):
+    """A game's page with its generated parts up to date."""
+    text = (FOLDER / f"{name}.md").read_text(encoding="utf-8")
+    return BLOCK.sub(lambda block: block[1] + generated(name, block[2]) + block[3], text)
