@@ -1,0 +1,112 @@
+"""Code Omega in plain text: the position, and a summary of the rules."""
+
+from gamenight.envs.code_omega.hidden import boards_dealt, has_code, has_moved
+from gamenight.envs.code_omega.layouts import segments_of
+from gamenight.envs.code_omega.notation import race_move
+from gamenight.envs.code_omega.options import CodeOmegaOptions
+from gamenight.envs.code_omega.position import (
+    CODING,
+    DRAWING,
+    EMPTY,
+    MAX_OFFSET,
+    NO_MOVE,
+    RACING,
+    RANKING,
+    ROLLING,
+    SEGMENTS,
+    STRIP_NAMES,
+    SYMBOLS,
+    Position,
+    Racer,
+    Setup,
+)
+from gamenight.envs.core.bits import has
+from gamenight.envs.core.definition import TERMINAL
+
+
+def summary(options: CodeOmegaOptions) -> str:
+    ending = (
+        f"The game lasts {options.rounds} round{'s' * (options.rounds != 1)}"
+        if options.rounds
+        else f"The game ends with the round in which one gets there, or with round {options.most_rounds}"
+    )
+    return (
+        f"Each round, every player gets a board of {options.rows} shifted rows and a code of {options.rows} "
+        f"strips. A strip has {SEGMENTS} segments, two of them black (shown as #). Lay them, one to a row "
+        "and either way round, so that one column is black in every row; exactly one layout does it.\n\n"
+        "The race runs in ticks, in which all move at once. A move lays one strip, which leaves its old row "
+        "and displaces what lay in the new one, or calls done, once every row is covered. Within "
+        f"{options.timer} ticks, the first to finish wins 4 symbol dice, the second 3 and the others 2; "
+        "chance orders ties. A later finish wins 1. A wrong call wins none, nor does anyone unfinished after "
+        f"{2 * options.timer} ticks.\n\n"
+        f"A die moves the marker of its symbol ({', '.join(SYMBOLS)}) one step, and a ? moves one of your "
+        f"choice. Markers stop at step {options.track_length}. {ending}. The farthest marker wins, then the "
+        "second-best, and ties share the win."
+    )
+
+
+def text(position: Position, setup: Setup, seat: int) -> str:
+    number = position.rounds + (position.player != TERMINAL)
+    limit = "" if setup.is_open else f" of {setup.most_rounds}"
+    lines = [f"Code Omega, round {number}{limit}. {_status(position, setup)}"]
+    lines.append(f"Tracks end at {setup.track_length}. Boards in the pile: {position.pile}.")
+    for owner in range(setup.players):
+        racer = position.racers[owner]
+        markers = ", ".join(f"{symbol} {step}" for symbol, step in zip(SYMBOLS, racer.markers, strict=True))
+        lines += ["", f"Seat {owner}{' (you)' * (owner == seat)}: {markers}"]
+        if has_code(position):
+            lines.append(_progress(position, setup, owner))
+        if owner < boards_dealt(position, setup):
+            lines += [_row(racer, setup, row) for row in range(setup.rows)]
+        if has_code(position):
+            lines += [_strip(racer, setup, place) for place in range(setup.rows)]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _status(position: Position, setup: Setup) -> str:
+    phase = position.phase
+    if position.player == TERMINAL:
+        return "The game is over."
+    if phase == DRAWING:
+        return f"Seat {position.turn} draws a board."
+    if phase == CODING:
+        return "The code is being rolled."
+    if phase == RACING:
+        clock = f"in time up to {setup.timer}, late up to {2 * setup.timer}"
+        return f"Code {position.code + 1}, tick {position.ticks + 1} ({clock}). Seat {position.player} moves."
+    if phase == RANKING:
+        return f"Chance orders those who finished in tick {position.ticks}."
+    doing = "is rolling" if phase == ROLLING else "advances a marker"
+    return f"Seat {position.turn} {doing}, with {position.wilds} ? to place."
+
+
+def _progress(position: Position, setup: Setup, seat: int) -> str:
+    racer = position.racers[seat]
+    if racer.rank:
+        return f"Finished in place {racer.rank}; dice to roll: {racer.dice}."
+    if has(position.tied, seat):
+        return "Finished, in a tie."
+    if not has(position.racing, seat):
+        return "Out of this round."
+    if racer.move != NO_MOVE:
+        return f"Racing; has chosen {race_move(racer, setup, racer.move)}."
+    return "Racing; has chosen." if has_moved(position, seat) else "Racing."
+
+
+def _picture(racer: Racer, setup: Setup, piece: int) -> str:
+    if piece == EMPTY:
+        return "_" * SEGMENTS
+    black = segments_of(racer, setup, piece)
+    return "".join("#" if black >> segment & 1 else "." for segment in range(SEGMENTS))
+
+
+def _row(racer: Racer, setup: Setup, row: int) -> str:
+    piece = int(racer.laid[row])
+    name = "" if piece == EMPTY else STRIP_NAMES[racer.strips[piece // 2]] + " turned" * (piece % 2)
+    shifted = " " * int(racer.offsets[row]) + _picture(racer, setup, piece)
+    return f"  row {row + 1}    {shifted:<{SEGMENTS + MAX_OFFSET}}  {name}"
+
+
+def _strip(racer: Racer, setup: Setup, place: int) -> str:
+    named, turned = _picture(racer, setup, 2 * place), _picture(racer, setup, 2 * place + 1)
+    return f"  strip {STRIP_NAMES[racer.strips[place]]}  {named}  turned {turned}"
