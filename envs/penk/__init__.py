@@ -1,0 +1,33 @@
+"""Penk!, by Simone Luciani (Cranio Creations)."""
+
+from gamenight.envs.core.definition import GameDefinition
+from gamenight.envs.penk import notation, render
+from gamenight.envs.penk.action_features import action_features
+from gamenight.envs.penk.encoders import encoders
+from gamenight.envs.penk.options import PenkOptions, fill_setup
+from gamenight.envs.penk.position import CELLS, CLOSED_TO_END, FACES, REROLLS, SIDE
+from gamenight.envs.penk.rules import RULES
+
+
+def _max_decisions(options: PenkOptions) -> int:
+    # Every turn fills a cell, and the game goes on only while this many columns have a clear one.
+    open_columns = SIDE - CLOSED_TO_END + 1
+    return options.players * (CELLS - open_columns + 1) * (REROLLS + 1)
+
+
+GAME = GameDefinition(
+    name="penk",
+    version=0,
+    title="Penk!",
+    summary=render.summary,
+    options=PenkOptions,
+    rules=RULES,
+    fill_setup=fill_setup,
+    actions=notation.actions,
+    num_outcomes=FACES,
+    max_decisions=_max_decisions,
+    encoders=encoders,
+    action_features=action_features,
+    describe=notation.describe,
+    text=render.text,
+)

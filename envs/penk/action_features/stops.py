@@ -1,0 +1,110 @@
+"""The rows of marks and strikes, read from the position that each would leave."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gamenight.envs.core.bits import size
+from gamenight.envs.core.fields import Ints, dtype_of
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.penk.action_features.row import Row, per_point, per_value
+from gamenight.envs.penk.dice import DICE_NEEDED, SHOWING
+from gamenight.envs.penk.outlook import ceiling, cells_to_close, clipped, lead, outlook_of
+from gamenight.envs.penk.position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
+from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE, apply_action
+from gamenight.envs.penk.sheets import COLUMNS, LINES, ROWS, closed_columns, penks, points_of, value_of
+
+POSITION = dtype_of(Position)
+
+
+@compiled
+def live_cells(sheet: Sheet) -> tuple[int, int]:
+    """The cells of the rows, and of the columns, that can still have three marks."""
+    usable, in_rows, in_columns = sheet.marked | sheet.clear, 0, 0
+    for index in range(SIDE):
+        in_rows |= ROWS[index] * (size(usable & ROWS[index]) >= MARKS_TO_SCORE)
+        in_columns |= COLUMNS[index] * (size(usable & COLUMNS[index]) >= MARKS_TO_SCORE)
+    return in_rows, in_columns
+
+
+@compiled
+def live_value(cells: int, live: tuple[int, int], setup: Setup) -> float:
+    """The `value` of marking these cells."""
+    return min(1.0, (value_of(cells & live[0], setup) + value_of(cells & live[1], setup)) * per_value(setup))
+
+
+@compiled
+def blocking(position: Position, setup: Setup, blocked: int) -> float:
+    """The `blocks` of a Penk on these cells."""
+    fall = 0
+    for seat in range(setup.players):
+        sheet = position.sheets[seat]
+        if seat != position.turn and sheet.clear & blocked:
+            fall += ceiling(sheet, setup) - points_of(sheet.marked | sheet.clear & ~blocked, setup)
+    return min(1.0, fall * per_point(setup) / (setup.players - 1))
+
+
+@compiled
+def _threat(position: Position, setup: Setup, mover: int) -> float:
+    own, one_away, two_away = position.sheets[mover], 0, 0
+    for line in range(len(LINES)):
+        uncrossed, clear = LINES[line] & ~(own.marked | own.clear) == 0, size(own.clear & LINES[line])
+        one_away |= LINES[line] * (uncrossed & (clear == 1))
+        two_away |= LINES[line] * (uncrossed & (clear == 2))
+    exposed = 0.0
+    for seat in range(setup.players):
+        if seat != mover:
+            clear = position.sheets[seat].clear
+            exposed += value_of(clear & one_away, setup) + value_of(clear & two_away, setup) / 2
+    return exposed / (setup.players - 1)
+
+
+@compiled
+def _describe_dice(position: Position, action: int, row: Row) -> None:
+    used = 0
+    if action >= FIRST_STRIKE:
+        row.strike = row.dice[action - FIRST_STRIKE] = 1
+    else:
+        jollies = 0
+        for face in range(SIDE):
+            needed = DICE_NEEDED[action - FIRST_MARK, face]
+            numbered = min(needed, SHOWING[position.hand, face])
+            row.dice[face] = min(1.0, numbered * (1 / SIDE))
+            jollies += needed - numbered
+            used += needed
+        row.dice[JOLLY] = jollies * (1 / SIDE)
+    row.rerolls = position.rerolls_left / REROLLS
+    row.spare = (position.rerolls_left > 0) * (DICE - used) * (1 / DICE)
+
+
+@compiled
+def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row], first: int) -> None:
+    """Fills the rows from `first` on."""
+    mover, scratch = position.turn, np.empty(1, POSITION)
+    sheet, after = position.sheets[mover], scratch[0]
+    outlook, threat = outlook_of(sheet, setup), _threat(position, setup, mover)
+    closed, to_close = closed_columns(sheet.clear), cells_to_close(sheet.clear)
+    live = live_cells(sheet)
+    a_value, a_point = per_value(setup), per_point(setup)
+    for index in range(first, len(actions)):
+        scratch[0] = position
+        apply_action(after, setup, actions[index])
+        row, changed = rows[index], after.sheets[mover]
+        cells, new_outlook = changed.marked & ~sheet.marked, outlook_of(changed, setup)
+        _describe_dice(position, actions[index], row)
+        for count in range(SIDE):
+            row.rows[count] = min(1.0, size(cells & ROWS[count]) / 2)
+        row.value = live_value(cells, live, setup)
+        row.points = min(1.0, (changed.points - sheet.points) * a_point)
+        row.blocks = blocking(position, setup, penks(changed.marked))
+        row.closes = min(1.0, (closed_columns(changed.clear) - closed) / 2)
+        row.ends = after.last_round and not position.last_round
+        row.lead = lead(after, setup, mover)
+        row.result = after.last_round * ((row.lead > 0) - (row.lead < 0))
+        row.one_short = clipped((new_outlook.one_short - outlook.one_short) * a_value)
+        row.two_short = clipped((new_outlook.two_short - outlook.two_short) * a_value)
+        row.unlocked = clipped((new_outlook.unlocked - outlook.unlocked) * a_point)
+        if row.strike:
+            row.forfeits = min(1.0, (ceiling(sheet, setup) - ceiling(changed, setup)) * a_point)
+        row.threat = clipped((_threat(after, setup, mover) - threat) * a_value)
+        row.to_close = (cells_to_close(changed.clear) - to_close) * (1 / SIDE)

@@ -1,0 +1,93 @@
+"""Penk!'s observations. Sheets are listed clockwise from the observer's own."""
+
+import numpy as np
+
+from gamenight.envs.core.bits import size
+from gamenight.envs.core.definition import TERMINAL, Encoding
+from gamenight.envs.core.fields import Floats, Record, feature
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.penk.dice import MARKABLE, SHOWING
+from gamenight.envs.penk.options import PenkOptions
+from gamenight.envs.penk.outlook import ceiling, cells_to_close, lead, outlook_of
+from gamenight.envs.penk.position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup
+from gamenight.envs.penk.sheets import ALL_CELLS, ROWS, closed_columns, in_column, value_of
+
+# A column's cells as five floats, by their bits: copying is quicker than converting.
+_AS_FLOATS = np.array([[rows >> row & 1 for row in range(SIDE)] for rows in range(2**SIDE)], np.float32)
+
+
+class Raw(Record):
+    seated: Floats = feature("1 for each seat in play.", MAX_PLAYERS)
+    turn: Floats = feature("Whose turn it is, one-hot; zeros once the game is over.", MAX_PLAYERS)
+    first: Floats = feature("Who began the game, one-hot.", MAX_PLAYERS)
+    row_values: Floats = feature("Each row's value / the largest.", SIDE)
+    rerolls_left: Floats = feature("Rerolls left this turn, one-hot from 0.", REROLLS + 1)
+    dice: Floats = feature("How many dice show each face / 6; jollies last.", FACES)
+    marked: Floats = feature("1 for each marked cell, by face and then by count.", MAX_PLAYERS, SIDE, SIDE)
+    clear: Floats = feature("1 for each clear cell, likewise.", MAX_PLAYERS, SIDE, SIDE)
+
+
+class Features(Raw):
+    lead: float = feature("0.5 + the observer's lead over the best other score / 10 top cells, clipped.")
+    last_round: float = feature("1 once some sheet has two closed columns.")
+    markable: Floats = feature("The share of each row that the dice could mark for the mover.", SIDE)
+    score: Floats = feature("Each score / a full sheet's.", MAX_PLAYERS)
+    ceiling: Floats = feature("Each score if all clear cells were marked / a full sheet's.", MAX_PLAYERS)
+    one_short: Floats = feature(
+        "The marked value in lines that have two marks and can get three / half a full score, clipped.",
+        MAX_PLAYERS,
+    )
+    two_short: Floats = feature("The same for lines that have one mark.", MAX_PLAYERS)
+    unlocked: Floats = feature("The same for the clear value in lines with two marks or more.", MAX_PLAYERS)
+    filled: Floats = feature("The share of each sheet's cells that are not clear.", MAX_PLAYERS)
+    closed: Floats = feature("Each sheet's columns with no clear cell / 2, clipped.", MAX_PLAYERS)
+    to_close: Floats = feature("The clear cells in each sheet's two fullest columns / 10.", MAX_PLAYERS)
+    clear_in_row: Floats = feature("The share of each row that is clear.", MAX_PLAYERS, SIDE)
+
+
+@compiled
+def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
+    out.turn[steps_to(seat, position.turn, setup.players)] = position.player != TERMINAL
+    out.first[steps_to(seat, 0, setup.players)] = 1
+    out.rerolls_left[position.rerolls_left] = 1
+    for row in range(SIDE):
+        out.row_values[row] = setup.row_values[row] / setup.top_value
+    for face in range(FACES):
+        out.dice[face] = SHOWING[position.hand, face] * (1 / DICE)
+    for place in range(setup.players):
+        out.seated[place] = 1
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        for column in range(SIDE):
+            marked, clear = in_column(sheet.marked, column), in_column(sheet.clear, column)
+            for row in range(SIDE):
+                out.marked[place, column, row] = _AS_FLOATS[marked, row]
+                out.clear[place, column, row] = _AS_FLOATS[clear, row]
+
+
+@compiled
+def _features(position: Position, setup: Setup, seat: int, out: Features) -> None:
+    _raw(position, setup, seat, out)
+    out.lead = 0.5 + lead(position, setup, seat) / 2
+    out.last_round = position.last_round
+    markable = MARKABLE[position.hand] & position.sheets[position.turn].clear
+    for row in range(SIDE):
+        out.markable[row] = size(markable & ROWS[row]) * (1 / SIDE)
+    per_half = 1 / value_of(ALL_CELLS, setup)  # a full sheet scores every cell twice
+    for place in range(setup.players):
+        sheet = position.sheets[seat_after(seat, place, setup.players)]
+        outlook = outlook_of(sheet, setup)
+        out.score[place] = sheet.points * per_half / 2
+        out.ceiling[place] = ceiling(sheet, setup) * per_half / 2
+        out.one_short[place] = min(1.0, outlook.one_short * per_half)
+        out.two_short[place] = min(1.0, outlook.two_short * per_half)
+        out.unlocked[place] = min(1.0, outlook.unlocked * per_half)
+        out.filled[place] = (CELLS - size(sheet.clear)) * (1 / CELLS)
+        out.closed[place] = min(1.0, closed_columns(sheet.clear) / 2)
+        out.to_close[place] = cells_to_close(sheet.clear) * (1 / (2 * SIDE))
+        for row in range(SIDE):
+            out.clear_in_row[place, row] = size(sheet.clear & ROWS[row]) * (1 / SIDE)
+
+
+def encoders(options: PenkOptions) -> dict[str, Encoding]:
+    return {"features": Encoding(0, Features, _features), "raw": Encoding(0, Raw, _raw)}

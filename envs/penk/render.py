@@ -1,0 +1,48 @@
+"""Penk! in plain text: the position, and a summary of the rules."""
+
+from gamenight.envs.core.definition import CHANCE, TERMINAL
+from gamenight.envs.penk.notation import spell_hand
+from gamenight.envs.penk.options import PenkOptions
+from gamenight.envs.penk.position import SIDE, Position, Setup, Sheet
+from gamenight.envs.penk.sheets import cell_at
+
+
+def summary(options: PenkOptions) -> str:
+    return (
+        "Each player has a sheet with a column for each face from 1 to 5, and rows that need 1 to 5 dice of "
+        f"that face; their cells are worth {', '.join(map(str, options.row_values))}. On your turn roll six "
+        "dice and reroll any of them up to twice. Then mark one to three clear cells, each with dice of its "
+        "own: 3x5 takes three 5s. A jolly (J) stands for any face, but only one to a cell and never alone. "
+        "If you can mark nothing, you strike out the clear cells of a column.\n\n"
+        "Five marks in a row or a column are a Penk, which crosses out everyone else's clear cells in that "
+        "line. Once any sheet has two columns with no clear cell, the round is played out. Every row and "
+        "every column with at least three marks scores its marked cells. The highest score wins, and ties "
+        "share the win. On a sheet, (3) is marked, x is crossed out, and a bare number is clear."
+    )
+
+
+def text(position: Position, setup: Setup, seat: int) -> str:
+    lines = [f"Penk! {_status(position)}"]
+    if position.player != TERMINAL:
+        lines.append(f"Dice: {spell_hand(position.hand)}. Rerolls left: {position.rerolls_left}.")
+    for owner in range(setup.players):
+        sheet = position.sheets[owner]
+        lines += ["", f"Seat {owner}{' (you)' * (owner == seat)}: {sheet.points} points"]
+        lines.append("    " + "".join(f" {column + 1}s  " for column in range(SIDE)))
+        for row in range(SIDE):
+            cells = (_cell(sheet, setup, row, column) for column in range(SIDE))
+            lines.append(f"{row + 1}x  " + "".join(f"{cell:<5}" for cell in cells))
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _status(position: Position) -> str:
+    if position.player == TERMINAL:
+        return "The game is over."
+    doing = "is rolling" if position.player == CHANCE else "is to move"
+    return f"Seat {position.turn} {doing}.{' This is the last round.' if position.last_round else ''}"
+
+
+def _cell(sheet: Sheet, setup: Setup, row: int, column: int) -> str:
+    if sheet.marked & cell_at(row, column):
+        return f"({setup.row_values[row]})"
+    return f" {setup.row_values[row]}" if sheet.clear & cell_at(row, column) else " x"

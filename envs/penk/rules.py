@@ -1,0 +1,120 @@
+"""Penk!'s turns: rolling, rerolling, marking or striking, and the end."""
+
+from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
+from gamenight.envs.core.fields import Ints
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.seats import highest, seat_after
+from gamenight.envs.penk.dice import (
+    FIRST_ROLL,
+    HAND_KEEPS,
+    HAND_KEEPS_START,
+    HAND_MARKS,
+    HAND_MARKS_START,
+    MARK_CELLS,
+    MARKABLE,
+    MARKS,
+    NO_DICE,
+    WITH_DIE,
+)
+from gamenight.envs.penk.position import CLOSED_TO_END, FACES, REROLLS, SIDE, Position, Setup
+from gamenight.envs.penk.sheets import ALL_CELLS, COLUMNS, closed_columns, penks, points_of
+
+# Action ids: a keep's is the hand kept; then come the marks, and the strikes.
+FIRST_MARK = FIRST_ROLL
+FIRST_STRIKE = FIRST_MARK + len(MARKS)
+
+
+@compiled
+def start(position: Position, setup: Setup) -> None:
+    for seat in range(setup.players):
+        position.sheets[seat].clear = ALL_CELLS
+    position.player, position.rerolls_left = CHANCE, REROLLS
+
+
+@compiled
+def outcome_weights(position: Position, setup: Setup, weights: Ints) -> int:
+    for face in range(FACES):
+        weights[face] = 1
+    return FACES
+
+
+@compiled
+def roll_die(position: Position, setup: Setup, face: int) -> None:
+    position.hand = WITH_DIE[position.hand, face]
+    if position.hand >= FIRST_ROLL:
+        position.player = position.turn
+
+
+@compiled
+def legal_actions(position: Position, setup: Setup, actions: Ints) -> int:
+    hand, clear = position.hand, position.sheets[position.turn].clear
+    count = 0
+    if position.rerolls_left:
+        for index in range(HAND_KEEPS_START[hand], HAND_KEEPS_START[hand + 1]):
+            actions[count] = HAND_KEEPS[index]
+            count += 1
+    if MARKABLE[hand] & clear:
+        for index in range(HAND_MARKS_START[hand], HAND_MARKS_START[hand + 1]):
+            actions[count] = FIRST_MARK + HAND_MARKS[index]  # kept only if all clear; this avoids a branch
+            count += MARK_CELLS[HAND_MARKS[index]] & ~clear == 0
+    else:
+        for column in range(SIDE):
+            if clear & COLUMNS[column]:
+                actions[count] = FIRST_STRIKE + column
+                count += 1
+    return count
+
+
+@compiled
+def apply_action(position: Position, setup: Setup, action: int) -> None:
+    if action < FIRST_MARK:
+        position.player, position.hand = CHANCE, action
+        position.rerolls_left -= 1
+        return
+    if action < FIRST_STRIKE:
+        _mark(position, setup, MARK_CELLS[action - FIRST_MARK])
+    else:
+        position.sheets[position.turn].clear &= ~COLUMNS[action - FIRST_STRIKE]
+    _end_turn(position, setup)
+
+
+@compiled
+def _mark(position: Position, setup: Setup, cells: int) -> None:
+    sheet = position.sheets[position.turn]
+    sheet.marked |= cells
+    sheet.clear &= ~cells
+    sheet.points = points_of(sheet.marked, setup)
+    blocked = penks(sheet.marked)
+    for seat in range(setup.players):
+        position.sheets[seat].clear &= ~blocked
+
+
+@compiled
+def _end_turn(position: Position, setup: Setup) -> None:
+    for seat in range(setup.players):  # a Penk can close a column of any sheet
+        position.last_round |= closed_columns(position.sheets[seat].clear) >= CLOSED_TO_END
+    position.hand = NO_DICE
+    while not (position.last_round and position.turn == setup.players - 1):
+        position.turn = seat_after(position.turn, 1, setup.players)
+        if position.sheets[position.turn].clear:  # a player with no clear cell is skipped
+            position.player, position.rerolls_left = CHANCE, REROLLS
+            return
+    position.player, position.rerolls_left = TERMINAL, 0
+
+
+@compiled
+def score(position: Position, setup: Setup, seat: int) -> int:
+    return int(position.sheets[seat].points)
+
+
+RULES = Rules(
+    position=Position,
+    setup=Setup,
+    start=start,
+    outcome_weights=outcome_weights,
+    apply_outcome=roll_die,
+    legal_actions=legal_actions,
+    apply_action=apply_action,
+    score=score,
+    winners=highest(score),
+)
