@@ -23,7 +23,7 @@ LINES = np.concatenate([ROWS, COLUMNS])
 @compiled
 def in_column(cells: int, column: int) -> int:
     """The rows, as bits, in which a column has one of `cells`."""
-    return cells >> (SIDE * column) & (2**SIDE - 1)
+    return cells >> (SIDE * column) & ((1 << SIDE) - 1)
 
 
 @compiled

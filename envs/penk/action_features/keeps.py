@@ -92,7 +92,7 @@ def describe_keeps(position: Position, setup: Setup, actions: Ints, rows: Sequen
         row.keep, row.rerolls, row.lead = 1, position.rerolls_left / REROLLS, ahead
         row.spare, row.fails = (DICE - HAND_SIZES[kept]) * (1 / DICE), fails[kept]
         for face in range(FACES):
-            row.dice[face] = SHOWING[kept, face] * (1 / SIDE)
+            row.dice[face] = SHOWING[kept, face] * (1 / DICE)
         for entry in range(HAND_MARKS_START[kept], HAND_MARKS_START[kept + 1]):
             if MARK_CELLS[HAND_MARKS[entry]] & ~clear == 0:
                 certain = rows[prospects[0].row_of_mark[HAND_MARKS[entry]]]

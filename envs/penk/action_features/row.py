@@ -9,7 +9,11 @@ class Row(Record):
     keep: float = feature("1 for a keep.")
     strike: float = feature("1 for a strike.")
     rerolls: float = feature("Rerolls left before this action / 2.")
-    dice: Floats = feature("Dice kept or used, by face / 5; jollies last. A strike's column has 1.", FACES)
+    dice: Floats = feature(
+        "Dice kept by face, or that a mark needs by column / 6; then the jollies among them. A strike's "
+        "column has 1.",
+        FACES,
+    )
     spare: float = feature("Dice rerolled, or left unused by a stop with a reroll left / 6.")
     rows: Floats = feature(
         "A mark's cells in each row / 2, clipped. For a keep, the best chance of a clear cell there.", SIDE

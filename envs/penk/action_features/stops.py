@@ -68,11 +68,10 @@ def _describe_dice(position: Position, action: int, row: Row) -> None:
         jollies = 0
         for face in range(SIDE):
             needed = DICE_NEEDED[action - FIRST_MARK, face]
-            numbered = min(needed, SHOWING[position.hand, face])
-            row.dice[face] = min(1.0, numbered * (1 / SIDE))
-            jollies += needed - numbered
+            row.dice[face] = needed * (1 / DICE)
+            jollies += max(0, needed - SHOWING[position.hand, face])
             used += needed
-        row.dice[JOLLY] = jollies * (1 / SIDE)
+        row.dice[JOLLY] = jollies * (1 / DICE)
     row.rerolls = position.rerolls_left / REROLLS
     row.spare = (position.rerolls_left > 0) * (DICE - used) * (1 / DICE)
 
