@@ -1,7 +1,8 @@
 """Code Omega in plain text: the position, and a summary of the rules."""
 
+from functools import cache
+
 from gamenight.envs.code_omega.hidden import boards_dealt, has_code, has_moved
-from gamenight.envs.code_omega.layouts import segments_of
 from gamenight.envs.code_omega.notation import race_move
 from gamenight.envs.code_omega.options import CodeOmegaOptions
 from gamenight.envs.code_omega.position import (
@@ -50,16 +51,15 @@ def text(position: Position, setup: Setup, seat: int) -> str:
     limit = "" if setup.is_open else f" of {setup.most_rounds}"
     lines = [f"Code Omega, round {number}{limit}. {_status(position, setup)}"]
     lines.append(f"Tracks end at {setup.track_length}. Boards in the pile: {position.pile}.")
+    dealt, coded = boards_dealt(position, setup), has_code(position)
     for owner in range(setup.players):
         racer = position.racers[owner]
-        markers = ", ".join(f"{symbol} {step}" for symbol, step in zip(SYMBOLS, racer.markers, strict=True))
+        markers = ", ".join(map("{} {}".format, SYMBOLS, racer.markers.tolist()))
         lines += ["", f"Seat {owner}{' (you)' * (owner == seat)}: {markers}"]
-        if has_code(position):
+        if coded:
             lines.append(_progress(position, setup, owner))
-        if owner < boards_dealt(position, setup):
-            lines += [_row(racer, setup, row) for row in range(setup.rows)]
-        if has_code(position):
-            lines += [_strip(racer, setup, place) for place in range(setup.rows)]
+        if owner < dealt:
+            lines += _board(racer, setup, coded)
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -93,20 +93,22 @@ def _progress(position: Position, setup: Setup, seat: int) -> str:
     return "Racing; has chosen." if has_moved(position, seat) else "Racing."
 
 
-def _picture(racer: Racer, setup: Setup, piece: int) -> str:
-    if piece == EMPTY:
-        return "_" * SEGMENTS
-    black = segments_of(racer, setup, piece)
+@cache
+def _picture(black: int) -> str:
     return "".join("#" if black >> segment & 1 else "." for segment in range(SEGMENTS))
 
 
-def _row(racer: Racer, setup: Setup, row: int) -> str:
-    piece = int(racer.laid[row])
-    name = "" if piece == EMPTY else STRIP_NAMES[racer.strips[piece // 2]] + " turned" * (piece % 2)
-    shifted = " " * int(racer.offsets[row]) + _picture(racer, setup, piece)
-    return f"  row {row + 1}    {shifted:<{SEGMENTS + MAX_OFFSET}}  {name}"
-
-
-def _strip(racer: Racer, setup: Setup, place: int) -> str:
-    named, turned = _picture(racer, setup, 2 * place), _picture(racer, setup, 2 * place + 1)
-    return f"  strip {STRIP_NAMES[racer.strips[place]]}  {named}  turned {turned}"
+def _board(racer: Racer, setup: Setup, coded: bool) -> list[str]:
+    rows = int(setup.rows)
+    strips = racer.strips[:rows].tolist()
+    pictures = [_picture(black) for black in setup.blacks[strips].ravel().tolist()]  # by piece
+    lines = []
+    for row, (offset, piece) in enumerate(
+        zip(racer.offsets[:rows].tolist(), racer.laid.tolist(), strict=False)
+    ):
+        shifted = " " * offset + ("_" * SEGMENTS if piece == EMPTY else pictures[piece])
+        name = "" if piece == EMPTY else STRIP_NAMES[strips[piece // 2]] + " turned" * (piece % 2)
+        lines.append(f"  row {row + 1}    {shifted:<{SEGMENTS + MAX_OFFSET}}  {name}")
+    for place, strip in enumerate(strips if coded else []):
+        lines.append(f"  strip {STRIP_NAMES[strip]}  {pictures[2 * place]}  turned {pictures[2 * place + 1]}")
+    return lines
