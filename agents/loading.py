@@ -4,11 +4,14 @@ import inspect
 import os
 import re
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from gamenight.agents.agent import Agent, RandomAgent
 from gamenight.agents.baseline import BaselineAgent
 from gamenight.agents.baselines import baselines_of
+from gamenight.agents.checkpoint import read_checkpoint
+from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.errors import quote, unknown
 from gamenight.envs.core.game import as_game
@@ -21,6 +24,10 @@ _FACTORY = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 
 def agent_names(game: Game) -> list[str]:
     return ["random", *baselines_of(game.name)]
+
+
+def _shipped(game: Game) -> Path:
+    raise GamenightError(f"no pretrained policy ships for {game.variant}; train one, and give its path")
 
 
 def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
@@ -38,6 +45,10 @@ def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> A
     for kind, baseline in baselines_of(game.name).items():
         if name in (kind, f"{kind}-v{baseline.version}"):
             return BaselineAgent(kind, game, seed, baseline)
+    if name == "pretrained":
+        return PolicyAgent(name, game, seed, read_checkpoint(_shipped(game)))
+    if Path(text).suffix == ".safetensors" or os.path.exists(text) or "/" in text:  # noqa: PTH110, which never raises
+        return PolicyAgent(text, game, seed, read_checkpoint(Path(text)))
     if named := _FACTORY.fullmatch(text):
         return _from_factory(named[1], named[2], game, seed)
     raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])

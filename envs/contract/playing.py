@@ -49,11 +49,16 @@ def positions(game: Game, most: int = 120) -> list[State]:
     """Positions spread over three random games, with their starts and ends. Do not play on them."""
     rng, chosen = np.random.default_rng(0), []
     for _ in range(3):
-        start, *middle, end = (state.clone() for state in play_on(game.new_state(), rng))
+        start, *middle, end = (_kept(state) for state in play_on(game.new_state(), rng))
         deciding = [index for index, state in enumerate(middle) if not state.is_chance]
         picks = {*rng.permutation(deciding)[: most // 4], *rng.permutation(len(middle))[: most // 12]}
         chosen += [start, *(middle[index] for index in sorted(picks)), end]
     return chosen
+
+
+def _kept(state: State) -> State:
+    state.view(0)  # brings the history up to date, or each clone would work it out from the start
+    return state.clone()
 
 
 def pick(observed: dict[str, Any], rng: np.random.Generator) -> int:

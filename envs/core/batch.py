@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gamenight.envs.core.batch_kernels import RESTART, batch_kernels, first_illegal, pack, pick_at_random
+from gamenight.envs.core.batch_kernels import (
+    RESTART,
+    STAY,
+    batch_kernels,
+    first_illegal,
+    pack,
+    pick_at_random,
+)
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, whole_number
 from gamenight.envs.core.fields import Flags, Floats, Ints, Records, copy_of
 from gamenight.envs.core.game import Game, as_game
@@ -182,6 +189,11 @@ class BatchEnv:
         return Views(
             seats, legal, offsets, self.games, self._setups, self._setup_of[games], positions, histories
         )
+
+    def _resume(self, positions: Records, streams: Records) -> Step:
+        """Carries on from the `_positions` and `_streams` of a batch like this one."""
+        self._positions[:], self._streams[:], self._started = positions, streams, True
+        return self._advance(self._all, np.full(self.num_envs, STAY))
 
     def _reseed(self, seed: int | None) -> None:
         seed = checked_seed(seed)

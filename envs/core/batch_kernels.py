@@ -12,7 +12,8 @@ from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.moves import moves_of
 from gamenight.envs.core.streams import below
 
-RESTART = -1  # in place of an action: abandon the game and begin another
+# In place of an action: abandon the game and begin another, or only list its legal actions.
+RESTART, STAY = -1, -2
 
 
 class BatchKernels(NamedTuple):
@@ -54,7 +55,7 @@ def batch_kernels(rules: Rules) -> BatchKernels:
         blank = np.zeros(1, position_dtype)
         for game in games:
             position, setup, stream = positions[game], setups[setup_of[game]], streams[game]
-            if actions[game] != RESTART:
+            if actions[game] >= 0:
                 if pays_score:
                     for seat in range(setup.players):
                         rewards[game, seat] = -score(position, setup, seat)

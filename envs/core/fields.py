@@ -40,15 +40,20 @@ def fields_of(record: type[Record]) -> dict[str, Field]:
 
 
 def dtype_of(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
+    return np.dtype((np.record, _struct(record, sizes)))
+
+
+def _struct(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
+    """Apart from `dtype_of`, whose wrapping loses the alignment that a nested record needs."""
     layout = []
     for name, declared in fields_of(record).items():
         if hasattr(np.record, name):
             raise TypeError(f"{record.__name__}.{name} would be hidden by NumPy's own attribute; rename it")
-        kind = dtype_of(declared.kind) if issubclass(declared.kind, Record) else declared.kind
+        kind = _struct(declared.kind) if issubclass(declared.kind, Record) else declared.kind
         shape = tuple((sizes or {})[size] if isinstance(size, str) else size for size in declared.shape)
         # Numba cannot nest an array of booleans in a record, so they are held as 0 and 1.
         layout.append((name, np.int8 if kind is np.bool_ and shape else kind, shape))
-    return np.dtype((np.record, np.dtype(layout, align=True)))
+    return np.dtype(layout, align=True)
 
 
 def copy_of(records: Records) -> Records:

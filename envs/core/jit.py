@@ -18,9 +18,12 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Numba would compile a copy for every integer width and every literal that a caller passes.
-        return super().get_call_template(
+        template, signature, args, kws = super().get_call_template(
             [_widen(kind) for kind in args], {name: _widen(kind) for name, kind in kws.items()}
         )
+        # It would also weigh the copies made for other records, and warn of any that begins like this one.
+        template.cases = [case for case in template.cases if case.args == tuple(args)] or template.cases
+        return template, signature, args, kws
 
 
 def _widen(kind: Any) -> Any:

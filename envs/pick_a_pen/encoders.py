@@ -20,7 +20,13 @@ from gamenight.envs.pick_a_pen.position import (
     length,
 )
 from gamenight.envs.pick_a_pen.rules import pens_left, score
-from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS_POINTS, barred, colour_sum, longest_runs
+from gamenight.envs.pick_a_pen.sheets import (
+    ALL_COLOURS_POINTS,
+    barred,
+    colour_sum,
+    fitting_pens,
+    longest_runs,
+)
 
 _LARGEST_SUM = 21  # of a level 2 line, which has no number twice
 _LARGE_LEAD = 40
@@ -128,12 +134,6 @@ def _standing(position: Position, setup: Setup, seat: int, out: Standing) -> Non
     out.progress = position.sheets[seat].filled / cells(setup)
     if pens_left(position):
         out.pens_left[pens_left(position) - 1] = 1
-
-
-@compiled
-def fitting_pens(numbers_barred: int, colours_barred: int) -> int:
-    """How many of the 30 pairs of a number and a colour fit a level 1 cell."""
-    return (NUMBERS - size(numbers_barred)) * (PENS - size(colours_barred))
 
 
 @compiled

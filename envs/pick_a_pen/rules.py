@@ -5,11 +5,8 @@ from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.seats import highest, seat_after
 from gamenight.envs.pick_a_pen.position import (
-    COLUMN,
-    FIRST_COLUMN,
     NUMBERS,
     PENS,
-    ROW,
     SCORING_CHOICES,
     Position,
     Setup,
@@ -17,7 +14,7 @@ from gamenight.envs.pick_a_pen.position import (
     split_take,
     takes,
 )
-from gamenight.envs.pick_a_pen.sheets import optional_bonus, score_line, total, write
+from gamenight.envs.pick_a_pen.sheets import optional_bonus, score_through, total, write
 
 
 @compiled
@@ -90,12 +87,7 @@ def _take(position: Position, setup: Setup, action: int) -> None:
 
 @compiled
 def _score_by_choice(position: Position, setup: Setup, lines: int) -> None:
-    sheet = position.sheets[position.turn]
-    colour = sheet.colour[position.row, position.column]
-    if lines & ROW:
-        score_line(sheet, setup, position.row, colour)
-    if lines & COLUMN:
-        score_line(sheet, setup, FIRST_COLUMN + position.column, colour)
+    score_through(position.sheets[position.turn], setup, position.row, position.column, lines)
     position.scorable = position.row = position.column = 0
 
 

@@ -1,11 +1,14 @@
 """Writing on a sheet, and how each of the three levels scores it."""
 
-from gamenight.envs.core.bits import has
+import numpy as np
+
+from gamenight.envs.core.bits import has, size
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
     FIRST_COLUMN,
     MAX_LINES,
+    NUMBERS,
     PENS,
     ROW,
     Setup,
@@ -17,6 +20,8 @@ from gamenight.envs.pick_a_pen.position import (
 
 ALL_COLOURS = (1 << PENS) - 1
 ALL_COLOURS_POINTS = 20
+# For each set of numbers, as bits, the sum of the others.
+FREE_SUM = np.array([sum(n + 1 for n in range(NUMBERS) if not has(bits, n)) for bits in range(1 << NUMBERS)])
 
 
 @compiled
@@ -57,6 +62,11 @@ def optional_bonus(sheet: Sheet, setup: Setup) -> int:
     for line in range(FIRST_COLUMN if setup.level == 1 else MAX_LINES):
         if length(setup, line) and not sheet.box[line]:
             return 0
+    return bonus_points(setup)
+
+
+@compiled
+def bonus_points(setup: Setup) -> int:
     return 20 if setup.level == 3 else 10
 
 
@@ -122,6 +132,12 @@ def barred(sheet: Sheet, row: int, column: int) -> tuple[int, int]:
 
 
 @compiled
+def fitting_pens(numbers_barred: int, colours_barred: int) -> int:
+    """How many of the 30 pairs of a number and a colour fit a level 1 cell."""
+    return (NUMBERS - size(numbers_barred)) * (PENS - size(colours_barred))
+
+
+@compiled
 def gain_by_level_1(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> int:
     numbers, colours = barred(sheet, row, column)
     if has(numbers, number - 1) or has(colours, colour):
@@ -140,12 +156,21 @@ def _check_line(sheet: Sheet, setup: Setup, line: int, repeated: bool, colour: i
     if repeated:
         sheet.closed[line] = True
     elif empty_in(sheet, setup, line) == 0:
-        score_line(sheet, setup, line, colour)
+        _score_line(sheet, setup, line, colour)
     return not sheet.closed[line]
 
 
 @compiled
-def score_line(sheet: Sheet, setup: Setup, line: int, colour: int) -> None:
+def score_through(sheet: Sheet, setup: Setup, row: int, column: int, lines: int) -> None:
+    """Scores the chosen lines through a cell, in that cell's colour."""
+    if lines & ROW:
+        _score_line(sheet, setup, row, sheet.colour[row, column])
+    if lines & COLUMN:
+        _score_line(sheet, setup, FIRST_COLUMN + column, sheet.colour[row, column])
+
+
+@compiled
+def _score_line(sheet: Sheet, setup: Setup, line: int, colour: int) -> None:
     _set_box(sheet, line, colour_sum(sheet, setup, line, colour))
     sheet.closed[line] = True
     sheet.ticked |= 1 << colour

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from gamenight.envs.core.bits import has
 from gamenight.envs.core.definition import Encoding
 from gamenight.envs.core.fields import Ints, feature
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
-from gamenight.envs.pick_a_pen.encoders import fitting_pens
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
     NUMBERS,
@@ -21,13 +18,9 @@ from gamenight.envs.pick_a_pen.position import (
     length,
     split_take,
 )
-from gamenight.envs.pick_a_pen.sheets import barred, gain_by_level_1
+from gamenight.envs.pick_a_pen.sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
 
 _PAIRS = NUMBERS * PENS
-# For each set of barred numbers, the sum of the others.
-_FREE_SUM = np.array(
-    [sum(n + 1 for n in range(NUMBERS) if not bits >> n & 1) for bits in range(1 << NUMBERS)]
-)
 
 
 class Row(DraftRow):
@@ -57,7 +50,7 @@ _fill_draft = drafting(_fit)
 
 @compiled
 def _fitting_points(numbers: int, colours: int) -> float:
-    return float(_FREE_SUM[numbers] * fitting_pens(0, colours) / (_FREE_SUM[0] * _PAIRS))
+    return float(FREE_SUM[numbers] * fitting_pens(0, colours) / (FREE_SUM[0] * _PAIRS))
 
 
 @compiled

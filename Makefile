@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := agents configs envs scripts training
+
+.PHONY: demo test lint golden
+
+# torch goes first and by itself, so that pip settles on exactly this build.
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
+	touch $@
+
+demo: .venv/ready
+	$(BIN)/gamenight train pick_a_pen --players 2 --minutes 1 --out runs/demo-$$(date +%Y%m%d-%H%M%S)
+
+# mypy does not follow the editable install's mapping of folders, so it is given links.
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .venv/namespace/gamenight
+	for folder in $(FOLDERS); do ln -sfn ../../../$$folder .venv/namespace/gamenight/$$folder; done
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup -m bounds
+
+golden: .venv/ready
+	$(BIN)/python -m tests.regenerate

@@ -1,1 +1,0 @@
-BASELINES: dict[str, object] = {}

@@ -1,0 +1,49 @@
+"""`gamenight evaluate`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
+from gamenight.scripts.output import print_matches, progress_bar
+from gamenight.training import AgentError, MatchResult, evaluate
+
+
+def command(
+    game: GameName,
+    agent: Annotated[str, typer.Option(help=AGENTS)],
+    against: Annotated[str, typer.Option(help="The agent in all other seats.")],
+    players: Players = None,
+    option: GameOptions = None,
+    games: Annotated[int, typer.Option(help="Rounded up to a multiple of the seats.")] = 2000,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Play one agent against a table of another, in every seat."""
+    table = chosen_game(game, option, players)
+
+    def show_result(result: MatchResult) -> None:
+        if as_json:
+            print(json.dumps(result.to_dict()))
+        else:
+            print_matches(
+                f"{agent} at {table.variant}, seed {seed}; the fair share is {result.fair_share:.1%}",
+                [result],
+            )
+
+    try:
+        with progress_bar("Playing") as show:
+            result = evaluate(
+                table,
+                agent,
+                against,
+                games,
+                seed,
+                progress=lambda done: show(done / games, f"{done:,} games"),
+            )
+    except AgentError as error:
+        if error.result:
+            show_result(error.result)
+        raise
+    show_result(result)

@@ -1,0 +1,23 @@
+"""`gamenight list`."""
+
+from gamenight.agents.loading import agent_names
+from gamenight.envs.core import registry
+from gamenight.envs.core.game import variants
+from gamenight.envs.core.settings import spell
+from gamenight.scripts.output import print_table
+
+
+def command() -> None:
+    """List the games, with their variants, options and built-in agents."""
+    rows = []
+    for name in registry.names():
+        for game in variants(name):
+            players = f"{game.player_counts[0]}-{game.player_counts[-1]}"
+            others = [key for key in game.options if key != "players" and key not in game._given]
+            rows.append([name, spell(game._given), players, ", ".join(others), ", ".join(agent_names(game))])
+    print_table(
+        "Choose a variant and set options with -o KEY=VALUE.",
+        ["Game", "Variant", "Players", "Other options", "Agents"],
+        rows,
+        5,
+    )

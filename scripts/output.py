@@ -1,0 +1,75 @@
+"""Tables and progress bars. Results go to stdout, and everything else to stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+from gamenight.training import AgentError, MatchResult
+
+_PLAIN_LINE_SECONDS = 10
+
+
+def print_table(
+    title: str, heads: Sequence[str], rows: Iterable[Sequence[object]], numeric_from: int = 1
+) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index, head in enumerate(heads):
+        table.add_column(Text(head), justify="right" if index >= numeric_from else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))  # Text, so that no name is read as markup
+    print(title)
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def interval(bounds: Sequence[float], scale: float = 100, digits: int = 1) -> str:
+    return f"{bounds[0] * scale:.{digits}f} to {bounds[1] * scale:.{digits}f}"
+
+
+def print_matches(title: str, results: Sequence[MatchResult]) -> None:
+    heads = ["Against", "Seats", "Games", "Share %", "95% interval", "Won", "Drawn", "Lost", "Score", "Cap %"]
+    rows = [
+        [
+            *(r.against, r.options["players"], r.games, f"{100 * r.win_share:.1f}", interval(r.ci95)),
+            *(r.wins, r.draws, r.losses, f"{r.mean_score:.1f}", f"{100 * r.cap_share:.1f}"),
+        ]
+        for r in results
+    ]
+    print_table(title, heads, rows)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
+    """Yields `show(fraction, note)`. Away from a terminal, that prints a plain line now and then."""
+    console, printed = Console(stderr=True), time.monotonic()
+    columns = (TextColumn(label, markup=False), BarColumn(12), TaskProgressColumn())
+    note_column = TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns,
+        note_column,
+        console=console,
+        disable=not console.is_terminal,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("getting ready (the first run compiles)", total=1)
+
+        def show(fraction: float, note: str) -> None:
+            nonlocal printed
+            bar.update(task, completed=fraction, description=note)
+            if not console.is_terminal and time.monotonic() > printed + _PLAIN_LINE_SECONDS:
+                print(f"{label} {fraction:.0%} {note}", file=sys.stderr, flush=True)
+                printed = time.monotonic()
+
+        yield show
+
+
+def report_agent_failure(error: AgentError) -> None:
+    position = error.state.view(max(0, error.state.player)).text
+    print(f"error: {error}\n\n{position}\n\nMoves: {'; '.join(error.moves)}", file=sys.stderr)

@@ -1,0 +1,79 @@
+"""`gamenight train`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gamenight.agents.baselines import baselines_of
+from gamenight.envs import load_game
+from gamenight.envs.core.streams import derive_seed
+from gamenight.scripts.arguments import GameName, GameOptions, game_options
+from gamenight.scripts.output import print_matches, progress_bar
+from gamenight.training import MatchResult, Progress, Run, evaluate, train
+from gamenight.training.config import TrainConfig
+from gamenight.training.plan import asked_for, make_plan
+
+
+def command(
+    game: GameName,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML file, laid over the variant's own config.")
+    ] = None,
+    players: Annotated[int | None, typer.Option(help="Train for this count only, instead of all.")] = None,
+    option: GameOptions = None,
+    minutes: Annotated[float | None, typer.Option(help="The run's total time; 1 by default.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Its total decisions instead, which is repeatable.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="0 by default.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder; runs/VARIANT by default.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in the folder.")] = False,
+    device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
+) -> None:
+    """Train a policy, then show how it fares against the baselines."""
+    flags = {"minutes": minutes, "steps": steps, "seed": seed, "device": device}
+    given = {key: value for key, value in flags.items() if value is not None}
+    asked = asked_for(game, config, given | {"options": game_options(option, players)})
+    out = out or Path("runs") / load_game(game, **asked["options"]).variant
+    try:
+        with progress_bar("Training") as show:
+            run = train(
+                game,
+                asked,
+                out=out,
+                resume=resume,
+                overwrite=overwrite,
+                progress=lambda now: show(now.fraction, note(now)),
+            )
+    except KeyboardInterrupt:
+        print(
+            f"Stopped. If training had begun, it is saved: go on with --resume --out {out}", file=sys.stderr
+        )
+        raise typer.Exit(130) from None
+    if not run.metrics:
+        print("The run has already had its budget; give a larger total to go on.", file=sys.stderr)
+    print(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {run.checkpoint}")
+    _report(run)
+
+
+def note(now: Progress) -> str:
+    shares = "".join(f", {share:.0%} v {name}" for name, share in now.win_shares.items())
+    return f"{now.seconds:.0f} s, {now.steps / 1e6:.2f}M steps{shares}"
+
+
+def _report(run: Run) -> None:
+    plan = make_plan(TrainConfig.model_validate(run.config), None, None)
+    games, seed = plan.config.report_games, derive_seed(plan.config.seed, "report")
+    rivals = ["random", *baselines_of(plan.games[0].name)]
+    matches = [(table, rival) for table in plan.report_games for rival in rivals if games]
+    results: list[MatchResult] = []
+    if matches:
+        with progress_bar("Evaluating") as show:
+            for table, rival in matches:
+                show(len(results) / len(matches), f"{table.players} players, against {rival}")
+                results.append(evaluate(table, str(run.checkpoint), rival, games, seed))
+            show(1, "")
+        print_matches("Its win share on fresh seeds, in every seat:", results)

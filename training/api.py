@@ -1,0 +1,96 @@
+"""`train` and `load_policy`. They import torch only when they are called."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gamenight.agents import Agent
+from gamenight.agents.checkpoint import POLICY_FILE, read_checkpoint
+from gamenight.agents.policy import OwnEncoder, PolicyAgent
+from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.game import as_game
+from gamenight.training.plan import ConfigSource, asked_for
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class Progress(NamedTuple):
+    steps: int
+    seconds: float
+    fraction: float  # of the budget
+    win_shares: dict[str, float]  # against each baseline, in the latest live match
+
+
+@dataclass(frozen=True)
+class Run:
+    agent: Agent
+    folder: Path | None
+    config: dict[str, Any]  # every key, as it was used
+    steps: int
+    seconds: float
+    metrics: list[dict[str, float]]  # the rows that this call logged
+
+    @property
+    def checkpoint(self) -> Path | None:
+        return self.folder and self.folder / POLICY_FILE
+
+
+def require_train_extra() -> None:
+    if missing := [name for name in ("torch", "tensorboard", "filelock") if not find_spec(name)]:
+        raise GamenightError(f'training needs {", ".join(missing)}: pip install "gamenight[train]"')
+
+
+def train(
+    game: Game | str,
+    config: ConfigSource = None,
+    network: "nn.Module | None" = None,
+    *,
+    encoder: OwnEncoder | str | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    device: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+) -> Run:
+    """Trains a policy, for every player count unless `players` was given among the game's options.
+
+    `config` is a TOML file or a dict, laid over the variant's shipped config. Only `out` is written to.
+    """
+    named = encoder if isinstance(encoder, str) else None
+    keys = {"minutes": minutes, "steps": steps, "seed": seed, "device": device, "encoder": named}
+    asked = asked_for(game, config, {key: value for key, value in keys.items() if value is not None})
+    require_train_extra()
+    from gamenight.training.launch import launch
+
+    own_encoder = None if isinstance(encoder, str) else encoder
+    return launch(
+        asked, network, own_encoder, None if out is None else Path(out), resume, overwrite, progress
+    )
+
+
+def load_policy(
+    path: str | os.PathLike[str],
+    game: Game | str,
+    *,
+    network: "nn.Module | None" = None,
+    encoder: OwnEncoder | None = None,
+    seed: int | None = None,
+) -> Agent:
+    """A checkpoint that was trained with your own network or encoder, given one like it again."""
+    game, checkpoint, forward = as_game(game), read_checkpoint(Path(path)), None
+    if network is not None:
+        from gamenight.training.networks import WithCritic
+
+        trained = checkpoint.description
+        sizes = (trained.observation_size, trained.num_actions, max(game.player_counts))
+        framed = WithCritic(network, *sizes, trained.config["position_width"]).eval()
+        framed.adopt(checkpoint.weights)
+        forward = framed.appraise
+    return PolicyAgent(os.fspath(path), game, seed, checkpoint, forward, encoder)

@@ -1,0 +1,182 @@
+"""A training run's settings, and reading them from TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from gamenight.envs import GamenightError
+from gamenight.envs.core.settings import Settings
+from gamenight.envs.core.streams import MAX_SEED
+from gamenight.envs.core.threads import MAX_THREADS
+
+MAX_CONFIG_BYTES = 2**20
+BUDGET = ("minutes", "steps")
+# What may change when a run is resumed: none of it alters what is learned from a given number of steps.
+FREE_ON_RESUME = (
+    *BUDGET,
+    "device",
+    "threads",
+    "save_seconds",
+    "check_seconds",
+    "check_games",
+    "report_games",
+)
+
+
+class TrainConfig(Settings):
+    game: str | None = Field(
+        None, title="a game's name", description="If given, the file is refused for any other game."
+    )
+    options: dict[str, Any] = Field(
+        {}, title="a table", description="Game options. Without `players`, every count is trained."
+    )
+    report_options: dict[str, Any] = Field(
+        {}, title="a table", description="Options that differ when the policy is evaluated."
+    )
+
+    minutes: float | None = Field(
+        None,
+        gt=0,
+        le=10**6,
+        description="The run's total time, from the end of compiling; 1 without `steps`.",
+    )
+    steps: int | None = Field(
+        None, ge=1, le=10**15, description="Its total decisions instead, rounded up to whole iterations."
+    )
+    seed: int = Field(0, ge=0, le=MAX_SEED, description="Decides the weights, the games and the sampling.")
+    device: str = Field(
+        "cpu",
+        title="a torch device",
+        description="Where the network runs: `cpu`, `cuda`, `cuda:1`, `mps` or `auto`.",
+    )
+    threads: int | None = Field(
+        None, ge=1, le=MAX_THREADS, description="CPU threads; by default one a core, up to 4."
+    )
+
+    encoder: str = Field("features", title="an encoder's name", description="`features` or `raw`.")
+    position_width: int = Field(64, ge=1, le=4096, description="Units in the layers that read the position.")
+    position_layers: int = Field(2, ge=1, le=16, description="How many of those there are.")
+    action_width: int = Field(32, ge=1, le=1024, description="Units in the layers that read each action.")
+    action_layers: int = Field(2, ge=2, le=16, description="How many of those there are.")
+    temperature: float | None = Field(
+        None,
+        ge=0,
+        le=10,
+        description="In play, 0 takes the best move and 1 samples. By default 1 in a game with secrets.",
+    )
+
+    num_envs: int = Field(256, ge=8, le=2**20, description="Games played side by side.")
+    horizon: int = Field(32, ge=1, le=4096, description="Decisions in each, for one iteration.")
+    epochs: int = Field(1, ge=1, le=100, description="Passes over an iteration's decisions.")
+    minibatch: int = Field(512, ge=8, le=2**24, description="Decisions for one gradient step.")
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's, at the start.")
+    half_life: int = Field(
+        1_000_000,
+        ge=1,
+        le=10**15,
+        description="Steps until the learning rate, `entropy` and `score_weight` are halfway to their ends.",
+    )
+    entropy: float = Field(0.02, ge=0, le=10, description="The entropy bonus at the start.")
+    final_entropy: float = Field(0.0, ge=0, le=10, description="The value that it approaches.")
+    score_unit: float = Field(
+        10.0,
+        gt=0,
+        le=10**6,
+        description="Points of lead over the mean other seat that count as a margin of 1.",
+    )
+    score_weight: float = Field(
+        2.0, ge=0, le=1000, description="The margin's weight at the start, beside the payoff's 1."
+    )
+    final_score_weight: float = Field(0.0, ge=0, le=1000, description="The value that it approaches.")
+    draw_cost: float = Field(
+        0.0,
+        ge=0,
+        le=2,
+        description="Taken from each winner's payoff, in training only, when a cap ends the game.",
+    )
+    discount: float = Field(1.0, gt=0, le=1, description="For each of a seat's own decisions.")
+    gae_lambda: float = Field(
+        0.8, ge=0, le=1, description="How far an advantage looks along a seat's own decisions."
+    )
+    clip: float = Field(0.2, gt=0, le=10, description="PPO's limit on the change in an action's odds.")
+    value_weight: float = Field(1.0, ge=0, le=100, description="The value loss's weight.")
+    max_gradient: float = Field(1.0, gt=0, le=10**6, description="The gradient's norm is clipped to this.")
+    averaging: float = Field(
+        0.1, ge=0, le=1, description="The saved weights average about this last share of the run."
+    )
+    opponents: tuple[str, ...] = Field(
+        (),
+        max_length=32,
+        title="a list of at most 32 agents' names",
+        description="Fixed agents, each of which fills the other seats of some games.",
+    )
+    opponent_share: float = Field(
+        0.5, gt=0, le=1, description="The share of games that have them, if any are named."
+    )
+
+    save_seconds: float = Field(20.0, ge=0, le=10**6, description="Time between saves.")
+    check_seconds: float = Field(
+        5.0,
+        ge=0,
+        le=10**6,
+        description="The least time between live matches, which get at most 5% of the run.",
+    )
+    check_games: int = Field(200, ge=0, le=10**6, description="Games in each of them.")
+    report_games: int = Field(
+        2000, ge=0, le=10**6, description="Games in each match of the command's closing table."
+    )
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> "TrainConfig":
+        if self.minutes is not None and self.steps is not None:
+            raise ValueError("give minutes or steps, not both")
+        return self
+
+    def fading(self, steps: int) -> float:
+        """Falls from 1 towards 0. It ignores the budget, so a run that is extended equals a longer one."""
+        return self.half_life / (self.half_life + steps)
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Tables are merged, and a budget of either kind replaces the one before."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if any(key in layer for key in BUDGET):
+            merged = {key: value for key, value in merged.items() if key not in BUDGET}
+        for key, value in layer.items():
+            both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+            merged[key] = {**merged[key], **value} if both_tables else value
+    return merged
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The keys that a file gives, checked."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_CONFIG_BYTES + 1)
+        if len(content) > MAX_CONFIG_BYTES:
+            raise GamenightError(f"it is larger than the limit of {MAX_CONFIG_BYTES >> 20} MiB")
+        text = content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
+        )
+        values = _lower_keys(tomllib.loads("\n".join(text.splitlines())))
+        return TrainConfig.checked(values, "key").model_dump(exclude_unset=True)
+    except OSError as error:
+        raise GamenightError(f"cannot read the config {path}: {error.strerror}") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise GamenightError(f"config {path} is not valid TOML: {error}") from None
+    except GamenightError as error:
+        raise GamenightError(f"config {path}: {error}") from None
+
+
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in lowered:
+            raise GamenightError(f"{name} is given twice")
+        lowered[name] = _lower_keys(value) if isinstance(value, dict) else value
+    return lowered

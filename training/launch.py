@@ -1,0 +1,83 @@
+"""Starting or resuming a run. Everything is checked before anything in its folder changes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from gamenight.agents import Agent, load_agent
+from gamenight.agents.policy import OwnEncoder
+from gamenight.agents.tensor_files import Tensors
+from gamenight.envs import GamenightError
+from gamenight.envs.core.streams import derive_seed
+from gamenight.training.api import Progress, Run
+from gamenight.training.learner import Learner, checked_device
+from gamenight.training.plan import Plan, make_plan, new_config, resumed_config
+from gamenight.training.run_folder import RunFolder
+from gamenight.training.self_play import SelfPlay
+from gamenight.training.session import Session
+
+
+def launch(
+    asked: Mapping[str, Any],
+    network: nn.Module | None = None,
+    encoder: OwnEncoder | None = None,
+    out: Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    opponents: Sequence[Agent] = (),
+    start: Tensors | None = None,
+) -> Run:
+    """`opponents` stand in for those that the config names, and `start` holds weights to begin from."""
+    if resume and (overwrite or out is None):
+        raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
+    folder = None if out is None else RunFolder(out)
+    stored = folder.last_save()[1] if folder and resume else None
+    plan = make_plan(
+        resumed_config(asked, stored["config"]) if stored else new_config(asked), network, encoder
+    )
+    checked_device(plan.config.device)
+    for part in ("network", "encoder") if stored else ():
+        if stored and stored[part] != getattr(plan.description(0), part):
+            raise GamenightError(
+                f"the run to resume was trained with the {part} {stored[part]}; give that again"
+            )
+    seed = derive_seed(plan.config.seed, "opponents")
+    opponents = opponents or [load_agent(name, plan.games[0], seed) for name in plan.config.opponents]
+
+    with folder.claimed() if folder else nullcontext(), _torch_borrowed(plan.threads):
+        if folder and folder.holds_a_run() and not (resume or overwrite):
+            raise GamenightError(
+                f"{out} already holds a run: resume it, overwrite it, or choose another folder"
+            )
+        session = Session(plan, _learner(plan, opponents, start), folder, progress, 0.0)
+        if folder and resume:
+            state, stored = folder.last_save()  # again, now that nobody else can be saving
+            session.learner.restore(state)
+            session.seconds = stored["seconds"]
+        session.warm_up()
+        metrics = session.run()
+    agent = session.agent(plan.games[0], derive_seed(plan.config.seed, "agent"))
+    return Run(
+        agent, out, plan.config.model_dump(mode="json"), session.learner.steps, session.seconds, metrics
+    )
+
+
+def _learner(plan: Plan, opponents: Sequence[Agent], start: Tensors | None) -> Learner:
+    return SelfPlay(plan, opponents, start)
+
+
+@contextmanager
+def _torch_borrowed(threads: int) -> Iterator[None]:
+    """Leaves torch's thread count and generator as the caller had them."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(before)

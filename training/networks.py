@@ -1,0 +1,173 @@
+"""The action-scoring network, and the frame that a user's own network fits in."""
+
+import inspect
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gamenight.agents.scorer import Decisions
+from gamenight.agents.tensor_files import Tensors
+from gamenight.envs import GamenightError
+from gamenight.envs.core.errors import quote
+from gamenight.envs.core.fields import Floats
+
+
+class Inputs(NamedTuple):
+    observation: Tensor  # a row for each position
+    action_features: Tensor  # a row for each legal action of them all
+    legal_actions: Tensor  # its id
+    owners: Tensor  # its position
+    offsets: Tensor
+
+    @classmethod
+    def of(cls, decisions: Decisions, device: torch.device) -> "Inputs":
+        observation, rows, legal, offsets = (torch.from_numpy(array).to(device) for array in decisions)
+        owners = torch.repeat_interleave(offsets.diff(), output_size=len(rows))
+        return cls(observation, rows, legal.long(), owners, offsets)
+
+
+class Network(nn.Module):
+    """`forward(inputs)` gives a score for each legal action, and values by [position, kind, seat]."""
+
+    def appraise(self, decisions: Decisions) -> tuple[Floats, Floats]:
+        with torch.no_grad():
+            scores, values = self(Inputs.of(decisions, next(self.parameters()).device))
+        return scores.float().cpu().numpy(), values.cpu().numpy()
+
+    def calibrate(self, inputs: Inputs) -> None:
+        """Sees typical positions once, before training."""
+
+    def exported(self) -> Tensors:
+        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+
+    def adopt(self, weights: Tensors) -> None:
+        """The reverse of `exported`."""
+        load_weights(self, weights)
+
+
+def load_weights(network: nn.Module, weights: Tensors) -> None:
+    try:
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except RuntimeError as error:
+        raise GamenightError(
+            f"the network is not the one that was trained: {' '.join(str(error).split())[:300]}"
+        ) from None
+
+
+class _Standardising(nn.Linear):
+    """Learns as if its inputs had mean 0 and like spreads, but scales its weights rather than the data."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.register_buffer("mean", torch.zeros(inputs))
+        self.register_buffer("spread", torch.ones(inputs))
+
+    def calibrate(self, sample: Tensor, floor: float) -> None:
+        self.mean.copy_(sample.mean(0))
+        self.spread.copy_(sample.std(0, correction=0) + floor)
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        weight = self.weight / self.spread
+        return weight, self.bias - weight @ self.mean
+
+    def forward(self, input: Tensor) -> Tensor:
+        return nn.functional.linear(input, *self.folded())
+
+
+class ActionScorer(Network):
+    """One small network scores every legal action, so what it learns of one cell or card serves for all.
+
+    action features - embed -+---------------------------- mix + - head - score
+                             mean - pool +           context --+
+    observation ------------- observe ---+ - trunk -+- value
+    """
+
+    def __init__(
+        self,
+        observation_size: int,
+        row_size: int,
+        seats: int,
+        position: tuple[int, int],
+        action: tuple[int, int],
+    ) -> None:
+        """`position` and `action` are each a width and a number of layers."""
+        super().__init__()
+        (wide, position_layers), (narrow, action_layers) = position, action
+        self.embed, self.observe = _Standardising(row_size, narrow), _Standardising(observation_size, wide)
+        self.pool = nn.Linear(narrow, wide)
+        self.trunk = nn.ModuleList(nn.Linear(wide, wide) for _ in range(position_layers - 1))
+        self.context, self.mix = nn.Linear(wide, narrow), nn.Linear(narrow, narrow)
+        self.head = nn.ModuleList(nn.Linear(narrow, narrow) for _ in range(action_layers - 2))
+        self.score, self.value = nn.Linear(narrow, 1), nn.Linear(wide, 2 * seats)
+        for quiet in (self.context, self.value):
+            nn.init.zeros_(quiet.weight)
+            nn.init.zeros_(quiet.bias)
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        rows = self.embed(inputs.action_features).relu_()
+        pooled = rows.new_zeros(len(inputs.observation), rows.shape[1]).index_add_(0, inputs.owners, rows)
+        position = (
+            self.observe(inputs.observation) + self.pool(pooled / inputs.offsets.diff()[:, None])
+        ).relu_()
+        for layer in self.trunk:
+            position = position + layer(position).relu_()
+        rows = self.mix(rows).add_(self.context(position).index_select(0, inputs.owners)).relu_()
+        for layer in self.head:
+            rows = rows + layer(rows).relu_()
+        return self.score(rows)[:, 0], self.value(position).unflatten(1, (2, -1))
+
+    def calibrate(self, inputs: Inputs) -> None:
+        self.embed.calibrate(inputs.action_features, floor=0.1)
+        self.observe.calibrate(inputs.observation, floor=0.5)
+
+    def exported(self) -> Tensors:
+        weights = super().exported()
+        for name, layer in (("embed", self.embed), ("observe", self.observe)):
+            weights[f"{name}.weight"], weights[f"{name}.bias"] = (
+                t.detach().cpu().numpy() for t in layer.folded()
+            )
+            del weights[f"{name}.mean"], weights[f"{name}.spread"]
+        return weights
+
+    def adopt(self, weights: Tensors) -> None:
+        unfolded = super().exported() | weights
+        for name in ("embed", "observe"):
+            weight, mean, spread = (unfolded[f"{name}.{part}"] for part in ("weight", "mean", "spread"))
+            unfolded |= {
+                f"{name}.weight": weight * spread,
+                f"{name}.bias": weights[f"{name}.bias"] + weight @ mean,
+            }
+        load_weights(self, unfolded)
+
+
+class WithCritic(Network):
+    """A user's network only scores actions. The values come from a critic of ours beside it."""
+
+    def __init__(
+        self, policy: nn.Module, observation_size: int, num_actions: int, seats: int, wide: int
+    ) -> None:
+        super().__init__()
+        if not isinstance(policy, nn.Module):
+            raise GamenightError(f"network must be a torch.nn.Module, not {quote(policy)}")
+        self.policy, self._num_actions = policy, num_actions
+        layers = [nn.Linear(observation_size, wide), nn.ReLU(), nn.Linear(wide, wide), nn.ReLU()]
+        self.critic = nn.Sequential(*layers, nn.Linear(wide, 2 * seats))
+        arguments = [p for p in inspect.signature(policy.forward).parameters.values() if p.default is p.empty]
+        self._scores_rows = len(arguments) > 1
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        scores = self.policy(*inputs[:4]) if self._scores_rows else self.policy(inputs.observation)
+        wanted = (len(inputs.owners),) if self._scores_rows else (len(inputs.observation), self._num_actions)
+        if not isinstance(scores, Tensor) or scores.shape != wanted:
+            found = (
+                f"shape {tuple(scores.shape)}" if isinstance(scores, Tensor) else f"a {type(scores).__name__}"
+            )
+            raise GamenightError(
+                f"the network must return one tensor of action scores, of shape {wanted}, not {found}"
+            )
+        legal_scores = scores if self._scores_rows else scores[inputs.owners, inputs.legal_actions]
+        return legal_scores, self.critic(inputs.observation).unflatten(1, (2, -1))

@@ -1,0 +1,135 @@
+"""What a run will do: its config's layers resolved, and the games that they name."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gamenight.agents.checkpoint import Description
+from gamenight.agents.policy import CUSTOM, OwnEncoder
+from gamenight.agents.scorer import NETWORK
+from gamenight.envs import Game, GamenightError, load_game
+from gamenight.envs.core import registry
+from gamenight.envs.core.errors import as_integer, one_of, quote
+from gamenight.envs.core.threads import usable_cores
+from gamenight.training.config import BUDGET, FREE_ON_RESUME, TrainConfig, layered, read_config
+
+if TYPE_CHECKING:
+    from torch import nn
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: TrainConfig
+    games: tuple[Game, ...]  # one for each player count
+    network: "nn.Module | None" = None
+    encoder: OwnEncoder | None = None
+
+    @property
+    def threads(self) -> int:
+        return self.config.threads or min(usable_cores(), 4)
+
+    @property
+    def seats(self) -> int:
+        return max(self.games[0].player_counts)
+
+    @property
+    def report_games(self) -> list[Game]:
+        return [game.with_options(**self.config.report_options) for game in self.games]
+
+    def description(self, steps: int) -> Description:
+        game, config = self.games[0], self.config
+        encoder = self.encoder or game.encoder(config.encoder)
+        has_secrets = game._definition.rules.conceal is not None
+        return Description(
+            game=game.name,
+            game_version=game.version,
+            variant=game.variant,
+            options={key: value for key, value in game.options.items() if key != "players"},
+            player_counts=[table.players for table in self.games],
+            encoder=CUSTOM + type(encoder).__name__ if self.encoder else game.encoder(config.encoder).name,
+            observation_size=encoder.size,
+            action_encoder=game.action_encoder.name,
+            num_actions=game.num_actions,
+            network=NETWORK if self.network is None else CUSTOM + type(self.network).__name__,
+            temperature=float(has_secrets) if config.temperature is None else config.temperature,
+            steps=steps,
+            config=config.model_dump(mode="json"),
+        )
+
+
+def asked_for(game: Game | str, config: ConfigSource, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that the user gave, by any route, with `game` and `options` among them."""
+    if not isinstance(game, Game | str):
+        raise GamenightError(f"expected a game from load_game() or a game's name, not {quote(game)}")
+    name = game.name if isinstance(game, Game) else one_of("game", game, registry.names())
+    if isinstance(config, str | os.PathLike):
+        config = read_config(Path(config))
+    if not isinstance(config, Mapping | None):
+        raise GamenightError(f"config must be a TOML file's path or a dict, not {quote(config)}")
+    layers = [
+        TrainConfig.checked(layer, "config key").model_dump(exclude_unset=True)
+        for layer in (config or {}, overrides)
+    ]
+    if (named := layers[0].get("game")) and named.strip().lower() != name:
+        raise GamenightError(f"the config is for {named}, not {name}")
+    return layered(
+        layers[0], {"game": name, "options": game._given if isinstance(game, Game) else {}}, layers[1]
+    )
+
+
+def new_config(asked: Mapping[str, Any]) -> TrainConfig:
+    """What was asked for, over the variant's shipped config, over the defaults."""
+    shipped = files("gamenight.configs") / f"{load_game(asked['game'], **asked['options']).variant}.toml"
+    with as_file(shipped) as path:
+        defaults = read_config(path) if path.is_file() else {}
+    return _settled(layered({"minutes": 1.0}, defaults, asked))
+
+
+def resumed_config(asked: Mapping[str, Any], stored: Mapping[str, Any]) -> TrainConfig:
+    """The stored config, with a new budget if one was asked for. Anything else must agree with it."""
+    if asked["game"] != stored["game"]:
+        raise GamenightError(f"the run to resume is of {stored['game']}, not {asked['game']}")
+    before, config = _settled(stored), _settled(layered(stored, asked))
+    was, now = (one.model_dump() | one.options for one in (before, config))
+    for key in now:
+        if was.get(key) != now[key] and key not in (*FREE_ON_RESUME, "options"):
+            had = f"{key} = {quote(was[key])}" if key in was else "every player count"
+            raise GamenightError(
+                f"the run to resume has {had}, not {key} = {quote(now[key])}; leave that out"
+            )
+    return config
+
+
+def _settled(values: Mapping[str, Any]) -> TrainConfig:
+    """With every game option spelled out, so that a later change of default cannot alter a stored run."""
+    game = load_game(values["game"], **values["options"])
+    options = {
+        key: value for key, value in game.options.items() if key != "players" or key in values["options"]
+    }
+    budget = {} if any(values.get(key) for key in BUDGET) else {"minutes": 1.0}
+    return TrainConfig.checked({**values, **budget, "options": options}, "config key")
+
+
+def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEncoder | None) -> Plan:
+    game = load_game(config.game or "", **config.options)
+    counts = (game.players,) if "players" in config.options else game.player_counts
+    if encoder is not None and not (
+        callable(getattr(encoder, "encode", None)) and (as_integer(getattr(encoder, "size", None)) or 0) > 0
+    ):
+        raise GamenightError(
+            f"an encoder needs a whole number `size` and a method encode(view), unlike {quote(encoder)}"
+        )
+    plan = Plan(config, tuple(game.with_options(players=count) for count in counts), network, encoder)
+    reported = plan.report_games[0]
+    if (reported.variant, reported.num_actions) != (
+        game.variant,
+        game.num_actions,
+    ) or "players" in config.report_options:
+        raise GamenightError("report_options may not change the variant, its shapes or the players")
+    game.encoder(config.encoder)
+    return plan
