@@ -31,10 +31,11 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The run's folder; runs/VARIANT by default.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in the folder.")] = False,
+    algo: Annotated[str | None, typer.Option(help="selfplay (the default) or sb3.")] = None,
     device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
 ) -> None:
     """Train a policy, then show how it fares against the baselines."""
-    flags = {"minutes": minutes, "steps": steps, "seed": seed, "device": device}
+    flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed, "device": device}
     given = {key: value for key, value in flags.items() if value is not None}
     asked = asked_for(game, config, given | {"options": game_options(option, players)})
     out = out or Path("runs") / load_game(game, **asked["options"]).variant

@@ -50,6 +50,7 @@ def train(
     network: "nn.Module | None" = None,
     *,
     encoder: OwnEncoder | str | None = None,
+    algo: str | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     seed: int | None = None,
@@ -64,7 +65,14 @@ def train(
     `config` is a TOML file or a dict, laid over the variant's shipped config. Only `out` is written to.
     """
     named = encoder if isinstance(encoder, str) else None
-    keys = {"minutes": minutes, "steps": steps, "seed": seed, "device": device, "encoder": named}
+    keys = {
+        "algo": algo,
+        "minutes": minutes,
+        "steps": steps,
+        "seed": seed,
+        "device": device,
+        "encoder": named,
+    }
     asked = asked_for(game, config, {key: value for key, value in keys.items() if value is not None})
     require_train_extra()
     from gamenight.training.launch import launch

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -37,6 +37,9 @@ class TrainConfig(Settings):
         {}, title="a table", description="Options that differ when the policy is evaluated."
     )
 
+    algo: Literal["selfplay", "sb3"] = Field(
+        "selfplay", description="Our self-play PPO, or Stable-Baselines3's MaskablePPO."
+    )
     minutes: float | None = Field(
         None,
         gt=0,

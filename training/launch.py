@@ -49,7 +49,7 @@ def launch(
     seed = derive_seed(plan.config.seed, "opponents")
     opponents = opponents or [load_agent(name, plan.games[0], seed) for name in plan.config.opponents]
 
-    with folder.claimed() if folder else nullcontext(), _torch_borrowed(plan.threads):
+    with folder.claimed() if folder else nullcontext(), _torch_borrowed(plan.threads_each):
         if folder and folder.holds_a_run() and not (resume or overwrite):
             raise GamenightError(
                 f"{out} already holds a run: resume it, overwrite it, or choose another folder"
@@ -68,6 +68,10 @@ def launch(
 
 
 def _learner(plan: Plan, opponents: Sequence[Agent], start: Tensors | None) -> Learner:
+    if plan.config.algo == "sb3":
+        from gamenight.training.sb3.learner import Sb3Learner
+
+        return Sb3Learner(plan, opponents)
     return SelfPlay(plan, opponents, start)
 
 

@@ -34,6 +34,11 @@ class Plan:
         return self.config.threads or min(usable_cores(), 4)
 
     @property
+    def threads_each(self) -> int:
+        """For playing and for learning, which run side by side."""
+        return max(1, self.threads // 2)
+
+    @property
     def seats(self) -> int:
         return max(self.games[0].player_counts)
 

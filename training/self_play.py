@@ -12,6 +12,9 @@ from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs.core.fields import Floats, Ints
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.core.threads import together
+from gamenight.training.arena import Arena
+from gamenight.training.experience import Rollout
 from gamenight.training.learner import (
     checked_device,
     new_network,
@@ -22,16 +25,19 @@ from gamenight.training.learner import (
 )
 from gamenight.training.networks import Inputs, Network, load_weights
 from gamenight.training.plan import Plan
-from gamenight.training.rollouts import Arena, Rollout
 
 _LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 
 
 class SelfPlay:
-    """Each iteration's random numbers come from the seed and its step count, so a save holds no generator."""
+    """While the network learns from one rollout, a copy plays the next, on another core if there is one.
+
+    That scales better than splitting such small matrices, and changes no result. Random numbers
+    come from the seed and the step count, so a save holds no generator, and it replays the rollout in hand.
+    """
 
     def __init__(self, plan: Plan, opponents: Sequence[Agent] = (), start: Tensors | None = None) -> None:
-        self.steps, self._config = 0, plan.config
+        self.steps, self._config, self._threads = 0, plan.config, plan.threads
         self._device = checked_device(plan.config.device)
         self._arena = Arena(plan, opponents, plan.config.seed)
         torch.manual_seed(derive_seed(plan.config.seed, "weights"))
@@ -39,7 +45,9 @@ class SelfPlay:
         self._network.calibrate(Inputs.of(self._arena.decisions(), self._device))
         if start is not None:
             self._network.adopt(start)
-        self.policy: Network = copy.deepcopy(self._network)
+        self.policy, self._actor = copy.deepcopy(self._network), copy.deepcopy(self._network)
+        self._in_hand: Rollout | None = None
+        self._before_it = self._arena.state()
         self._optimiser = torch.optim.Adam(
             self._network.parameters(), eps=1e-5, fused=self._device.type != "mps"
         )
@@ -50,12 +58,23 @@ class SelfPlay:
         self.restore(before)
 
     def iterate(self) -> dict[str, float]:
-        config, fading = self._config, self._config.fading(self.steps)
-        rng = np.random.default_rng([derive_seed(config.seed, "iterations"), self.steps])
-        torch.manual_seed(int(rng.integers(2**63)))
-        rollout = self._arena.play(self._network.eval().appraise, rng)
-        self.steps += config.num_envs * config.horizon
+        rollout, fading = self._in_hand or self._play(), self._config.fading(self.steps)
+        self.steps += self._config.num_envs * self._config.horizon
+        self._actor.load_state_dict(self._network.state_dict())
+        self._before_it = self._arena.state()
+        losses, self._in_hand = together(lambda: self._learn(rollout, fading), self._play, self._threads)
+        self._average()
+        return rollout.metrics | losses
 
+    def _rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng([derive_seed(self._config.seed, purpose), self.steps])
+
+    def _play(self) -> Rollout:
+        return self._arena.play(self._actor.appraise, self._rng("playing"))
+
+    def _learn(self, rollout: Rollout, fading: float) -> dict[str, float]:
+        config, rng = self._config, self._rng("learning")
+        torch.manual_seed(int(rng.integers(2**63)))
         entropy_weight = config.final_entropy + (config.entropy - config.final_entropy) * fading
         score_weight = config.final_score_weight + (config.score_weight - config.final_score_weight) * fading
         self._optimiser.param_groups[0]["lr"] = config.learning_rate * fading
@@ -70,12 +89,11 @@ class SelfPlay:
                 order = rng.permutation(rollout.learners)
                 for chosen in np.array_split(order, max(1, round(len(order) / config.minibatch))):
                     losses.append(self._descend(rollout, chosen, advantages, entropy_weight))
-        self._average()
         means = dict(zip(_LOSSES, torch.stack(losses).mean(0).tolist(), strict=True)) if losses else {}
-        return rollout.metrics | means | {"learning_rate": config.learning_rate * fading}
+        return means | {"learning_rate": config.learning_rate * fading}
 
     def _descend(self, rollout: Rollout, chosen: Ints, advantages: Floats, entropy_weight: float) -> Tensor:
-        config, inputs = self._config, Inputs.of(rollout.select(chosen), self._device)
+        config, inputs = self._config, Inputs.of(rollout.decisions.select(chosen), self._device)
         choices, old_log_odds, returns, players, advantage = (
             torch.from_numpy(array[chosen]).to(self._device)
             for array in (rollout.choices, rollout.log_odds, rollout.returns, rollout.players, advantages)
@@ -118,8 +136,9 @@ class SelfPlay:
         return (
             with_prefix("network", Network.exported(self._network))
             | with_prefix("average", Network.exported(self.policy))
+            | with_prefix("actor", Network.exported(self._actor))
             | with_prefix("adam", optimiser_state(self._optimiser))
-            | with_prefix("arena", self._arena.state())
+            | with_prefix("arena", self._before_it)
             | {"steps": np.array(self.steps)}
         )
 
@@ -127,7 +146,9 @@ class SelfPlay:
         load_weights(self._network, under("network", state))
         load_weights(self.policy, under("average", state))
         restore_optimiser(self._optimiser, under("adam", state))
-        self._arena.restore(under("arena", state))
+        load_weights(self._actor, under("actor", state))
+        self._in_hand, self._before_it = None, under("arena", state)
+        self._arena.restore(self._before_it)
         self.steps = int(state["steps"])
 
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 from gamenight.envs.core.fields import Ints
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 MAX_THREADS = 256
 
@@ -43,3 +44,14 @@ def in_slices(task: Callable[[Ints], T], games: Ints, threads: int, smallest: in
     except BaseException:
         wait(futures)  # no thread may still be writing when the caller sees the error
         raise
+
+
+def together(mine: Callable[[], T], other: Callable[[], U], threads: int) -> tuple[T, U]:
+    """Both results, of tasks that must not depend on each other."""
+    if threads == 1:
+        return mine(), other()
+    future = _pool().submit(other)
+    try:
+        return mine(), future.result()
+    finally:
+        wait([future])

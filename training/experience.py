@@ -1,0 +1,72 @@
+"""What playing hands to learning."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gamenight.agents.scorer import Decisions
+from gamenight.envs.core.fields import Floats, Ints
+from gamenight.envs.core.jit import kernel
+
+
+class _Pile:
+    """Rows appended to memory that is kept, since fresh pages cost more than the copying."""
+
+    def __init__(self) -> None:
+        self.rows: NDArray[Any] = np.empty(0)
+        self.count = 0
+
+    def add(self, rows: NDArray[Any]) -> None:
+        end = self.count + len(rows)
+        if end > len(self.rows):
+            old, self.rows = self.rows[: self.count], np.empty((end * 3 // 2, *rows.shape[1:]), rows.dtype)
+            self.rows[: self.count] = old.reshape(-1, *rows.shape[1:])
+        self.rows[self.count : end] = rows
+        self.count = end
+
+
+class DecisionStore:
+    def __init__(self) -> None:
+        self._piles = self._observations, self._features, self._actions, self._starts, self._counts = [
+            _Pile() for _ in range(5)
+        ]
+
+    def clear(self) -> None:
+        for pile in self._piles:
+            pile.count = 0
+
+    def add(self, decisions: Decisions) -> None:
+        starts = self._actions.count + decisions.offsets[:-1]
+        for pile, rows in zip(self._piles, (*decisions[:3], starts, np.diff(decisions.offsets)), strict=True):
+            pile.add(rows)
+
+    def select(self, chosen: Ints) -> Decisions:
+        offsets = np.zeros(len(chosen) + 1, np.int64)
+        np.cumsum(self._counts.rows[chosen], out=offsets[1:])
+        rows = np.empty(offsets[-1], np.int64)
+        _list_rows(self._starts.rows[chosen], offsets, rows)
+        observations = self._observations.rows.take(chosen, 0)
+        return Decisions(observations, self._features.rows.take(rows, 0), self._actions.rows[rows], offsets)
+
+
+@kernel
+def _list_rows(starts: Ints, offsets: Ints, rows: Ints) -> None:
+    for owner in range(len(starts)):
+        for row in range(offsets[owner], offsets[owner + 1]):
+            rows[row] = starts[owner] + row - offsets[owner]
+
+
+@dataclass
+class Rollout:
+    """A row for each decision, step after step."""
+
+    decisions: DecisionStore
+    learners: Ints  # the decisions that the policy made
+    choices: Ints  # which of its legal actions, counted from 0
+    log_odds: Floats
+    values: Floats
+    returns: Floats
+    players: Ints
+    metrics: dict[str, float]
