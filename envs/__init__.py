@@ -2,6 +2,7 @@
 
 from gamenight.envs import catalog
 from gamenight.envs.adapters.aec import make
+from gamenight.envs.catalog import register_game
 from gamenight.envs.core.batch import BatchEnv, Step
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError
 from gamenight.envs.core.game import Game, load_game
@@ -19,6 +20,7 @@ __all__ = [
     "Views",
     "load_game",
     "make",
+    "register_game",
 ]
 
 catalog.register_built_in_games()
