@@ -51,30 +51,33 @@ def _survey(position: Position, setup: Setup, out: Prospects) -> None:
 
 
 @compiled
-def _rank(two_best: Floats, value: float) -> None:
-    two_best[0], two_best[1] = max(two_best[0], value), max(two_best[1], min(two_best[0], value))
+def _two_best(so_far: tuple[float, float], value: float) -> tuple[float, float]:
+    return max(so_far[0], value), max(so_far[1], min(so_far[0], value))
 
 
 @compiled
 def _describe_odds(position: Position, prospects: Prospects, kept: int, out: Row) -> None:
     clear = position.sheets[position.turn].clear
-    rerolled, jolly = DICE - HAND_SIZES[kept], min(1, SHOWING[kept, JOLLY])
+    later, rerolled, jolly = position.rerolls_left - 1, DICE - HAND_SIZES[kept], min(1, SHOWING[kept, JOLLY])
+    blocks = ends = closes = 0.0
+    values = gains = (0.0, 0.0)
     for column in range(SIDE):
         rows, showing = in_column(clear, column), SHOWING[kept, column]
         out.idle += max(0, showing - prospects.wanted[column]) * (1 / DICE)
         chance = value = points = 0.0
         for row in range(SIDE - 1, -1, -1):
-            exactly = REACH_ODDS[position.rerolls_left - 1, rerolled, showing, jolly, row + 1]
+            exactly = REACH_ODDS[later, rerolled, showing, jolly, row + 1]
             chance += exactly
             value += exactly * prospects.value[column, row]
             points += exactly * prospects.points[column, row]
             out.rows[row] = max(out.rows[row], chance * has(rows, row))
-            out.blocks = max(out.blocks, chance * prospects.blocks[column, row])
-            out.ends = max(out.ends, chance * prospects.ends[column, row])
-            if rows == 1 << row:
-                out.closes = max(out.closes, chance / 2)
-        _rank(out.value_odds, value)
-        _rank(out.points_odds, points)
+            blocks = max(blocks, chance * prospects.blocks[column, row])
+            ends = max(ends, chance * prospects.ends[column, row])
+            closes = max(closes, chance * (rows == 1 << row))
+        values, gains = _two_best(values, value), _two_best(gains, points)
+    out.value_odds[0], out.value_odds[1] = values
+    out.points_odds[0], out.points_odds[1] = gains
+    out.blocks, out.ends, out.closes = blocks, ends, closes / 2
 
 
 @compiled

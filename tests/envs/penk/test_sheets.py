@@ -107,8 +107,17 @@ def test_equal_top_scores_share_the_win():
     assert (state.scores(), state.payoffs()) == ([3, 3, 0], [0.25, 0.25, -0.5])
 
 
-def test_the_longest_game_has_22_rounds_of_three_decisions():
-    assert [load_game("penk", players=players).max_decisions for players in (2, 4)] == [132, 264]
+def test_the_longest_game_fills_one_cell_a_turn_and_just_meets_the_bound():
+    marks = [f"mark {count}x{face}" for count in "12345" for face in "12345" if count != face]
+    state, decisions = after(), 0
+    for stop in [*marks, "strike 1", "strike 2"]:
+        for _ in range(2):
+            for _ in range(2):
+                roll(state, "JJJJJJ").apply("keep none")
+            take_turns(state, stop)
+            decisions += 3
+    assert state.is_terminal
+    assert decisions == state.game.max_decisions
 
 
 def test_row_values_change_the_scores_but_not_the_spaces():
