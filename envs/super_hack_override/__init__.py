@@ -1,0 +1,36 @@
+"""Super Hack Override, by Carla and Nick Kopp (Weird Giraffe Games)."""
+
+from gamenight.envs.core.definition import GameDefinition
+from gamenight.envs.super_hack_override import notation, render
+from gamenight.envs.super_hack_override.action_features import action_features
+from gamenight.envs.super_hack_override.effects import FACTORIALS
+from gamenight.envs.super_hack_override.encoders import encoders
+from gamenight.envs.super_hack_override.history import recount
+from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions, fill_setup
+from gamenight.envs.super_hack_override.position import MAX_PLAYERS
+from gamenight.envs.super_hack_override.rules import RULES
+
+
+def _max_decisions(options: SuperHackOverrideOptions) -> int:
+    goggles = 5 + min(2, options.players - 1)  # execute, order, name, swap, for, and the Puppets
+    monorail = 2 + options.players
+    return options.max_turns * max(goggles, monorail)
+
+
+GAME = GameDefinition(
+    name="super_hack_override",
+    version=0,
+    title="Super Hack Override",
+    summary=render.summary,
+    options=SuperHackOverrideOptions,
+    rules=RULES,
+    fill_setup=fill_setup,
+    actions=notation.actions,
+    num_outcomes=int(FACTORIALS[MAX_PLAYERS]),
+    max_decisions=_max_decisions,
+    encoders=encoders,
+    action_features=action_features,
+    describe=notation.describe,
+    text=render.text,
+    recount=recount,
+)

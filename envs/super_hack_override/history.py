@@ -1,0 +1,77 @@
+"""What each seat sees of a move: the move, with `?` for a hidden card, and then what it brought to light."""
+
+from collections.abc import Iterator
+
+from gamenight.envs.core.bits import has
+from gamenight.envs.core.definition import CHANCE
+from gamenight.envs.super_hack_override import notation
+from gamenight.envs.super_hack_override.actions import SEAT, card_of
+from gamenight.envs.super_hack_override.cards import (
+    CIA,
+    FIREWALL,
+    NO_CARD,
+    Card,
+    hack_of,
+    is_face_in,
+    one,
+    owner_of,
+)
+from gamenight.envs.super_hack_override.concealment import as_seen, picks_are_secret
+from gamenight.envs.super_hack_override.handling import drawn, next_to_draw
+from gamenight.envs.super_hack_override.position import Phase, Position, Setup
+from gamenight.envs.super_hack_override.rules import next_dealt_to
+
+
+def recount(before: Position, setup: Setup, move: int, after: Position, seat: int) -> list[str]:
+    phase = Phase(before.phase)
+    lines = [_move(before, setup, move, seat, phase)]
+    if phase not in (Phase.DISKETTE, Phase.DEAL):
+        if after.turns > before.turns:
+            lines += _disclosures(before, setup, move, seat, phase)
+        lines += _changes(before, setup, after, seat, phase)
+    return lines
+
+
+def _move(before: Position, setup: Setup, move: int, seat: int, phase: Phase) -> str:
+    mover = int(before.player)
+    if phase == Phase.DEAL and (holder := next_dealt_to(before, setup)) != seat:
+        return f"deal p{holder} ?"
+    if phase in (Phase.DRAW, Phase.ORDER_DRAW):
+        return notation.draw(as_seen(before, drawn(before, next_to_draw(before), move), seat))
+    if phase == Phase.TORNADO:
+        return "tornado"
+    if phase == Phase.PICK and mover != seat:
+        return f"p{mover}: pick ?"
+    if phase == Phase.SWAP_FIRST and move < SEAT:
+        return f"p{mover}: {notation.choice(before, as_seen(before, card_of(before, setup, move), seat))}"
+    return ("" if mover == CHANCE else f"p{mover}: ") + notation.describe(before, setup, move)
+
+
+def _disclosures(before: Position, setup: Setup, move: int, seat: int, phase: Phase) -> Iterator[str]:
+    """What the last move of a turn shows of its picks."""
+    picks: list[Card] = before.picks[: before.picked].tolist()
+    if picks_are_secret(before):
+        for card in picks + ([card_of(before, setup, move)] if phase == Phase.PICK else []):
+            yield f"p{owner_of(card)} sent {'a face-in card' if is_face_in(card) else hack_of(card)}"
+    elif phase == Phase.DRAW:
+        picks[next_to_draw(before)] = drawn(before, next_to_draw(before), move)
+        if before.hack == FIREWALL:
+            yield from (f"p{owner_of(card)} turns up {hack_of(card)}" for card in picks if is_face_in(card))
+        elif before.hack == CIA and seat == before.turn:
+            shown = sum(one(hack_of(card)) for card in picks)
+            yield f"you see {notation.spelled(shown)} in p{owner_of(picks[0])}'s hand"
+
+
+def _changes(before: Position, setup: Setup, after: Position, seat: int, phase: Phase) -> Iterator[str]:
+    evident = phase == Phase.EXECUTE  # the move itself says which card flips
+    for owner in range(setup.players):
+        if has(after.jailed & ~before.jailed, owner):
+            yield f"p{owner} is jailed with {notation.spelled(after.table[owner])}"
+            continue
+        if after.table[owner] != before.table[owner] and not evident:
+            yield f"p{owner} shows {notation.spelled(after.table[owner])}"
+        obeyed_or_replaced = owner == before.turn if evident else phase == Phase.ORDER_CARD
+        if before.order[owner] != NO_CARD and after.order[owner] == NO_CARD and not obeyed_or_replaced:
+            yield f"p{owner}'s order lapses"
+    if after.hand[seat] != before.hand[seat] and not evident:
+        yield f"you hold {notation.spelled(after.hand[seat])}"
