@@ -1,0 +1,87 @@
+"""The Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from gamenight.agents.one_seat.observations import one_row
+from gamenight.agents.one_seat.tables import Tables
+from gamenight.envs import Game, GamenightError, IllegalMoveError, State
+from gamenight.envs.adapters.aec import RENDER_MODES
+from gamenight.envs.core.errors import as_integer, quote
+from gamenight.envs.core.fields import Flags
+from gamenight.envs.core.streams import checked_seed
+
+# Gymnasium asks for a frame rate even where the frames are text.
+METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 1}
+
+
+class OneSeatEnv(gymnasium.Env[Any, Any]):
+    """A step is the learner's move, and everyone else's until it is to move again.
+
+    `settings` are `opponents`, `seat`, `encoder`, `action_features`, `reward`, `on_illegal`, `render_mode`
+    and the game's own options.
+    """
+
+    metadata = METADATA
+
+    def __init__(self, game: Game | str, **settings: Any) -> None:
+        self._tables = tables = Tables([game], 1, **settings)  # type: ignore[list-item]
+        self.game, self.render_mode = tables.games[0], tables.render_mode
+        self.observation_space = tables.observer.new_space()
+        self.action_space = gymnasium.spaces.Discrete(self.game.num_actions)
+
+    @property
+    def seat(self) -> int:
+        """The learner's, in the present game."""
+        self._tables.require_ready()
+        return int(self._tables.seats[0])
+
+    @property
+    def game_state(self) -> State:
+        """A copy of the present position, secrets and all."""
+        return self._tables.state(0)
+
+    def action_masks(self) -> Flags:
+        """Which actions are legal; none are once the game is over."""
+        mask: Flags = self._tables.masks()[0]
+        return mask
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if options and "state" in options:
+            raise GamenightError('only the AEC environment, from make(), starts from options["state"]')
+        super().reset(seed=None if seed is None else checked_seed(seed))
+        self._tables.reset([seed])
+        return one_row(self._tables.observe(), 0), self._info(skipped_games=int(self._tables.skipped[0]))
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """`action` is an id, or a move in notation."""
+        outcome = self._tables.step([self._identify(action)])
+        done = bool(outcome.done[0])
+        ending = {key: values[0].item() for key, values in outcome.ending.items() if done}
+        return one_row(self._tables.observe(), 0), float(outcome.reward[0]), done, False, self._info(**ending)
+
+    def render(self) -> Any:
+        """The position as the learner knows it."""
+        if self.render_mode is None:
+            gymnasium.logger.warn('render() shows nothing without a mode; make it with render_mode="ansi"')
+        return self._tables.render(0)
+
+    def _identify(self, action: object) -> int:
+        mask, number = self.action_masks(), as_integer(action)
+        if number is not None and 0 <= number < len(mask) and mask[number]:
+            return number
+        if self._tables.over[0]:
+            raise IllegalMoveError(f"cannot play {quote(action)}: the game is over; call reset()")
+        try:
+            return self.game_state._identify(action)
+        except IllegalMoveError:
+            if not self._tables.forfeits:
+                raise
+            return -1
+
+    def _info(self, **more: Any) -> dict[str, Any]:
+        return {"seat": self.seat, "action_mask": self.action_masks().astype(np.int8), **more}

@@ -1,0 +1,58 @@
+"""What the learner is shown: a flat array, or with action features the AEC environment's dict."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from gamenight.agents.policy import OwnEncoder, encode_each
+from gamenight.agents.scorer import Decisions
+from gamenight.envs import Game, Views
+from gamenight.envs.core.fields import Floats
+
+Observations = Floats | dict[str, NDArray[Any]]
+
+
+class Observer:
+    def __init__(self, game: Game, encoder: str | OwnEncoder, action_features: bool) -> None:
+        self._game, self.with_features = game, action_features
+        self._own = encoder if not isinstance(encoder, str) and hasattr(encoder, "encode") else None
+        self._name = "" if self._own else game.encoder(encoder).name  # type: ignore[arg-type]
+        self.size = self._own.size if self._own else game.encoder(self._name).size
+        self.row_size = game.action_encoder.size if action_features else 0
+
+    def new_space(self) -> "spaces.Space[Any]":
+        low, high = (-np.inf, np.inf) if self._own else (0, 1)
+        flat, actions = spaces.Box(low, high, (self.size,), np.float32), self._game.num_actions
+        if not self.with_features:
+            return flat
+        mask = spaces.Box(0, 1, (actions,), np.int8)
+        rows = spaces.Box(-1, 1, (actions, self.row_size), np.float32)
+        return spaces.Dict([("observation", flat), ("action_mask", mask), ("action_features", rows)])
+
+    def encode(self, views: Views) -> Floats:
+        if not len(views):
+            return np.empty((0, self.size), np.float32)
+        return encode_each(self._own, views) if self._own else views.observations(self._name)
+
+    def decisions(self, views: Views) -> Decisions:
+        wanted = self.with_features and len(views.legal_actions)
+        rows = views.action_features() if wanted else np.empty((0, self.row_size), np.float32)
+        return Decisions(self.encode(views), rows, views.legal_actions, views.offsets)
+
+    def show(self, decisions: Decisions) -> Observations:
+        """In new arrays, with a row for each position, and zeros for the actions that are not legal."""
+        if not self.with_features:
+            return decisions.observation
+        shape = (len(decisions.observation), self._game.num_actions)
+        mask, rows = np.zeros(shape, np.int8), np.zeros((*shape, self.row_size), np.float32)
+        legal = np.repeat(np.arange(shape[0]), np.diff(decisions.offsets)), decisions.legal_actions
+        mask[legal], rows[legal] = 1, decisions.action_features
+        return {"observation": decisions.observation, "action_mask": mask, "action_features": rows}
+
+
+def one_row(observations: Observations, index: int) -> Any:
+    if isinstance(observations, dict):
+        return {key: array[index] for key, array in observations.items()}
+    return observations[index]

@@ -1,0 +1,236 @@
+"""A batch of games with a learner in one seat of each. All the one-seat environments are views of this."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gamenight.agents.loading import AgentSpec
+from gamenight.agents.one_seat.observations import Observations, Observer, one_row
+from gamenight.agents.one_seat.opponents import Opponents, are_legal, checked_ids
+from gamenight.agents.policy import OwnEncoder
+from gamenight.envs import BatchEnv, Game, GamenightError, State, Views
+from gamenight.envs.adapters.aec import RENDER_MODES
+from gamenight.envs.core.batch import MAX_ENVS, REWARDS, _of_one_variant, _refuse_if_too_large
+from gamenight.envs.core.errors import as_integer, one_of, quote, whole_number
+from gamenight.envs.core.fields import Flags, Floats, Ints, Records, copy_of
+from gamenight.envs.core.jit import kernel
+from gamenight.envs.core.streams import below, checked_seed, derive_seed, derive_seeds, streams_from
+
+MOST_SKIPPED = 1000
+_SEATING = 0x5EA7 << 48  # sets a game's stream of seats apart from its stream of chance
+
+
+class Outcome(NamedTuple):
+    """What a step brought the learner in each game, by the time that it was to move again."""
+
+    reward: Floats
+    done: Flags
+    lead: Floats  # points gained, less those of the mean other seat
+    ending: dict[str, NDArray[Any]]  # payoff, score and capped; zero unless done
+
+
+@kernel
+def _draw_seats(games: Ints, streams: Records, players: Ints, seats: Ints) -> None:
+    for game in games:
+        seats[game] = below(streams[game], players[game])
+
+
+class Tables:
+    """Between calls, every game either waits for the learner or is `over`, until `restart` is called for it.
+
+    The batch has by then dealt the next game, in which nobody has moved.
+    """
+
+    def __init__(
+        self,
+        game: Game | str | Sequence[Game],
+        num_envs: int,
+        *,
+        opponents: AgentSpec | Sequence[AgentSpec] = "random",
+        seat: int | str | None = "random",
+        encoder: str | OwnEncoder = "features",
+        action_features: bool = False,
+        reward: str = "win",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        threads: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.games = games = _of_one_variant([one.with_options(**options) for one in _of_one_variant(game)])
+        self.count = count = whole_number("num_envs", num_envs, len(games), MAX_ENVS)
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        self.forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+        self._pays_score = one_of("reward", reward, REWARDS) == "score"
+        self._fixed_seat = _checked_seat(seat, min(one.players for one in games))
+        self.observer = Observer(games[0], encoder, action_features)
+        # A batched space holds its bounds four times over, and two observations are alive at once.
+        _refuse_if_too_large(count, 18 * (self.observer.size + games[0].num_actions * self.observer.row_size))
+        self.opponents = Opponents.seated(opponents, games, count)
+        history = self.opponents.need_history
+        self.batch = BatchEnv(games, count, encoder=None, reward="score", threads=threads, history=history)
+
+        self._all, self.players, self._step = np.arange(count), self.batch.players, self.batch.reset()
+        self._seat_streams = streams_from(derive_seeds(checked_seed(None), "seats", count))
+        self.seats = np.full(count, self._fixed_seat or 0)
+        self.over, self.skipped = np.ones(count, np.bool_), np.zeros(count, np.int64)
+        self._unpaid = np.zeros(self._step.rewards.shape)  # every seat's points since the learner's last step
+        self._ending = self._no_ending()
+        self._ready = False
+
+    def reset(self, seeds: Sequence[int | None], where: Flags | None = None) -> None:
+        """Starts new games. A seed gives the chance that the AEC environment draws from that seed."""
+        if len(seeds) != self.count:
+            raise GamenightError(f"give one seed, or a list of {self.count}, not of {len(seeds)}")
+        if where is None:
+            where = np.ones(self.count, np.bool_)
+        else:
+            self.require_ready()
+        numbers = np.array([0 if seed is None else checked_seed(seed) for seed in seeds], np.uint64)
+        seeded = where & np.array([seed is not None for seed in seeds])
+        if seeded.any():
+            self._step = self.batch.reset(seeds=numbers, where=seeded)
+            self._seat_streams[seeded] = streams_from(numbers[seeded] ^ np.uint64(_SEATING))
+            self.opponents.reseed(np.random.default_rng(derive_seed(int(numbers[seeded][0]), "opponents")))
+        if (abandoned := where & ~seeded & ~self.over).any():
+            self._step = self.batch.reset(where=abandoned)
+        self.restart(where)
+
+    def restart(self, where: Flags) -> None:
+        """Seats the learner, and plays up to its first move. A game that ends sooner is skipped."""
+        where = where.copy()
+        self.skipped[where] = 0
+        while where.any():
+            if self.skipped.max() == MOST_SKIPPED:
+                self._ready, self.skipped[:] = False, 0
+                raise GamenightError(
+                    f"{MOST_SKIPPED:,} games running ended before the learner's first move; "
+                    "choose an earlier seat, other opponents, or options that make the game longer"
+                )
+            if self._fixed_seat is None:
+                _draw_seats(np.flatnonzero(where), self._seat_streams, self.players, self.seats)
+            self.over[where], self._unpaid[where] = False, 0
+            self._let_opponents_play()
+            where &= self.over
+            self.skipped += where
+
+    def step(self, actions: ArrayLike, where: Flags | bool = True) -> Outcome:
+        """Ignores the actions for games that are over. An illegal one raises before any game moves."""
+        self.require_ready()
+        ids, playing = checked_ids(actions, self.count), ~self.over & where
+        self._ending = self._no_ending()
+        offending = playing & ~are_legal(ids, self._all, self._step.action_mask) & self.forfeits
+        if offending.any():
+            self._forfeit(offending)
+        self._advance(ids, playing & ~offending)
+        self._let_opponents_play()
+
+        unpaid, payoff = self._unpaid * playing[:, None], self._ending["payoff"]
+        self._unpaid[playing] = 0
+        own = unpaid[self._all, self.seats]
+        lead = own - (unpaid.sum(1) - own) / (self.players - 1)
+        reward = own + payoff * offending if self._pays_score else payoff.copy()
+        return Outcome(reward, playing & self.over, lead, dict(self._ending))
+
+    def observe(self) -> Observations:
+        """The learner's view of every game; in one that is over, of its last position."""
+        self.require_ready()
+        live = self.observer.decisions(self.batch.views(~self.over))
+        if self.over.any():
+            flat = np.empty((self.count, self.observer.size), np.float32)
+            flat[~self.over], flat[self.over] = live.observation, self.observer.encode(self._last_views())
+            offsets = live.offsets[np.concatenate([[0], np.cumsum(~self.over)])]
+            live = live._replace(observation=flat, offsets=offsets)
+        return self.observer.show(live)
+
+    def last_observations(self) -> dict[int, Any]:
+        """`observe`'s row for each game that is over, by its index."""
+        shown = self.observer.show(self.observer.decisions(self._last_views()))
+        return {game: one_row(shown, row) for row, game in enumerate(np.flatnonzero(self.over).tolist())}
+
+    def masks(self) -> Flags:
+        self.require_ready()
+        masks: Flags = (self._step.action_mask == 1) & ~self.over[:, None]
+        return masks
+
+    def state(self, index: int) -> State:
+        """A copy of one game, secrets and all."""
+        self.require_ready()
+        if not self.over[index]:
+            return self.batch.state(index)
+        last = copy_of(self.batch._final_positions[index : index + 1])
+        return State(self.games[index % len(self.games)], last)
+
+    def render(self, index: int) -> str | None:
+        return self.render_mode and self.state(index).view(int(self.seats[index])).text
+
+    def memory(self) -> dict[str, NDArray[Any]]:
+        """All that `resume` needs, while no game is over."""
+        batch = self.batch
+        return {
+            "layout": np.frombuffer(repr(batch._positions.dtype.descr).encode(), np.uint8),
+            "positions": batch._positions,
+            "streams": batch._streams,
+            "seat_streams": self._seat_streams,
+            "unpaid": self._unpaid,
+        }
+
+    def resume(self, memory: dict[str, NDArray[Any]]) -> None:
+        self._step = self.batch._resume(memory["positions"], memory["streams"])
+        self.seats[:] = self._step.player
+        self._seat_streams[:], self._unpaid[:] = memory["seat_streams"], memory["unpaid"]
+
+    def require_ready(self) -> None:
+        if not self._ready:
+            raise GamenightError("the environment has no game in play: call reset() first")
+
+    def _let_opponents_play(self) -> None:
+        self._ready = False  # if an opponent fails, its game is left with the wrong seat to move
+        while (turn := ~self.over & (self._step.player != self.seats)).any():
+            places = (self._step.player - self.seats) % self.players
+            self._advance(self.opponents.choose(self.batch, turn, places, self._step.action_mask), turn)
+        self._ready = True
+
+    def _advance(self, actions: Ints, where: Flags) -> None:
+        self._step = step = self.batch.step(actions, where=where)
+        self._unpaid += step.rewards
+        if len(ended := np.flatnonzero(step.done)):
+            own = ended, self.seats[ended]
+            self._end(ended, step.final_payoffs[own], step.final_scores[own], step.capped[ended])
+
+    def _forfeit(self, offending: Flags) -> None:
+        """Everyone else wins jointly."""
+        games = np.flatnonzero(offending)
+        scores = [self.batch.state(game).scores()[self.seats[game]] for game in games]
+        self._end(games, -1 / (self.players[games] - 1), scores, False)
+        self.batch._final_positions[games] = self.batch._positions[games]
+        self._step = self.batch.reset(where=offending)
+
+    def _end(self, games: Ints, payoff: ArrayLike, score: ArrayLike, capped: ArrayLike) -> None:
+        self.over[games] = True
+        # In new arrays, since the last outcome holds the old ones while `restart` skips games.
+        self._ending = {key: array.copy() for key, array in self._ending.items()}
+        for key, values in (("payoff", payoff), ("score", score), ("capped", capped)):
+            self._ending[key][games] = values
+
+    def _no_ending(self) -> dict[str, NDArray[Any]]:
+        kinds = {"payoff": np.float64, "score": np.int64, "capped": np.bool_}
+        return {key: np.zeros(self.count, kind) for key, kind in kinds.items()}
+
+    def _last_views(self) -> Views:
+        """Only for the encoders, which conceal what the seat cannot know."""
+        batch, over = self.batch, self.over
+        nothing_legal = np.zeros(0, np.int64), np.zeros(over.sum() + 1, np.int64)
+        tables = batch.games, batch._setups, batch._setup_of[over]
+        return Views(self.seats[over], *nothing_legal, *tables, batch._final_positions[over])
+
+
+def _checked_seat(seat: object, players: int) -> int | None:
+    if seat is None or (isinstance(seat, str) and seat.strip().lower() == "random"):
+        return None
+    if (number := as_integer(seat)) is None or not 0 <= number < players:
+        raise GamenightError(
+            f'seat must be "random" or a whole number from 0 to {players - 1}, not {quote(seat)}'
+        )
+    return number
