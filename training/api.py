@@ -39,8 +39,9 @@ class Run:
         return self.folder and self.folder / POLICY_FILE
 
 
-def require_train_extra() -> None:
-    if missing := [name for name in ("torch", "tensorboard", "filelock") if not find_spec(name)]:
+def require_train_extra(algo: str = "selfplay") -> None:
+    needed = ("torch", "tensorboard", "filelock", *(("sb3_contrib",) if algo == "sb3" else ()))
+    if missing := [name for name in needed if not find_spec(name)]:
         raise GamenightError(f'training needs {", ".join(missing)}: pip install "gamenight[train]"')
 
 

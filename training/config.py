@@ -114,11 +114,13 @@ class TrainConfig(Settings):
         (),
         max_length=32,
         title="a list of at most 32 agents' names",
-        description="Fixed agents, each of which fills the other seats of some games.",
+        description="Fixed agents, each in the other seats of some games. For sb3, `self` is its past.",
     )
     opponent_share: float = Field(
-        0.5, gt=0, le=1, description="The share of games that have them, if any are named."
+        0.5, gt=0, le=1, description="The share of games that have them. For sb3 without `self`, all do."
     )
+    past_selves: int = Field(4, ge=1, le=64, description="For sb3: the latest frozen copies that it plays.")
+    freeze_every: int = Field(4, ge=1, le=10**6, description="For sb3: iterations between those copies.")
 
     save_seconds: float = Field(20.0, ge=0, le=10**6, description="Time between saves.")
     check_seconds: float = Field(
@@ -137,6 +139,10 @@ class TrainConfig(Settings):
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
         return self
+
+    @property
+    def fixed_opponents(self) -> list[str]:
+        return [name for name in self.opponents if (self.algo, name.strip().lower()) != ("sb3", "self")]
 
     def fading(self, steps: int) -> float:
         """Falls from 1 towards 0. It ignores the budget, so a run that is extended equals a longer one."""

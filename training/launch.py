@@ -47,7 +47,7 @@ def launch(
                 f"the run to resume was trained with the {part} {stored[part]}; give that again"
             )
     seed = derive_seed(plan.config.seed, "opponents")
-    opponents = opponents or [load_agent(name, plan.games[0], seed) for name in plan.config.opponents]
+    opponents = opponents or [load_agent(name, plan.games[0], seed) for name in plan.config.fixed_opponents]
 
     with folder.claimed() if folder else nullcontext(), _torch_borrowed(plan.threads_each):
         if folder and folder.holds_a_run() and not (resume or overwrite):

@@ -1,0 +1,125 @@
+"""A MaskablePPO policy that scores each legal action from its features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor
+
+from gamenight.agents.scorer import PAYOFF, Decisions, draw_rows
+from gamenight.envs import GamenightError
+from gamenight.training.networks import ActionScorer, Inputs, Network
+from gamenight.training.self_play import log_softmax_of_each
+
+_ILLEGAL = -1e8  # the logit that sb3-contrib gives a masked action
+
+
+def require_action_features(space: "spaces.Space[Any]", user: str) -> spaces.Dict:
+    if not isinstance(space, spaces.Dict) or "action_features" not in space.spaces:
+        raise GamenightError(f"{user} needs an environment that was made with action_features=True")
+    return space
+
+
+def legal_rows(observations: Mapping[str, Any], action_masks: Any) -> Decisions:
+    """The actions that both masks allow. A finished game gets action 0, so that it can still be valued."""
+    mask = _as_array(observations["action_mask"]) > 0
+    if action_masks is not None:
+        mask &= _as_array(action_masks).reshape(mask.shape) > 0
+    mask[:, 0] |= ~mask.any(1)
+    flat = np.flatnonzero(mask)
+    offsets = np.searchsorted(flat, np.arange(len(mask) + 1) * mask.shape[1])
+    rows = _as_array(observations["action_features"]).reshape(mask.size, -1).take(flat, 0)
+    return Decisions(_as_array(observations["observation"]), rows, flat % mask.shape[1], offsets)
+
+
+def _as_array(values: Any) -> Any:
+    return values.cpu().numpy() if isinstance(values, Tensor) else np.asarray(values)
+
+
+class ActionScorerPolicy(MaskableActorCriticPolicy):
+    """The default trainer's network as an actor and critic. It only ever computes on the legal actions.
+
+    The widths and layers are as in a training config.
+    """
+
+    def __init__(
+        self,
+        observation_space: "spaces.Space[Any]",
+        action_space: "spaces.Space[Any]",
+        lr_schedule: Schedule,
+        position_width: int = 64,
+        position_layers: int = 2,
+        action_width: int = 32,
+        action_layers: int = 2,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        parts = require_action_features(observation_space, type(self).__name__)
+        optimiser: dict[str, Any] = {"optimizer_class": optimizer_class, "optimizer_kwargs": optimizer_kwargs}
+        self._arguments = optimiser | {
+            "position_width": position_width,
+            "position_layers": position_layers,
+            "action_width": action_width,
+            "action_layers": action_layers,
+        }
+        super().__init__(observation_space, action_space, lr_schedule, **optimiser)
+        (size,), (_, row_size) = parts["observation"].shape or (), parts["action_features"].shape or ()
+        shapes = (position_width, position_layers), (action_width, action_layers)
+        self._use(ActionScorer(size, row_size, 1, *shapes), lr_schedule(1))
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        """None of the base class's layers are wanted."""
+
+    def _use(self, network: Network, learning_rate: float) -> None:
+        self.network = network
+        settings: dict[str, Any] = {"lr": learning_rate, **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(network.parameters(), **settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        given = {"observation_space": self.observation_space, "action_space": self.action_space}
+        return given | {"lr_schedule": self._dummy_schedule} | self._arguments
+
+    def _appraise(self, obs: Any, action_masks: Any) -> tuple[Inputs, Tensor, Tensor]:
+        """The legal actions, the log of each one's probability, and each position's value."""
+        packed = "offsets" in obs  # by PackedRolloutBuffer
+        inputs = Inputs(**obs) if packed else Inputs.of(legal_rows(obs, action_masks), self.device)
+        scores, values = self.network(inputs)
+        return inputs, log_softmax_of_each(scores, inputs), values[:, PAYOFF, :1]
+
+    def forward(
+        self, obs: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        inputs, log_odds, values = self._appraise(obs, action_masks)
+        count = len(values)
+        tickets = np.zeros(count) if deterministic else torch.rand(count, dtype=torch.float64).numpy()
+        rows, scores = np.empty(count, np.int64), _as_array(log_odds.detach())
+        temperature, unused = float(not deterministic), np.empty(count, np.float32)
+        draw_rows(scores, _as_array(inputs.offsets), temperature, tickets, rows, unused)
+        chosen = torch.from_numpy(rows).to(self.device)
+        return inputs.legal_actions[chosen], values, log_odds[chosen]
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        inputs, log_odds, values = self._appraise(obs, action_masks)
+        taken = inputs.legal_actions == actions.long().flatten().index_select(0, inputs.owners)
+        rows = taken.nonzero()[:, 0]
+        of_actions = log_odds.new_full((len(values),), _ILLEGAL)
+        of_actions = of_actions.index_copy(0, inputs.owners[rows], log_odds.index_select(0, rows))
+        entropy = log_odds.new_zeros(len(values)).index_add(0, inputs.owners, -log_odds.exp() * log_odds)
+        return values, of_actions, entropy
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        inputs, log_odds, values = self._appraise(obs, action_masks)
+        assert isinstance(self.action_space, spaces.Discrete)
+        logits = log_odds.new_full((len(values), int(self.action_space.n)), _ILLEGAL)
+        self.action_dist.proba_distribution(logits.index_put((inputs.owners, inputs.legal_actions), log_odds))
+        return self.action_dist
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._appraise(obs, None)[2]

@@ -1,0 +1,100 @@
+"""Stable-Baselines3's kind of vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Wrapper, spaces
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
+
+from gamenight.agents.one_seat.tables import Outcome, Tables
+from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.errors import quote
+from gamenight.envs.core.fields import Flags, Floats
+
+_ATTRIBUTES = ("action_masks", "game", "game_state", "render", "render_mode", "seat")
+
+
+class OneSeatVecEnv(VecEnv):
+    """`num_envs` of `OneSeatEnv` on one `BatchEnv`, for Stable-Baselines3, as `OneSeatVectorEnv` is made."""
+
+    def __init__(self, game: Game | str | Sequence[Game], num_envs: int = 1, **settings: Any) -> None:
+        self._tables = tables = Tables(game, num_envs, **settings)
+        self._actions: NDArray[Any] = np.zeros(0, np.int64)
+        actions = spaces.Discrete(tables.games[0].num_actions)
+        super().__init__(tables.count, tables.observer.new_space(), actions)
+
+    def reset(self) -> VecEnvObs:
+        self._tables.reset(self._seeds)
+        self._reset_seeds()
+        self._reset_options()
+        self._note_starts(np.ones(self.num_envs, np.bool_))
+        return self._tables.observe()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        outcome = self._tables.step(self._actions)
+        rewards, infos = self._report(outcome)
+        self._tables.restart(outcome.done)
+        self._note_starts(outcome.done)
+        return self._tables.observe(), rewards.astype(np.float32), outcome.done, infos
+
+    def _report(self, outcome: Outcome) -> tuple[Floats, list[dict[str, Any]]]:
+        """The rewards and infos, while the games that ended are still on their tables."""
+        infos = [{"seat": seat, "TimeLimit.truncated": False} for seat in self._tables.seats.tolist()]
+        for game, observation in self._tables.last_observations().items():
+            infos[game] |= {key: values[game].item() for key, values in outcome.ending.items()}
+            infos[game]["terminal_observation"] = observation
+        return outcome.reward, infos
+
+    def _note_starts(self, begun: Flags) -> None:
+        seats, skipped = self._tables.seats, self._tables.skipped
+        for game in np.flatnonzero(begun):
+            self.reset_infos[game] = {"seat": int(seats[game]), "skipped_games": int(skipped[game])}
+
+    def action_masks(self) -> Flags:
+        """A row for each game, which matches the last observation: after an ending, the new game's."""
+        return self._tables.masks()
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in _ATTRIBUTES
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """What each game would answer if it were a `OneSeatEnv`."""
+        if not self.has_attr(attr_name):
+            raise AttributeError(f"these games have no {quote(attr_name)}, only {', '.join(_ATTRIBUTES)}")
+        return [self._attribute(attr_name, range(self.num_envs)[i]) for i in self._get_indices(indices)]
+
+    def _attribute(self, name: str, index: int) -> Any:
+        tables = self._tables
+        if name == "game_state":
+            return tables.state(index)
+        return {
+            "action_masks": lambda: tables.masks()[index],
+            "game": tables.games[index % len(tables.games)],
+            "render": lambda: tables.render(index),
+            "render_mode": tables.render_mode,
+            "seat": int(tables.seats[index]),
+        }[name]
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
+    ) -> list[Any]:
+        if method_name == "action_masks":  # asked at every step, so it is done for all games at once
+            masks = self.action_masks()
+            return [masks[index] for index in self._get_indices(indices)]
+        return [method(*method_args, **method_kwargs) for method in self.get_attr(method_name, indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise GamenightError(f"cannot set {quote(attr_name)}: make a new OneSeatVecEnv with other settings")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """There is nothing to release."""
