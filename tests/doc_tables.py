@@ -1,13 +1,15 @@
-"""The generated parts of the games' pages, between `<!-- generated: NAME -->` and `<!-- end -->`."""
+"""The generated parts of the docs, between `<!-- generated: NAME -->` and `<!-- end -->`."""
 
 import json
 import re
 from pathlib import Path
 
 from gamenight.envs.core.settings import allowed
+from gamenight.training.config import TrainConfig
 from tests.scenes import all_variants
 
 FOLDER = Path(__file__).parents[1] / "docs" / "games"
+TRAINING = FOLDER.parent / "training.md"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -78,6 +80,17 @@ def generated(name, section):
         f"<details><summary>{game.variant}</summary>\n\n{SECTIONS[section](game)}\n</details>\n"
         for game in games
     )
+
+
+def training_page():
+    def default(field):
+        return "" if field.default in (None, {}, ()) else f"`{json.dumps(field.default)}`"
+
+    rows = [
+        (f"`{name}`", default(f), allowed(f), f.description) for name, f in TrainConfig.model_fields.items()
+    ]
+    keys = table(("Key", "Default", "Values", "Meaning"), rows)
+    return BLOCK.sub(lambda block: block[1] + keys + block[3], TRAINING.read_text(encoding="utf-8"))
 
 
 def page(name):

@@ -9,7 +9,7 @@ import numpy as np
 from gamenight.agents import load_agent
 from gamenight.agents.baselines import baselines_of
 from gamenight.training import evaluate
-from tests.scenes import all_variants, label
+from tests.scenes import all_variants, brief, label
 
 FOLDER = Path(__file__).parent / "golden"
 SHOWN_IN_FULL = 3  # positions of each playthrough
@@ -94,6 +94,6 @@ def golden_files(*names):
         folder = FOLDER / variant.name
         files[folder / f"{variant.variant}-matches.txt"] = lambda v=variant: "\n".join(matches(v)) + "\n"
         for players in (variant.player_counts[0], variant.player_counts[-1]):
-            game = variant.with_options(players=players)
+            game = brief(variant.with_options(players=players))
             files[folder / f"{label(game)}.txt"] = lambda game=game: "\n".join(playthrough(game)) + "\n"
     return files

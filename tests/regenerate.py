@@ -12,3 +12,4 @@ if __name__ == "__main__":
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text(), encoding="utf-8")
         (doc_tables.FOLDER / f"{name}.md").write_text(doc_tables.page(name), encoding="utf-8")
+    doc_tables.TRAINING.write_text(doc_tables.training_page(), encoding="utf-8")

@@ -4,6 +4,7 @@ from gamenight.envs import load_game
 from gamenight.envs.core import registry
 from gamenight.envs.core.game import variants
 
+
 # Taken on import, before any test registers a game of its own.
 GAMES = registry.names()
 
@@ -14,6 +15,11 @@ def all_variants(*names):
 
 def all_tables(*names):
     return [game.with_options(players=n) for game in all_variants(*names) for n in game.player_counts]
+
+
+def brief(game):
+    """Random play at Code Omega hardly ever solves a code, and would run for all 50 rounds."""
+    return game.with_options(rounds=3) if game.name == "code_omega" else game
 
 
 def label(game):

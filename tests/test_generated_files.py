@@ -29,3 +29,9 @@ def test_every_game_page_has_the_same_headings(name):
         (doc_tables.FOLDER / f"{game}.md").read_text(encoding="utf-8") for game in (GAMES[0], name)
     )
     assert re.findall(r"(?m)^## .*", other) == re.findall(r"(?m)^## .*", first)
+
+
+def test_the_table_of_config_keys_is_current():
+    text = doc_tables.TRAINING.read_text(encoding="utf-8")
+    assert "| `learning_rate` |" in text
+    assert doc_tables.training_page() == text

@@ -1,7 +1,7 @@
 import pytest
 
 from gamenight.envs.contract import CHECKS
-from tests.scenes import all_tables, label
+from tests.scenes import all_tables, brief, label
 
 UNDER_BOUNDS_CHECKS = {"bounds_hold_in_the_longest_games", "samples_play_on_to_an_end"}
 
@@ -12,4 +12,4 @@ UNDER_BOUNDS_CHECKS = {"bounds_hold_in_the_longest_games", "samples_play_on_to_a
 )
 @pytest.mark.parametrize("game", all_tables(), ids=label)
 def test_contract(game, check):
-    CHECKS[check](game)
+    CHECKS[check](brief(game))

@@ -35,25 +35,23 @@ from gamenight.envs.pick_a_pen.sheets import (
 
 class Tuning(NamedTuple):
     # Level 1
-    clean_offers: Offers = Offers(6.0, 2.5)
-    harmless_offers: Offers = Offers(6.0, 2.5)
-    narrowing: float = 0.9  # of a cell's room, for each empty neighbour
-    cell_points: float = 1.0  # a clean cell's, besides those in proportion to its mean free number
-    number_weight: float = 0.8
-    loss_weight: float = 1.2  # of the mean live number in a cell's lines, if it must clash
+    clean_offers: Offers = Offers(1.66, 14.08, 0.22)
+    harmless_offers: Offers = Offers(28.99, 1.58, 3.3)
+    narrowing: float = 0.98  # of a cell's room, for each empty neighbour
+    cell_points: float = 0.34  # a clean cell's, besides those in proportion to its mean free number
+    number_weight: float = 0.51
+    loss_weight: float = 0.52  # of the mean live number in a cell's lines, if it must clash
     # Level 2
-    row_offers: Offers = Offers(5.0, 2.0)
-    column_offers: Offers = Offers(3.0, 2.0)
-    tick_failure: float = 0.5  # for each open line to spare
-    led_failure: float = 0.5  # the same for a colour that leads an open line, as a share of it
-    second_colour: float = 0.2
+    row_offers: Offers = Offers(5.52, 0.79, 1.9)
+    column_offers: Offers = Offers(8.51, 1.01, 1.53)
+    tick_failure: float = 0.76  # for each open line to spare
+    led_failure: float = 0.75  # the same for a colour that leads an open line, as a share of it
+    second_colour: float = 0.1
     # Level 3
-    number_offers: Offers = Offers(2.0, 1.5)
-    colour_offers: Offers = Offers(3.0, 1.5)
-    freedom: float = 0.5
-    row_weight: float = 1.0  # against a column's, on what is not yet scored
-    # The draft: how much the others' gains count against the mover's own.
-    denial: float = 0.8
+    number_offers: Offers = Offers(2.35, 1.68)
+    colour_offers: Offers = Offers(2.19, 1.49)
+    freedom: float = 0.05
+    row_weight: float = 1.08  # against a column's, on what is not yet scored
 
 
 class Tables(NamedTuple):

@@ -24,11 +24,10 @@ from gamenight.envs.pick_a_pen.rules import pens_left
 from gamenight.envs.pick_a_pen.sheets import score_through, write
 
 _SHEET = dtype_of(Sheet)
-_DENIAL = {1: 0.8, 2: 0.8, 3: 0.8}
 
 
 def prepare(options: PickAPenOptions) -> Tables:
-    return tables_for(options, Tuning(denial=_DENIAL[options.level]))
+    return tables_for(options, Tuning())
 
 
 @compiled
@@ -64,7 +63,7 @@ def _best_cell(sheet: Sheet, setup: Setup, number: int, pen: int, tables: Tables
 
 
 @compiled
-def _draft(gains: Floats, on_table: int, picks: int, players: int, denial: float) -> Floats:
+def _draft(gains: Floats, on_table: int, picks: int, players: int) -> Floats:
     """For each set of pens left: what each seat, counted from the mover, then gains over the others."""
     totals = np.zeros((1 << PENS, MAX_PLAYERS))
     for left in range(1, 1 << PENS):
@@ -76,7 +75,7 @@ def _draft(gains: Floats, on_table: int, picks: int, players: int, denial: float
             if has(left, pen) and gains[place, pen] + totals[left ^ 1 << pen, place] > best:
                 best = gains[place, pen] + totals[left ^ 1 << pen, place]
                 for seat in range(players):
-                    share = 1.0 if seat == place else -denial / (players - 1)
+                    share = 1.0 if seat == place else -1 / (players - 1)
                     totals[left, seat] = totals[left ^ 1 << pen, seat] + share * gains[place, pen]
     return totals
 
@@ -104,6 +103,6 @@ def rate(
             if has(on_table, pen):
                 gains[place, pen] = _best_cell(sheet, setup, position.pens[pen], pen, tables, trial)
     # Whatever order the pens go in, each seat takes as many, so a sheet's worth serves as a pen's gain.
-    totals = _draft(gains, on_table, picks, setup.players, tables.tuning.denial)
+    totals = _draft(gains, on_table, picks, setup.players)
     for index in range(len(actions)):
         worth[index] += totals[on_table ^ 1 << split_take(setup, actions[index])[0], 0]

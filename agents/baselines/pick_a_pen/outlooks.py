@@ -1,7 +1,7 @@
 """The expert's tables: what an empty cell or an unfinished line is likely to bring.
 
-Each rests on one model. A cell gets the best of a few random pens, and there are more to choose from while
-much of the sheet is empty. The constants were tuned in matches of the expert against itself.
+Each rests on one model. A cell gets the best of a few random pens, whose number changes as the sheet fills.
+The constants were tuned in matches of the expert against itself.
 """
 
 from typing import NamedTuple

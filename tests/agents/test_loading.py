@@ -1,0 +1,41 @@
+import pickle
+
+import pytest
+
+from gamenight.agents import load_agent
+from gamenight.envs import BatchEnv, GamenightError
+from tests.scenes import scene
+
+ROLL = "pen red 1; pen orange 2; pen green 3; pen blue 4; pen purple 5"
+
+
+def test_an_unknown_agent_names_the_choices(game):
+    with pytest.raises(
+        GamenightError, match=r"did you mean greedy\?\); choose from random, greedy, expert, .*module:factory"
+    ):
+        load_agent("gredy", game)
+
+
+@pytest.mark.parametrize("name", ["random", "Greedy", "expert-v0"])
+def test_a_seed_decides_an_agent_and_a_pickle_goes_on_alike(game, name):
+    batch = BatchEnv(game, 200, 0)
+    batch.reset()
+    agent = load_agent(name, game, seed=1)
+    twin = pickle.loads(pickle.dumps(agent))
+    first = agent.act_batch(batch.views()).tolist()
+    assert (
+        first
+        == twin.act_batch(batch.views()).tolist()
+        == load_agent(name, game, 1).act_batch(batch.views()).tolist()
+    )
+    assert first != load_agent(name, game, seed=2).act_batch(batch.views()).tolist()
+
+
+def test_an_agent_refuses_what_it_cannot_act_on(game):
+    agent, state = load_agent("expert", game), scene("pick_a_pen", ROLL)
+    with pytest.raises(GamenightError, match=r"acts on state\.view\(seat\)"):
+        agent.act(state)
+    with pytest.raises(GamenightError, match="seat 1 is not to move"):
+        agent.act(state.view(1))
+    with pytest.raises(GamenightError, match="loaded for pick_a_pen_level1, not pick_a_pen_level2"):
+        agent.act(scene("pick_a_pen", ROLL, level=2).view(0))

@@ -1,0 +1,33 @@
+import re
+
+import pytest
+
+from gamenight.envs import load_game
+from gamenight.scripts.main import main
+from tests.scenes import GAMES
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps each game's tests on one worker, so that a cold cache is not filled twice."""
+    for item in items:
+        if named := re.search("|".join(GAMES), item.nodeid):
+            item.add_marker(pytest.mark.xdist_group(named[0]))
+
+
+@pytest.fixture
+def game():
+    return load_game("pick_a_pen", players=2)
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs `gamenight` in this process, in an empty folder, and gives its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def run(line):
+        status = main(line.split() if isinstance(line, str) else [str(word) for word in line])
+        return status, *capsys.readouterr()
+
+    return run

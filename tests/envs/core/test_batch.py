@@ -1,0 +1,92 @@
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, load_game
+
+
+def played(seed=0, threads=2):
+    batch = BatchEnv(load_game("pick_a_pen"), 1024, seed, threads=threads)
+    batch.reset()
+    for _ in range(32):
+        step = batch.step(batch.sample_actions())
+    return step.final_scores.tolist()
+
+
+def test_seeds_decide_the_games():
+    assert played(0) == played(0, threads=1) != played(1)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_use_threads_after_its_parent_has():
+    expected = played()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(played).get(timeout=120) == expected
+
+
+def test_two_python_threads_can_step_batches_at_once():
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(played, range(4))) == [played(seed) for seed in range(4)]
+
+
+def test_an_illegal_action_names_its_game_and_moves_none(game):
+    batch = BatchEnv(game, 8, 0)
+    before = batch.reset().observation.copy()
+    actions = batch.sample_actions()
+    for wrong in (80, -1, -2, 2**32 + int(actions[5])):
+        with pytest.raises(IllegalMoveError, match=f"in game 5 of the batch, move {wrong} is not legal"):
+            batch.step(np.where(np.arange(8) == 5, wrong, actions))
+    for wrong in (actions.astype(float), actions[:7], actions[None], actions > 0):
+        with pytest.raises(IllegalMoveError, match="actions must be 8 integers"):
+            batch.step(wrong)
+    assert np.array_equal(batch.views().observations(), before)
+
+
+def test_arrays_are_reused_unless_copied(game):
+    for copy in (False, True):
+        batch = BatchEnv(game, 4, 0, copy=copy)
+        first = batch.reset()
+        assert np.shares_memory(first.observation, batch.step(batch.sample_actions()).observation) != copy
+
+
+def test_player_counts_mix_and_each_game_restarts_by_itself(game):
+    batch = BatchEnv([game.with_options(players=n) for n in (2, 3, 4)], 6, 0)
+    batch.reset()
+    endings = {}
+    for count in range(1, 65):
+        step = batch.step(batch.sample_actions())
+        assert np.allclose(step.rewards.sum(1), 0, atol=1e-6)
+        assert not step.rewards[~step.done].any()
+        assert not step.final_observation[~step.done].any()
+        assert not step.rewards[::3, 2:].any()
+        if step.done.any():
+            endings[count] = np.flatnonzero(step.done).tolist()
+    assert endings == {32: [0, 3], 48: [1, 4], 64: [0, 2, 3, 5]}
+
+
+def test_where_leaves_the_other_games_alone(game):
+    batch = BatchEnv(game, 3, 0)
+    batch.reset()
+    assert batch.step([0, -7, 0], where=[True, False, True]).player.tolist() == [1, 0, 1]
+    assert batch.reset(where=[True, False, False]).player.tolist() == [0, 0, 1]
+
+
+def test_misuse_is_named(game):
+    with pytest.raises(GamenightError, match="one variant"):
+        BatchEnv([game, game.with_options(level=2)])
+    with pytest.raises(GamenightError, match="num_envs must be a whole number from 1 to"):
+        BatchEnv(game, 0)
+    with pytest.raises(GamenightError, match=r"call reset\(\) first"):
+        BatchEnv(game, 2).step([0, 0])
+    with pytest.raises(GamenightError, match="one for each of 2 games"):
+        BatchEnv(game, 2).reset(seeds=[1])
+    with pytest.raises(GamenightError, match="a seed must be a whole number from 0"):
+        BatchEnv(game, 2, seed=-1)
+
+
+def test_a_batch_beyond_the_memory_is_refused_before_allocating(game, monkeypatch):
+    monkeypatch.setattr("os.sysconf", {"SC_PAGE_SIZE": 4096, "SC_PHYS_PAGES": 2**18}.get)
+    with pytest.raises(GamenightError, match=r"this machine has 1\.0; at most [\d,]+ games fit"):
+        BatchEnv(game, 10**7)

@@ -1,0 +1,90 @@
+"""The disk cache may never serve stale code. These run tiny kernels of their own, in other processes."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from gamenight.envs.core.fields import Record, dtype_of, field
+from gamenight.envs.core.jit import compiled, kernel
+
+CALLEE = """
+import numpy as np
+from gamenight.envs.core.jit import compiled
+TABLE = np.array([{entry}])
+@compiled
+def read(values, index):
+    return values[index] + TABLE[0] + {added}
+"""
+CALLER = """
+import sys, numpy as np
+from callee import read
+from gamenight.envs.core.jit import kernel
+@kernel
+def run(values, index):
+    return read(values, index)
+try:
+    print(run(np.zeros(4, np.int64)[:2], int(sys.argv[1])), "cached" if run.stats.cache_hits else "compiled")
+except IndexError:
+    print("IndexError")
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def start(entry=0, added=0, index=0, **variables):
+        source = CALLEE.format(entry=entry, added=added)
+        if not (tmp_path / "callee.py").exists() or (tmp_path / "callee.py").read_text() != source:
+            (tmp_path / "callee.py").write_text(source)
+        settings = {"GAMENIGHT_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_BOUNDSCHECK": "0"} | variables
+        command = [sys.executable, "-B", "caller.py", str(index)]
+        return subprocess.Popen(
+            command, cwd=tmp_path, env=os.environ | settings, stdout=subprocess.PIPE, text=True
+        )
+
+    return start
+
+
+def said(process):
+    return process.communicate(timeout=120)[0].strip()
+
+
+def test_the_cache_serves_several_processes_and_nothing_stale_or_damaged(start, tmp_path):
+    assert [said(process).split()[0] for process in [start() for _ in range(3)]] == ["0"] * 3
+    assert said(start()) == "0 cached"
+    assert said(start(added=5)) == "5 compiled"
+    assert said(start(added=5, entry=2)) == "7 compiled"
+    assert said(start(index=3, NUMBA_BOUNDSCHECK="1")) == "IndexError"
+    for stored in (tmp_path / "cache").iterdir():
+        stored.write_bytes(stored.read_bytes()[:-9])
+    assert said(start()) == "0 compiled"
+
+
+def test_kernels_run_with_nowhere_to_write(start, tmp_path):
+    assert said(start(GAMENIGHT_CACHE_DIR=str(tmp_path / "caller.py" / "cache"))) == "0 compiled"
+
+
+class Planted(Record):
+    cells = field(np.int8, 2, 3)
+    beyond = field(np.int8, 8)
+
+
+@compiled
+def read_cell(planted, row):
+    return planted.cells[row, 0]
+
+
+@pytest.mark.bounds
+@pytest.mark.skipif(
+    os.environ.get("NUMBA_BOUNDSCHECK") != "1", reason="shows that the second pass checks bounds"
+)
+def test_a_planted_read_out_of_range_raises():
+    read = kernel(lambda records, row: read_cell(records[0], row))
+    records = np.zeros(1, dtype_of(Planted))
+    assert read(records, 1) == 0
+    with pytest.raises(IndexError):
+        read(records, 2)

@@ -1,0 +1,76 @@
+"""The package as a user gets it: built into a wheel, and unpacked outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.training.tiny import TINY_TOML
+
+pytestmark = [pytest.mark.install, pytest.mark.xdist_group("pick_a_pen")]
+
+ROOT = Path(__file__).parents[1]
+# -S skips the editable install's hook, so only the wheel's files can be found.
+COMMAND = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv[1].split()))
+from gamenight.scripts import main
+assert "unpacked" in main.__file__, main.__file__
+sys.exit(main.main(sys.argv[2:]))
+"""
+TRAIN_EXTRA = "torch tensorboard filelock stable_baselines3 sb3_contrib"
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    shutil.copytree(
+        ROOT,
+        folder / "source",
+        ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "runs", "build"),
+    )
+    build = [
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "--outdir",
+        folder,
+        folder / "source",
+    ]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "unpacked")
+    return folder / "unpacked"
+
+
+def test_the_wheel_has_one_top_level_name_and_every_module_and_config(unpacked):
+    assert {path.name.split("-")[0] for path in unpacked.iterdir()} == {"gamenight"}
+    for folder in (unpacked / "gamenight").iterdir():
+        files = (path for path in (ROOT / folder.name).rglob("*.*") if "__pycache__" not in path.parts)
+        assert [
+            path for path in files if not (unpacked / "gamenight" / path.relative_to(ROOT)).exists()
+        ] == []
+
+
+def test_it_trains_and_evaluates_and_needs_torch_only_to_train(unpacked, tmp_path):
+    def run(line, without=""):
+        path = os.pathsep.join([str(unpacked), sysconfig.get_path("purelib")])
+        command = [sys.executable, "-S", "-c", COMMAND, without, *line.split()]
+        variables = os.environ | {"PYTHONPATH": path}
+        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+
+    (tmp_path / "tiny.toml").write_text(TINY_TOML)
+    refused = run("train pick_a_pen", without=TRAIN_EXTRA)
+    assert (refused.returncode, len(refused.stderr.splitlines())) == (2, 1)
+    assert 'pip install "gamenight[train]"' in refused.stderr
+    assert run("train pick_a_pen --config tiny.toml --steps 128 --out run").returncode == 0
+    played = run("evaluate pick_a_pen --agent run --against greedy --games 10 --json", without=TRAIN_EXTRA)
+    assert '"games": 10' in played.stdout
+    assert [path for path in unpacked.rglob("*.*") if path.suffix in (".kernel", ".nbi", ".nbc")] == []

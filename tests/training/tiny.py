@@ -1,0 +1,4 @@
+"""A config whose iterations of 128 steps take a few milliseconds."""
+
+TINY = {"num_envs": 16, "horizon": 8, "minibatch": 64, "check_games": 0, "report_games": 0}
+TINY_TOML = "".join(f"{key} = {value}\n" for key, value in TINY.items())
