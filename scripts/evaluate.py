@@ -1,12 +1,15 @@
 """`gamenight evaluate`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
 from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
 from gamenight.scripts.output import print_matches, progress_bar
+from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files
 from gamenight.training import AgentError, MatchResult, evaluate
 
 
@@ -19,11 +22,17 @@ def command(
     games: Annotated[int, typer.Option(help="Rounded up to a multiple of the seats.")] = 2000,
     seed: Seed = 0,
     as_json: AsJson = False,
+    csv: CsvFile = None,
+    html: HtmlFile = None,
+    curves: Curves = None,
+    record: RecordFile = None,
 ) -> None:
     """Play one agent against a table of another, in every seat."""
     table = chosen_game(game, option, players)
+    files = result_files(csv, html, curves, [agent, against], record)
 
     def show_result(result: MatchResult) -> None:
+        files.write(result)
         if as_json:
             print(json.dumps(result.to_dict()))
         else:
@@ -33,14 +42,15 @@ def command(
             )
 
     try:
-        with progress_bar("Playing") as show:
+        with progress_bar("Playing") as show, redirect_stdout(sys.stderr):  # an agent may print
             result = evaluate(
                 table,
                 agent,
                 against,
                 games,
                 seed,
-                progress=lambda done: show(done / games, f"{done:,} games"),
+                record=record,
+                progress=lambda done: show(min(1, done / games), f"{done:,} games"),
             )
     except AgentError as error:
         if error.result:

@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from gamenight.envs import GamenightError
-from gamenight.scripts import evaluate, list_games, train
+from gamenight.scripts import evaluate, list_games, tournament, train
 from gamenight.scripts.output import report_agent_failure
 from gamenight.training import AgentError
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 app.command("list")(list_games.command)
 app.command("train")(train.command)
 app.command("evaluate")(evaluate.command)
+app.command("tournament")(tournament.command)
 
 
 def _one_line_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -2,6 +2,21 @@
 
 from gamenight.training.api import Progress, Run, load_policy, train
 from gamenight.training.evaluation.matches import MatchResult, evaluate
+from gamenight.training.evaluation.report import write_report
+from gamenight.training.evaluation.spreadsheet import write_csv
 from gamenight.training.evaluation.tables import AgentError
+from gamenight.training.evaluation.tournaments import TournamentResult, tournament
 
-__all__ = ["AgentError", "MatchResult", "Progress", "Run", "evaluate", "load_policy", "train"]
+__all__ = [
+    "AgentError",
+    "MatchResult",
+    "Progress",
+    "Run",
+    "TournamentResult",
+    "evaluate",
+    "load_policy",
+    "tournament",
+    "train",
+    "write_csv",
+    "write_report",
+]

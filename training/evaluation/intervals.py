@@ -1,10 +1,14 @@
-"""A 95% interval for a win share, in which each chance seed counts as one sample."""
+"""95% intervals for win shares, in which each chance seed counts as one sample."""
 
 from dataclasses import dataclass
 
-from scipy.special import betaincinv
+import numpy as np
+from scipy.special import betaincinv, stdtrit
 
 from gamenight.envs.core.fields import Floats
+
+# Seeds are dealt into this many groups. A group's sums are one independent sample of all matches at once.
+GROUPS = 128
 
 
 @dataclass
@@ -19,6 +23,9 @@ class Shares:
         self.count += len(samples)
         self.total += float(samples.sum())
         self.squares += float((samples**2).sum())
+
+    def __add__(self, other: "Shares") -> "Shares":
+        return Shares(self.count + other.count, self.total + other.total, self.squares + other.squares)
 
     @property
     def mean(self) -> float:
@@ -37,3 +44,17 @@ class Shares:
         low = betaincinv(heads, tails + 1, 0.025) if heads > 0 else 0.0
         high = betaincinv(heads + 1, tails, 0.975) if tails > 0 else 1.0
         return float(low), float(high)
+
+
+def errors_to_95(groups: int) -> float:
+    """The half-width of an interval, in standard errors estimated from so many groups."""
+    freedom = max(1, groups - 1)
+    return float(stdtrit(freedom, 0.975) * np.sqrt(groups / freedom))
+
+
+def grouped_means(counts: Floats, totals: Floats) -> tuple[float, float, float]:
+    """A share and its interval, from each group's samples. One imagined coin flip keeps the width above 0."""
+    mean = float(totals.sum() / counts.sum())
+    error = float(np.sqrt(((totals - mean * counts) ** 2).sum() + 0.25) / counts.sum())
+    reach = error * errors_to_95(int(np.count_nonzero(counts)))
+    return mean, max(0.0, mean - reach), min(1.0, mean + reach)

@@ -1,7 +1,9 @@
 """Playing a set of seeded games to the end, with given agents in given seats."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +11,17 @@ import numpy as np
 from gamenight.agents import Agent
 from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, State
 from gamenight.envs.core.fields import Flags, Floats, Ints
+from gamenight.envs.core.records import notated_moves, record_line
 from gamenight.envs.core.streams import streams_from
 
 
 class Player(NamedTuple):
     name: str
     agent: Agent
+
+    @property
+    def is_batched(self) -> bool:
+        return hasattr(self.agent, "act_batch")
 
 
 @dataclass
@@ -48,6 +55,12 @@ class Played:
             state._settle(stream)
         return state
 
+    def record_lines(self, names: Sequence[str]) -> Iterator[bytes]:
+        """Of the finished games."""
+        for index in np.flatnonzero(self.finished).tolist():
+            agents = [names[player] for player in self.seating[index]]
+            yield record_line(self.replay(index), agents, int(self.seeds[index]))
+
 
 class AgentError(GamenightError):
     """An agent raised, or chose an illegal action.
@@ -66,19 +79,10 @@ class AgentError(GamenightError):
         return AgentError, (str(self), self.state, self._played), {"result": self.result}
 
 
-def notated_moves(state: State) -> list[str]:
-    """Every move of a game from its start, secret ones too."""
-    replayed, moves = state.game.new_state(), []
-    for move in state._moves:
-        moves.append(replayed._notation(move))
-        replayed._play(move)
-    return moves
-
-
 def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Ints) -> Played:
     """Game i has the chance seed `seeds[i]`, and `players[seating[i, seat]]` in each seat."""
     count = len(seeds)
-    needs_history = any(not hasattr(player.agent, "act_batch") for player in players)
+    needs_history = any(not player.is_batched for player in players)
     batch = BatchEnv(game, count, 0, encoder=None, history=needs_history)
     step = batch.reset(seeds=seeds)
     played = Played(
@@ -107,6 +111,11 @@ def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Int
     return played
 
 
+def _raised(error: BaseException) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"raised {type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
+
+
 def _ask(player: Player, batch: BatchEnv, turn: Flags, mask: Ints, played: Played) -> Ints:
     games, views = np.flatnonzero(turn), batch.views(turn)
 
@@ -126,15 +135,16 @@ def _ask(player: Player, batch: BatchEnv, turn: Flags, mask: Ints, played: Playe
         for game, view in zip(games.tolist(), views, strict=True):
             try:
                 move = player.agent.act(view)
-            except Exception as error:
-                raise failure(game, f"raised {type(error).__name__}: {error}") from error
+            except (Exception, SystemExit) as error:
+                raise failure(game, _raised(error)) from error
             actions.append(legal(game, move))
         return np.array(actions)
     try:
-        chosen = np.asarray(player.agent.act_batch(views))
-    except Exception as error:
-        what = f"or in one of {len(games) - 1} asked with it, raised {type(error).__name__}: {error}"
-        raise failure(games[0], what) from error
+        # Never with histories, or what it sees would depend on whom it plays.
+        chosen = np.asarray(player.agent.act_batch(replace(views, _histories=None)))
+    except (Exception, SystemExit) as error:
+        others = f"or in one of {len(games) - 1} asked with it, " if len(games) > 1 else ""
+        raise failure(games[0], others + _raised(error)) from error
     if chosen.shape != games.shape or chosen.dtype.kind not in "iu":
         raise failure(games[0], f"gave {chosen.dtype} of shape {chosen.shape} for {len(games)} integer ids")
     within = np.clip(chosen.astype(np.int64), 0, mask.shape[1] - 1)

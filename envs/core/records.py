@@ -1,0 +1,223 @@
+"""Game records: JSON Lines, a whole game on each line, with its moves in notation."""
+
+import codecs
+import itertools
+import json
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from gamenight.envs.core.errors import GamenightError, IllegalMoveError, as_integer, quote
+from gamenight.envs.core.game import Game, load_game
+from gamenight.envs.core.state import State
+
+FORMAT = 1
+MAX_LINE = 2**24  # characters
+_PAYOFF_TOLERANCE = 1e-3  # other programs round a third
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """One game, replayed. `game.new_state()` and `moves` lead to `state`, which may be unfinished."""
+
+    state: State
+    agents: tuple[str, ...]  # by seat
+    moves: tuple[str, ...]  # chance's and secret ones too
+    seed: int | None  # of the chance, if it came from one
+
+    @property
+    def game(self) -> Game:
+        return self.state.game
+
+
+class _Result(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    scores: list[int]
+    payoffs: list[float]
+    capped: bool
+
+
+class _Line(BaseModel):
+    game: str
+    game_version: int
+    options: dict[str, Any]
+    agents: list[str]
+    seed: int | None = None
+    moves: list[str]
+    result: _Result | None
+
+
+def notated_moves(state: State) -> list[str]:
+    """Every move of a game from its start, secret ones too."""
+    replayed, moves = state.game.new_state(), []
+    for move in state._moves:
+        moves.append(replayed._notation(move))
+        replayed._play(move)
+    return moves
+
+
+def record_line(state: State, agents: Sequence[str], seed: int | None) -> bytes:
+    """`state` must hold its moves from the start."""
+    game = state.game
+    result = {"scores": state.scores(), "payoffs": state.payoffs(), "capped": state.is_capped}
+    line = {
+        "format": FORMAT,
+        "game": game.name,
+        "game_version": game.version,
+        "options": game.options,
+        "agents": list(agents),
+        "seed": seed,
+        "moves": notated_moves(state),
+        "result": result if state.is_terminal else None,
+    }
+    return json.dumps(line, separators=(",", ":")).encode() + b"\n"
+
+
+def open_records(path: str | os.PathLike[str]) -> IO[bytes]:
+    """A file to write lines to. One that already holds something is refused."""
+    path = Path(path)
+    try:
+        if path.is_file() and path.stat().st_size:
+            raise GamenightError(f"{path} already exists; record to a new file, or delete it first")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("ab")
+    except OSError as error:
+        raise GamenightError(f"cannot record to {path}: {error.strerror}") from None
+
+
+def write_records(path: str | os.PathLike[str], games: Iterable[tuple[State, Sequence[str]]]) -> None:
+    """Streams games to a new file. Each is a state, finished or not, and a name for each seat."""
+    with open_records(path) as file:
+        for state, agents in games:
+            names = [] if isinstance(agents, str) else [str(agent) for agent in agents]
+            if len(names) != state.game.players:
+                raise GamenightError(
+                    f"give a name for each of {state.game.players} seats, not {quote(agents)}"
+                )
+            if not _has_all_moves(state):
+                raise GamenightError(
+                    "this state lacks its earlier moves, as do samples and those of a batch without history"
+                )
+            file.write(record_line(state, names, None))
+            file.flush()
+
+
+def _has_all_moves(state: State) -> bool:
+    replayed = state.game.new_state()
+    try:
+        for move in state._moves:
+            replayed.apply(move)
+    except IllegalMoveError:
+        return False
+    return bool((replayed._position == state._position).all())
+
+
+def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
+    """Replays and checks each game in turn. A last line that was cut short is skipped, with a warning."""
+    for number, text in _lines(Path(path)):
+        where = f"{path}, line {number}"
+        try:
+            record = _replay(_parse(text))
+        except json.JSONDecodeError as error:
+            if text.endswith("\n") or not text.lstrip().startswith("{") or error.msg == "Extra data":
+                fault = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
+                raise GamenightError(f"{where}: {fault}; each line must be one JSON object") from None
+            warnings.warn(f"{where} was cut short, and is skipped", stacklevel=2)
+        except GamenightError as error:
+            raise GamenightError(f"{where}: {error}") from None
+        else:
+            yield record
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    try:
+        with path.open(encoding="utf-8", errors="surrogateescape") as file:
+            if file.buffer.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # type: ignore[attr-defined]
+                file.reconfigure(encoding="utf-16", errors="replace")  # as PowerShell saves
+            for number in itertools.count(1):
+                if not (text := file.readline(MAX_LINE + 1)):
+                    return
+                if len(text) > MAX_LINE:
+                    raise GamenightError(f"{path}, line {number}: longer than {MAX_LINE:,} characters")
+                if (text := text.removeprefix("\ufeff")).strip():  # joined files have a mark on any line
+                    yield number, text
+    except OSError as error:
+        raise GamenightError(f"cannot read the records {path}: {error.strerror}") from None
+
+
+def _tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    tidy: dict[str, Any] = {}
+    for key, value in pairs:
+        if tidy.setdefault(key.strip().lower(), value) != value:
+            raise GamenightError(f"{quote(key)} is given twice")
+    return tidy
+
+
+def _parse(text: str) -> _Line:
+    try:
+        found = json.loads(text, object_pairs_hook=_tidy_keys)
+        text.encode()
+    except UnicodeEncodeError:
+        raise GamenightError("this is not UTF-8; save the file as UTF-8") from None
+    except (json.JSONDecodeError, GamenightError):
+        raise
+    except (RecursionError, ValueError):
+        raise GamenightError("this is nested too deeply, or has a number too long, to be a record") from None
+    if not isinstance(found, dict) or "format" not in found:
+        raise GamenightError('this is not a game record, which is one JSON object with a "format" number')
+    if as_integer(found["format"]) not in range(1, FORMAT + 1):
+        raise GamenightError(f"its format is {quote(found['format'])}, and this release reads up to {FORMAT}")
+    try:
+        return _Line.model_validate(found)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = " ".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+        raise GamenightError(f"{field}: {fault['msg'].split(' or instance')[0].lower()}") from None
+
+
+@lru_cache(8)
+def _game(name: str, options: str) -> Game:
+    return load_game(name, **json.loads(options))
+
+
+def _replay(line: _Line) -> GameRecord:
+    game = _game(line.game, json.dumps(line.options))
+    if line.game_version != game.version:
+        raise GamenightError(
+            f"it is of {game.name}-v{line.game_version}, and this release has v{game.version}"
+        )
+    if len(line.agents) != game.players:
+        raise GamenightError(f"it names {len(line.agents)} agents for {game.players} seats")
+    state = game.new_state()
+    for number, move in enumerate(line.moves, 1):
+        try:
+            state.apply(move)
+        except IllegalMoveError as error:
+            raise GamenightError(f"at move {number}, {error}") from None
+    _check_result(line.result, state)
+    return GameRecord(state, tuple(line.agents), tuple(notated_moves(state)), line.seed)
+
+
+def _check_result(result: _Result | None, state: State) -> None:
+    if result is None:
+        return
+    if not state.is_terminal:
+        raise GamenightError(f"it has a result, but the game is not over after move {len(state._moves)}")
+    scores, payoffs, capped = state._tally()
+    close = len(result.payoffs) == len(payoffs) and all(
+        abs(claimed - paid) <= _PAYOFF_TOLERANCE
+        for claimed, paid in zip(result.payoffs, payoffs, strict=True)
+    )
+    if not close or (result.scores, result.capped) != (scores, capped):
+        raise GamenightError(
+            f"its result is not that of its {len(state._moves)} moves, which give "
+            f"scores {scores}, payoffs {payoffs} and capped {json.dumps(capped)}"
+        )
