@@ -14,6 +14,7 @@ from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
+from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.learner import (
     checked_device,
@@ -36,6 +37,20 @@ _LOGGED = {
     "kl": "approx_kl",
     "clipped": "clip_fraction",
 }
+_LEAST_SPREAD = 0.05
+
+
+class _Buffer(PackedRolloutBuffer):
+    """Scales advantages over a whole rollout, and never far up.
+
+    SB3 scales each minibatch to a spread of 1. Where rewards are rare, that makes the critic's noise as loud
+    as the few finds.
+    """
+
+    def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: Flags) -> None:
+        super().compute_returns_and_advantage(last_values, dones)
+        spread = max(float(self.advantages.std()), _LEAST_SPREAD)
+        self.advantages = (self.advantages - self.advantages.mean()) / spread
 
 
 class Sb3Learner:
@@ -58,7 +73,8 @@ class Sb3Learner:
             clip_range=config.clip,
             vf_coef=config.value_weight,
             max_grad_norm=config.max_gradient,
-            rollout_buffer_class=PackedRolloutBuffer,
+            normalize_advantage=False,
+            rollout_buffer_class=_Buffer,
             policy_kwargs={"optimizer_kwargs": {"eps": 1e-5, "fused": device.type != "mps"}},
             device=device,
         )

@@ -19,7 +19,7 @@ _LONGEST_HEAD_START = 120
 
 
 class RunEnv(OneSeatVecEnv):
-    """Pays the payoff and the margin as the default trainer does, mixed into the one reward that SB3 takes."""
+    """Pays the payoff and the margin as the default trainer does, mixed into SB3's single reward."""
 
     def __init__(self, plan: Plan) -> None:
         self._config = config = plan.config
