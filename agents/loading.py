@@ -12,6 +12,7 @@ from gamenight.agents.baseline import BaselineAgent
 from gamenight.agents.baselines import baselines_of
 from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.errors import quote, unknown
 from gamenight.envs.core.game import as_game
@@ -23,7 +24,7 @@ _FACTORY = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 
 
 def agent_names(game: Game) -> list[str]:
-    return ["random", *baselines_of(game.name)]
+    return ["random", *baselines_of(game.name), "search"]
 
 
 def _shipped(game: Game) -> Path:
@@ -47,11 +48,28 @@ def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> A
             return BaselineAgent(kind, game, seed, baseline)
     if name == "pretrained":
         return PolicyAgent(name, game, seed, read_checkpoint(_shipped(game)))
+    if name.partition(":")[0].strip() == "search":
+        return _search(text, game, seed)
     if Path(text).suffix == ".safetensors" or os.path.exists(text) or "/" in text:  # noqa: PTH110, which never raises
         return PolicyAgent(text, game, seed, read_checkpoint(Path(text)))
     if named := _FACTORY.fullmatch(text):
         return _from_factory(named[1], named[2], game, seed)
     raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
+
+
+def _search(text: str, game: Game, seed: int) -> SearchAgent:
+    parts = [part.strip() for part in text.split(":", 2)]  # a path may hold a colon of its own
+    budget = parts[1] if len(parts) > 1 else str(DEFAULT_SIMULATIONS)
+    if not re.fullmatch(r"[0-9]{1,18}", budget) or not all(parts):
+        raise GamenightError(
+            f"cannot read the agent {quote(text)}: write search, search:N, search:N:PATH or "
+            f"search:N:pretrained, with N simulations from 1 to {MAX_SIMULATIONS}"
+        )
+    name, guide = f"search:{int(budget)}", None
+    if len(parts) == 3:
+        path = _shipped(game) if parts[2].lower() == "pretrained" else Path(parts[2])
+        name, guide = f"{name}:{parts[2]}", PolicyAgent(parts[2], game, seed, read_checkpoint(path))
+    return SearchAgent(name, game, seed, int(budget), guide)
 
 
 def _from_factory(module: str, attribute: str, game: Game, seed: int) -> Agent:

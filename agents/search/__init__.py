@@ -1,0 +1,1 @@
+"""Monte Carlo tree search, the same for every game."""

@@ -1,0 +1,65 @@
+"""The `search` agent: it shares a batch's decisions out among the cores."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gamenight.agents.agent import BatchAgent
+from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.search.guided import search_with
+from gamenight.agents.search.playouts import search_by_playouts
+from gamenight.agents.search.rehearsal import lore_of
+from gamenight.envs import Game, Views
+from gamenight.envs.core.errors import whole_number
+from gamenight.envs.core.fields import Ints
+from gamenight.envs.core.threads import in_slices, usable_cores
+
+DEFAULT_SIMULATIONS = 1000
+MAX_SIMULATIONS = 100_000
+_MOST_TREES = 128  # that share a forward pass
+
+
+class SearchAgent(BatchAgent):
+    """Each decision has a seed and a tree of its own, so the number of cores changes no result."""
+
+    def __init__(
+        self, name: str, game: Game, seed: int | None, simulations: int, guide: PolicyAgent | None = None
+    ) -> None:
+        super().__init__(name, game, seed)
+        self.simulations = whole_number("a search's simulations", simulations, 1, MAX_SIMULATIONS)
+        self.guide = guide
+
+    def _choose(self, views: Views) -> Ints:
+        seeds = self._rng.integers(2**63, size=len(views))
+        chosen = views.legal_actions[views.offsets[:-1]].astype(np.int64)
+        has_choice = np.diff(views.offsets) > 1
+        for index, game in enumerate(views._games):
+            rows = np.flatnonzero(has_choice & (views._setup_of == index))
+            if len(rows):
+                self._share_out(self._searcher(game, views, seeds), rows, chosen)
+        return chosen
+
+    def _searcher(self, game: Game, views: Views, seeds: Ints) -> Callable[[Ints], Ints]:
+        positions, budget = views._positions, self.simulations
+        if guide := self.guide:
+            legal = np.split(views.legal_actions, views.offsets[1:-1])
+            return lambda rows: search_with(
+                guide, game, budget, positions[rows], seeds[rows], [legal[row] for row in rows]
+            )
+        lore = lore_of(game)
+        return lambda rows: search_by_playouts(game, budget, positions[rows], seeds[rows], lore)
+
+    def _share_out(self, search: Callable[[Ints], Ints], rows: Ints, chosen: Ints) -> None:
+        """A core takes one group at a time, which bounds both its memory and the wait after Ctrl-C."""
+        cores, size = usable_cores(), min(_MOST_TREES, MAX_SIMULATIONS // self.simulations)
+        count = -(-len(rows) // size)
+        if not self.guide:  # a network's rounding depends on its batch, so its groups may not go by the cores
+            count = min(len(rows), -(-count // cores) * cores)
+        groups = np.array_split(rows, count)
+
+        def task(part: Ints) -> None:
+            for group in part:
+                chosen[groups[group]] = search(groups[group])
+
+        for first in range(0, count, cores):
+            in_slices(task, np.arange(first, min(first + cores, count)), cores, smallest=1)

@@ -1,0 +1,73 @@
+"""The playout policy: of a few actions drawn by habit, the one that leaves its mover best off.
+
+A habit is what an action id has brought later on, beyond its points at once. See `rehearsal`.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from gamenight.agents.search.stepping import SIMULATED, SPARE, luck, steps_of
+from gamenight.agents.search.tree import Search
+from gamenight.envs.core.definition import Rules
+from gamenight.envs.core.fields import Record, Records, field
+from gamenight.envs.core.jit import compiled
+
+SHARPNESS = 4.0  # log odds for one unit of value
+TICKETS = 2**32
+_TIE_BREAK = 1e-6 / TICKETS
+
+
+class Habit(Record):
+    worth: float = field(np.float64)
+    appeal: float = field(np.float64)  # its weight in the draw
+    salt: np.uint64 = field(np.uint64)
+
+
+@compiled
+def _ticket(drawn: np.uint64, habit: Habit) -> int:
+    """It goes by the action's id, so two lines of play in one world make like choices."""
+    return int(np.int64((drawn | np.uint64(1)) * habit.salt >> np.uint64(32)))
+
+
+@compiled
+def shortlist(search: Search, habits: Records, count: int, wanted: int) -> int:
+    """Moves about `wanted` of the actions, and at least one, to the front. Returns how many."""
+    if count <= wanted:
+        return count
+    drawn, total, kept = luck(search, ~search.moment), 0.0, 0
+    for index in range(count):
+        total += habits[search.actions[index]].appeal
+    fallback = search.actions[int(np.int64(drawn >> np.uint64(32))) * count // TICKETS]
+    tickets_each = wanted * TICKETS / total
+    for index in range(count):
+        action = search.actions[index]
+        search.actions[kept] = action  # kept only if it is drawn; this avoids a branch
+        kept += _ticket(drawn, habits[action]) < tickets_each * habits[action].appeal
+    if not kept:
+        search.actions[0] = fallback
+    return max(kept, 1)
+
+
+@cache
+def rater_of(rules: Rules) -> Callable[[Search, Records, Any, Records, int], int]:
+    apply_action, appraise = rules.apply_action, steps_of(rules).appraise
+
+    @compiled
+    def rate(search: Search, work: Records, setup: Any, habits: Records, count: int) -> int:
+        """Writes a logit for each of the first `count` actions, and returns the index of the best."""
+        best, drawn, mover = 0, luck(search, ~search.moment), work[SIMULATED].player
+        for index in range(count):
+            habit = habits[search.actions[index]]
+            work[SPARE] = work[SIMULATED]
+            apply_action(work[SPARE], setup, search.actions[index])
+            appraise(search, work[SPARE], setup)
+            value = search.values[mover] + habit.worth
+            search.logits[index] = SHARPNESS * value - _TIE_BREAK * _ticket(drawn, habit)
+            if search.logits[index] > search.logits[best]:
+                best = index
+        return best
+
+    return rate
