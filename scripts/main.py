@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from gamenight.envs import GamenightError
-from gamenight.scripts import evaluate, list_games, tournament, train
+from gamenight.scripts import evaluate, exploit, list_games, tournament, train
 from gamenight.scripts.output import report_agent_failure
 from gamenight.training import AgentError
 
@@ -25,6 +25,7 @@ app.command("list")(list_games.command)
 app.command("train")(train.command)
 app.command("evaluate")(evaluate.command)
 app.command("tournament")(tournament.command)
+app.command("exploit")(exploit.command)
 
 
 def _one_line_warning(message: Warning | str, *_: object, **__: object) -> None:

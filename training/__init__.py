@@ -1,6 +1,7 @@
 """Training policies, and measuring how strong they are."""
 
 from gamenight.training.api import Progress, Run, load_policy, train
+from gamenight.training.evaluation.exploit import ExploitResult, exploit
 from gamenight.training.evaluation.matches import MatchResult, evaluate
 from gamenight.training.evaluation.report import write_report
 from gamenight.training.evaluation.spreadsheet import write_csv
@@ -9,11 +10,13 @@ from gamenight.training.evaluation.tournaments import TournamentResult, tourname
 
 __all__ = [
     "AgentError",
+    "ExploitResult",
     "MatchResult",
     "Progress",
     "Run",
     "TournamentResult",
     "evaluate",
+    "exploit",
     "load_policy",
     "tournament",
     "train",
