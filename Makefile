@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := agents configs envs scripts training
 
-.PHONY: demo test lint golden
+.PHONY: demo test lint golden integrations
 
 # torch goes first and by itself, so that pip settles on exactly this build.
 .venv/ready: pyproject.toml constraints.txt
@@ -29,3 +29,12 @@ test: lint
 
 golden: .venv/ready
 	$(BIN)/python -m tests.regenerate
+
+.venv-%/ready: integrations/%.txt integrations/install .venv/ready
+	integrations/install $*
+
+integrations: export OMP_NUM_THREADS = 1
+integrations: .venv-rllib/ready .venv-tianshou-torchrl/ready
+	integrations/loopback-only .venv-rllib/bin/python integrations/check.py rllib
+	.venv-tianshou-torchrl/bin/python integrations/check.py tianshou
+	.venv-tianshou-torchrl/bin/python integrations/check.py torchrl
