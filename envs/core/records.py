@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError, as_integer, quote
+from gamenight.envs.core.errors import GamenightError, IllegalMoveError, quote
 from gamenight.envs.core.game import Game, load_game
 from gamenight.envs.core.state import State
 
@@ -121,6 +121,7 @@ def _has_all_moves(state: State) -> bool:
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     """Replays and checks each game in turn. A last line that was cut short is skipped, with a warning."""
+    number = 0
     for number, text in _lines(Path(path)):
         where = f"{path}, line {number}"
         try:
@@ -134,6 +135,8 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
             raise GamenightError(f"{where}: {error}") from None
         else:
             yield record
+    if not number:
+        warnings.warn(f"{path} holds no games", stacklevel=2)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -173,7 +176,7 @@ def _parse(text: str) -> _Line:
         raise GamenightError("this is nested too deeply, or has a number too long, to be a record") from None
     if not isinstance(found, dict) or "format" not in found:
         raise GamenightError('this is not a game record, which is one JSON object with a "format" number')
-    if as_integer(found["format"]) not in range(1, FORMAT + 1):
+    if str(found["format"]).removesuffix(".0") != str(FORMAT):
         raise GamenightError(f"its format is {quote(found['format'])}, and this release reads up to {FORMAT}")
     try:
         return _Line.model_validate(found)

@@ -2,8 +2,11 @@
 
 import contextlib
 import itertools
+import os
 import pickle
+import signal
 import sys
+import threading
 import time
 import warnings
 from collections import deque
@@ -95,13 +98,28 @@ def play_chunks(chunks: Iterator[Chunk], workers: int, eager: bool) -> Generator
             yield play_chunk(chunk)
 
 
+def _follow(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive one that was killed."""
+
+    def watch(first_seen: int) -> None:
+        while os.getppid() == first_seen:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On Windows a launcher may stand between the two.
+    threading.Thread(
+        target=watch, args=(parent if os.name == "posix" else os.getppid(),), daemon=True
+    ).start()
+
+
 def _in_processes(chunks: Iterator[Chunk], workers: int) -> Iterator[Outcome]:
     # Unlike the standard library's, these processes do not run the user's script again, and can be killed.
     from loky import ProcessPoolExecutor
 
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     first = list(itertools.islice(chunks, workers))
-    pool = ProcessPoolExecutor(len(first), env=one_thread)
+    pool = ProcessPoolExecutor(len(first), env=one_thread, initializer=_follow, initargs=(os.getpid(),))
     try:
         yield from play_on(pool, itertools.chain(first, chunks), 4 * workers)
     except BrokenExecutor as error:

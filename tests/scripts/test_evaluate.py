@@ -1,0 +1,70 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from gamenight.envs import read_records
+from gamenight.training import evaluate
+from tests.training.evaluation.own_agents import HERE
+
+MATCH = "evaluate pick_a_pen --against random --games 20 --agent"
+
+
+def test_the_json_has_what_it_takes_to_repeat_the_match(command):
+    status, out, _ = command(f"{MATCH} greedy --players 3 -o rows=3 --seed 7 --json")
+    first = json.loads(out)
+    assert status == 0
+    assert first["wins"] + first["draws"] + first["losses"] == first["games"] == 21
+    assert first["ci95"][0] < first["win_share"] <= first["ci95"][1]
+    words = ["evaluate", first["game"], "--json"]
+    words += [f"--{key}={first[key]}" for key in ("agent", "against", "games", "seed")]
+    words += [f"--option={key}={json.dumps(value)}" for key, value in first["options"].items()]
+    assert command(words)[1] == out
+
+
+def test_it_prints_a_table_and_writes_each_file(command):
+    status, out, _ = command(f"{MATCH} greedy --csv a/m.csv --html b/m.html --record c/m.jsonl")
+    low, high = evaluate("pick_a_pen", "greedy", "random", 20).ci95
+    assert status == 0
+    assert f"{100 * low:.1f} to {100 * high:.1f}" in out
+    assert f"{low:.1%} to {high:.1%}" in Path("b/m.html").read_text("utf-8")
+    assert f"{low},{high}" in Path("a/m.csv").read_text()
+    assert len(list(read_records("c/m.jsonl"))) == 20
+
+
+def test_an_agent_in_the_working_folder_may_print_without_spoiling_the_json(command):
+    Path("my_bot.py").write_text(f"from {HERE} import Chatty as make\nprint('loading')")
+    _, out, err = command(f"{MATCH} my_bot:make --json")
+    assert json.loads(out)["agent"] == "my_bot:make"
+    assert err.startswith("loading\nthinking")
+
+
+def test_a_failing_agent_is_shown_with_its_position_and_the_finished_games_are_kept(command):
+    status, out, err = command(f"{MATCH} {HERE}:tiring --games 40 --json --record m.jsonl --csv m.csv")
+    assert status == 1
+    assert json.loads(out)["games"] == len(list(read_records("m.jsonl"))) == 16
+    assert Path("m.csv").exists()
+    assert "raised ZeroDivisionError: division by zero (own_agents.py, line" in err
+    assert "Moves: pen " in err
+    assert "Traceback" not in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--record notes", "notes already exists"),
+        ("--csv notes/m.csv", "notes is not a folder"),
+        ("--html .", "it is a folder"),
+        ("--csv m --html ./m", "named for two purposes"),
+        ("--agent notes --csv notes", "named for two purposes"),
+        ("--curves .", "add --html"),
+        ("--curves . --html m.html", "has no learning curves"),
+        ("--games 0", "games must be a whole number from 1"),
+    ],
+)
+def test_bad_input_is_one_line_before_any_game(command, flags, words):
+    Path("notes").write_text("mine")
+    status, out, err = command(f"{MATCH} {HERE}:Chatty {flags}")
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert words in err
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("notes", "mine")]
