@@ -28,7 +28,7 @@ UNDRAWN, UNSEEN = 14, 15
 # A pile holds a count of each hack in five bits, so piles add and subtract like numbers.
 Pile = int
 _WIDTH = 5
-_FULL = 2**_WIDTH - 1
+_FULL = (1 << _WIDTH) - 1
 _ONE_OF_EACH = sum(1 << _WIDTH * hack for hack in range(HACKS))
 
 

@@ -100,7 +100,7 @@ def threat(outlook: Outlook, setup: Setup, seat: int) -> float:
     """A rough chance that a free seat has the cards to reach the winning cred in one turn."""
     need = setup.winning_cred - outlook.cred[seat]
     if need > _LARGEST_GAIN or need <= 0:
-        return 1.0 * (need <= 0)
+        return 1.0 if need <= 0 else 0.0
     ceiling = GOVERNMENT if on_the_brink(outlook, setup, seat) else HACKS
     order, on_tables = outlook.order[seat], _within_reach(outlook, setup, seat, SPOOF)
     misses = no_partner = 1.0
