@@ -2,16 +2,19 @@
 
 from gamenight.envs import catalog
 from gamenight.envs.adapters.aec import make
+from gamenight.envs.adapters.text import text_observation
 from gamenight.envs.catalog import register_game
 from gamenight.envs.core.batch import BatchEnv, Step
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError
 from gamenight.envs.core.game import Game, load_game
+from gamenight.envs.core.records import GameRecord, read_records, write_records
 from gamenight.envs.core.state import State
 from gamenight.envs.core.view import View, Views
 
 __all__ = [
     "BatchEnv",
     "Game",
+    "GameRecord",
     "GamenightError",
     "IllegalMoveError",
     "State",
@@ -20,7 +23,10 @@ __all__ = [
     "Views",
     "load_game",
     "make",
+    "read_records",
     "register_game",
+    "text_observation",
+    "write_records",
 ]
 
 catalog.register_built_in_games()

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
+from gamenight.envs.adapters.text import text_space, written
 from gamenight.envs.core.batch import REWARDS
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, quote, unknown, whole_number
 from gamenight.envs.core.fields import Floats, Records
@@ -17,6 +18,7 @@ from gamenight.envs.core.streams import checked_seed, streams_from
 from gamenight.envs.core.view import View
 
 RENDER_MODES = ["ansi"]
+_TEXT = "text"
 _FIRST = np.zeros(1, np.int64)
 
 
@@ -42,7 +44,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             "is_parallelizable": False,
         }
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)
-        self._encoder = game.encoder(encoder).name
+        self._encoder = _encoder_name(game, encoder)
         self._with_features = action_features
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
         self._forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
@@ -59,8 +61,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def _new_observation_space(self) -> spaces.Dict:
         actions = self.game.num_actions
+        size = None if self._encoder == _TEXT else self.game.encoder(self._encoder).size
         parts: list[tuple[str, spaces.Space[Any]]] = [
-            ("observation", spaces.Box(0, 1, (self.game.encoder(self._encoder).size,), np.float32)),
+            ("observation", text_space() if size is None else spaces.Box(0, 1, (size,), np.float32)),
             ("action_mask", spaces.Box(0, 1, (actions,), np.int8)),
         ]
         if self._with_features:
@@ -169,7 +172,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         deciding = seat == state.player and not self._over
         if deciding:
             mask[state.legal_actions()] = 1
-        seen = {"observation": self._encode(self._encoder, seat), "action_mask": mask}
+        in_words = self._encoder == _TEXT
+        observation = written(state.view(seat), deciding) if in_words else self._encode(self._encoder, seat)
+        seen = {"observation": observation, "action_mask": mask}
         if self._with_features:
             rows = self._view(seat).action_features
             seen["action_features"] = rows if deciding else np.zeros_like(rows)
@@ -207,6 +212,13 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         out = np.empty((1, layout.size), np.float32)
         layout._write(_FIRST, self.game_state._position, self.game._setup, _FIRST, np.array([seat]), out)
         return out.reshape(-1)
+
+
+def _encoder_name(game: Game, encoder: str) -> str:
+    try:
+        return game.encoder(encoder).name
+    except GamenightError:
+        return one_of("encoder", encoder, [*game._encoders, _TEXT])
 
 
 def make(

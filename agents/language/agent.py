@@ -1,0 +1,81 @@
+"""Asking a language model for a move, and asking again when it names no legal one."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from gamenight.agents.language.replies import UnreadableError, read_move
+from gamenight.envs import GamenightError, View, text_observation
+from gamenight.envs.adapters.text import legal_moves
+from gamenight.envs.core.errors import one_of, quote, whole_number
+from gamenight.envs.core.streams import checked_seed
+
+_REQUEST = 'Choose one of your legal moves. End your reply with a line of "Move:" and that move, as listed.'
+_QUOTED_CHARACTERS = 300
+
+
+class LanguageAgent:
+    """Plays any game through `ask(prompt) -> reply`. Each prompt stands alone, so `ask` needs no memory.
+
+    After `attempts` bad replies in one position it plays at random, or raises if `on_failure="raise"`.
+    """
+
+    def __init__(
+        self,
+        ask: Callable[[str], str | None],
+        *,
+        attempts: int = 3,
+        on_failure: str = "random",
+        seed: int | None = None,
+        name: str = "language",
+    ) -> None:
+        if not callable(ask):
+            raise GamenightError(f"ask must be a function from a prompt to a reply, not {quote(ask)}")
+        self.name = name
+        self.decisions = 0  # positions that were put to the model
+        self.replies = 0
+        self.bad_replies = 0
+        self.failures = 0  # decisions in which every reply was bad
+        self._ask = ask
+        self._attempts = whole_number("attempts", attempts, 1, 100)
+        self._raises = one_of("on_failure", on_failure, ("random", "raise")) == "raise"
+        self._rng = np.random.default_rng(checked_seed(seed))
+
+    def act(self, view: View) -> int:
+        observation, moves = text_observation(view), legal_moves(view)
+        if not moves:
+            raise GamenightError(f"seat {view.seat} is not to move in this view, so there is nothing to ask")
+        if len(moves) == 1:
+            return view.legal_actions[0]
+        self.decisions += 1
+        return self._choose(observation, moves)
+
+    def _choose(self, observation: str, moves: Mapping[str, int]) -> int:
+        complaints: list[str] = []
+        for _ in range(self._attempts):
+            reply = self._reply("\n\n".join([observation, *complaints, _REQUEST]))
+            try:
+                return read_move(reply, moves)
+            except UnreadableError as error:
+                self.bad_replies += 1
+                ending = " ".join(reply[-_QUOTED_CHARACTERS:].split())
+                # Earlier complaints stay, or a model that does not sample would be sent one prompt twice.
+                complaints.append(f'Your reply ending "{ending}" was refused: {error}.')
+                fault = f"the last, {quote(reply)}, was refused: {error}"
+        self.failures += 1
+        if self._raises:
+            raise GamenightError(f"{self.name} used up its attempts ({self._attempts}); {fault}")
+        return int(self._rng.choice(list(moves.values())))
+
+    def _reply(self, prompt: str) -> str:
+        reply = self._ask(prompt)
+        if not isinstance(reply, str | None):  # chat services give None for a refusal
+            raise GamenightError(f"ask must return the reply's text, not {quote(reply)}")
+        self.replies += 1
+        return (reply or "").removeprefix(prompt)  # completion models repeat the prompt
+
+    def __repr__(self) -> str:
+        return (
+            f"<Agent {self.name}: {self.bad_replies} of {self.replies} replies bad, "
+            f"{self.failures} of {self.decisions} decisions failed>"
+        )
