@@ -1,0 +1,39 @@
+"""All that it takes to write a game of your own. `docs/adding-a-game.md` walks through one."""
+
+from gamenight.envs.core.definition import (
+    CHANCE,
+    TERMINAL,
+    ActionBlock,
+    BasePosition,
+    BaseSetup,
+    Encoding,
+    GameDefinition,
+    Rules,
+)
+from gamenight.envs.core.fields import Floats, Ints, Record, feature, field
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.seats import highest, seat_after
+from gamenight.envs.core.settings import Options
+from gamenight.envs.core.streams import Stream, below
+
+__all__ = [
+    "CHANCE",
+    "TERMINAL",
+    "ActionBlock",
+    "BasePosition",
+    "BaseSetup",
+    "Encoding",
+    "Floats",
+    "GameDefinition",
+    "Ints",
+    "Options",
+    "Record",
+    "Rules",
+    "Stream",
+    "below",
+    "compiled",
+    "feature",
+    "field",
+    "highest",
+    "seat_after",
+]
