@@ -202,7 +202,7 @@ class Tables:
     def _forfeit(self, offending: Flags) -> None:
         """Everyone else wins jointly."""
         games = np.flatnonzero(offending)
-        scores = [self.batch.state(game).scores()[self.seats[game]] for game in games]
+        scores = [self.batch.state(game).scores()[self.seats[game]] for game in games.tolist()]
         self._end(games, -1 / (self.players[games] - 1), scores, False)
         self.batch._final_positions[games] = self.batch._positions[games]
         self._step = self.batch.reset(where=offending)
@@ -221,9 +221,9 @@ class Tables:
     def _last_views(self) -> Views:
         """Only for the encoders, which conceal what the seat cannot know."""
         batch, over = self.batch, self.over
-        nothing_legal = np.zeros(0, np.int64), np.zeros(over.sum() + 1, np.int64)
-        tables = batch.games, batch._setups, batch._setup_of[over]
-        return Views(self.seats[over], *nothing_legal, *tables, batch._final_positions[over])
+        legal, offsets = np.zeros(0, np.int64), np.zeros(over.sum() + 1, np.int64)
+        setup_of, positions = batch._setup_of[over], batch._final_positions[over]
+        return Views(self.seats[over], legal, offsets, batch.games, batch._setups, setup_of, positions)
 
 
 def _checked_seat(seat: object, players: int) -> int | None:

@@ -115,7 +115,8 @@ def test_a_seed_repeats_chance_seats_and_opponents_and_spares_a_shared_agent(gam
     first = transcript(env, seed=3, games=2)
     assert transcript(env, seed=4, games=2) != first
     assert transcript(env, seed=3, games=2) == first == transcript(OneSeatEnv(game), seed=3, games=2)
-    view = env.reset() and env.game_state.view(env.seat)
+    env.reset()
+    view = env.game_state.view(env.seat)
     assert [shared.act(view) for _ in range(9)] == [twin.act(view) for _ in range(9)]
 
 

@@ -1,5 +1,7 @@
 """The policy, its buffer, and models as agents."""
 
+import runpy
+
 import numpy as np
 import pytest
 import torch
@@ -118,6 +120,12 @@ def test_an_agent_is_evaluated_repeatably_and_can_be_an_opponent_at_super_hack_o
     env = OneSeatEnv(game, seat=1, opponents=Sb3Agent(model, game))
     env.reset(seed=0)
     assert env.game_state.player == 1
+
+
+def test_the_example_beats_greedy_at_pick_a_pen(pytestconfig):
+    result = runpy.run_path(str(pytestconfig.rootpath / "examples" / "sb3_maskable_ppo.py"))["result"]
+    assert result.against == "greedy"
+    assert result.ci95[0] > 0.5
 
 
 def test_what_does_not_fit_is_refused(game, envs):
