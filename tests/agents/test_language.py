@@ -122,7 +122,9 @@ def test_a_repeated_prompt_is_not_taken_for_the_reply():
 
 def test_a_forced_move_is_not_asked_for():
     small = load_game("pick_a_pen", players=3, rows=2, columns=5)  # the last cell takes the last pen
-    state = next(one for one in play_on(small, np.random.default_rng(0)) if len(one.legal_actions()) == 1)
+    state = next(
+        one for one in play_on(small.new_state(), np.random.default_rng(0)) if len(one.legal_actions()) == 1
+    )
     agent, prompts = replying()
     assert ([agent.act(state.view(state.player))], prompts) == (state.legal_actions(), [])
 

@@ -66,5 +66,5 @@ def test_other_libraries_find_it():
 
 def test_it_trains():
     game = load_game("pig", players=2)
-    run = train(game, steps=150_000, seed=0)
-    assert evaluate(game, run.agent, "random", games=2000, seed=1).ci95[0] > 0.65
+    run = train(game, steps=600_000, seed=0)
+    assert evaluate(game, run.agent, "random", games=2000, seed=1).ci95[0] > 0.75
