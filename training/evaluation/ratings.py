@@ -50,15 +50,12 @@ def rate(
         return middle, (middle - reach, middle + reach)
 
     order, zero = np.argsort(-strengths, kind="stable").tolist(), rated.tolist().index(anchor)
-    return tuple(
-        Rating(
-            names[rated[agent]],
-            *gap(agent, zero),
-            *((None, None) if below is None else gap(agent, below)),
-            bool(mutual[rated[agent]] != mutual[anchor]),
-        )
-        for agent, below in zip(order, [*order[1:], None], strict=True)
-    )
+    ratings = []
+    for agent, below in zip(order, [*order[1:], None], strict=True):
+        lead, lead_ci95 = (None, None) if below is None else gap(agent, below)
+        one_sided = bool(mutual[rated[agent]] != mutual[anchor])
+        ratings.append(Rating(names[rated[agent]], *gap(agent, zero), lead, lead_ci95, one_sided))
+    return tuple(ratings)
 
 
 def _fit(wins: Floats) -> tuple[Floats, Floats]:
