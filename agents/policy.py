@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.checkpoint import Checkpoint, check_fit
+from gamenight.agents.lookahead.foresight import Foresight
+from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
 from gamenight.agents.scorer import NETWORK, Decisions, Scorer, draw_rows
 from gamenight.envs import Game, GamenightError, View, Views
 from gamenight.envs.core.fields import Floats, Ints
@@ -60,13 +62,17 @@ class PolicyAgent(BatchAgent):
                     f"{name} was trained with your own {part} ({kind.removeprefix(CUSTOM)}); "
                     f"load it with gamenight.training.load_policy(path, game, {part}=...)"
                 )
-        if forward is None and trained.network != NETWORK:
+        if forward is None and trained.network not in (NETWORK, LOOKAHEAD):
             raise GamenightError(f"{name} needs the network {trained.network}: upgrade gamenight")
         fits = trained.variant == game.variant and encoder is None
         size = game.encoder(trained.encoder).size if fits else encoder.size if encoder else 0
         check_fit(name, trained, game, size)
         self._own_encoder = encoder
-        self._forward = forward or Scorer(checkpoint.weights)
+        self._forward: Forward | Foresight = forward or (
+            Foresight(name, game, checkpoint.weights, trained.config)
+            if trained.network == LOOKAHEAD
+            else Scorer(checkpoint.weights)
+        )
 
     def appraise(self, views: Views) -> tuple[Floats, Floats]:
         """A score for each legal action, and values by [view, PAYOFF or MARGIN, seat from the mover]."""
@@ -76,6 +82,8 @@ class PolicyAgent(BatchAgent):
             raise GamenightError(
                 f"{self.name} was loaded for {self.game!r}, whose shapes {views.game!r} lacks"
             )
+        if isinstance(self._forward, Foresight):
+            return self._forward.appraise(views)
         return self._forward(
             Decisions(observations, views.action_features(), views.legal_actions, views.offsets)
         )

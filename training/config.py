@@ -37,8 +37,8 @@ class TrainConfig(Settings):
         {}, title="a table", description="Options that differ when the policy is evaluated."
     )
 
-    algo: Literal["selfplay", "sb3"] = Field(
-        "selfplay", description="Our self-play PPO, or Stable-Baselines3's MaskablePPO."
+    algo: Literal["selfplay", "sb3", "lookahead"] = Field(
+        "selfplay", description="Our self-play PPO, Stable-Baselines3's MaskablePPO, or a learned value."
     )
     minutes: float | None = Field(
         None,
@@ -121,6 +121,10 @@ class TrainConfig(Settings):
     )
     past_selves: int = Field(4, ge=1, le=64, description="For sb3: the latest frozen copies that it plays.")
     freeze_every: int = Field(4, ge=1, le=10**6, description="For sb3: iterations between those copies.")
+    td_lambda: float = Field(0.7, ge=0, le=1, description="For lookahead: how far a return looks, by turns.")
+    margin_weight: float = Field(
+        0.01, ge=0, le=1000, description="For lookahead: the margin's weight in play, beside the payoff's 1."
+    )
 
     save_seconds: float = Field(20.0, ge=0, le=10**6, description="Time between saves.")
     check_seconds: float = Field(

@@ -15,6 +15,7 @@ from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.api import Progress, Run
 from gamenight.training.learner import Learner, checked_device
+from gamenight.training.lookahead.learner import LookaheadLearner
 from gamenight.training.plan import Plan, make_plan, new_config, resumed_config
 from gamenight.training.run_folder import RunFolder
 from gamenight.training.self_play import SelfPlay
@@ -37,6 +38,8 @@ def launch(
         raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
     folder = None if out is None else RunFolder(out)
     stored = folder.last_save()[1] if folder and resume else None
+    if not stored and (network is not None or encoder is not None):
+        asked = {"algo": "selfplay", **asked}  # a shipped config may name one that takes neither
     plan = make_plan(
         resumed_config(asked, stored["config"]) if stored else new_config(asked), network, encoder
     )
@@ -72,6 +75,8 @@ def _learner(plan: Plan, opponents: Sequence[Agent], start: Tensors | None) -> L
         from gamenight.training.sb3.learner import Sb3Learner
 
         return Sb3Learner(plan, opponents)
+    if plan.config.algo == "lookahead":
+        return LookaheadLearner(plan, opponents, start)
     return SelfPlay(plan, opponents, start)
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gamenight.agents.checkpoint import Description
+from gamenight.agents.lookahead.inputs import reading_of
+from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
 from gamenight.agents.policy import CUSTOM, OwnEncoder
 from gamenight.agents.scorer import NETWORK
 from gamenight.envs import Game, GamenightError, load_game
@@ -50,6 +52,7 @@ class Plan:
         game, config = self.games[0], self.config
         encoder = self.encoder or game.encoder(config.encoder)
         has_secrets = game._definition.rules.conceal is not None
+        built_in = LOOKAHEAD if config.algo == "lookahead" else NETWORK
         return Description(
             game=game.name,
             game_version=game.version,
@@ -60,7 +63,7 @@ class Plan:
             observation_size=encoder.size,
             action_encoder=game.action_encoder.name,
             num_actions=game.num_actions,
-            network=NETWORK if self.network is None else CUSTOM + type(self.network).__name__,
+            network=built_in if self.network is None else CUSTOM + type(self.network).__name__,
             temperature=float(has_secrets) if config.temperature is None else config.temperature,
             steps=steps,
             config=config.model_dump(mode="json"),
@@ -137,4 +140,17 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
     ) or "players" in config.report_options:
         raise GamenightError("report_options may not change the variant, its shapes or the players")
     game.encoder(config.encoder)
+    if config.algo == "lookahead":
+        _check_for_lookahead(plan)
     return plan
+
+
+def _check_for_lookahead(plan: Plan) -> None:
+    config = plan.config
+    reading_of(plan.games[0], config.encoder)
+    if plan.network is not None or plan.encoder is not None:
+        raise GamenightError("lookahead takes no network or encoder of your own; use selfplay or sb3")
+    if config.device.strip().lower() not in ("cpu", "auto"):
+        raise GamenightError(f"lookahead runs on the cpu, not {quote(config.device)}; selfplay and sb3 can")
+    if config.position_layers < 2:
+        raise GamenightError("lookahead needs position_layers of 2 or more: one for a seat, one for the table")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamenight.envs.core.fields import Ints, Record, field
+from gamenight.envs.core.fields import Floats, Ints, Record, field
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.settings import Options
 from gamenight.envs.core.streams import Stream
@@ -81,6 +81,31 @@ class Encoding(NamedTuple):
     sizes: Mapping[str, int] = {}
 
 
+class Turn(NamedTuple):
+    """For `--algo lookahead`, where one seat's decisions and rolls lead up to a single stop."""
+
+    # stops(position, setup, actions): writes the ids that could end this turn, and returns their count.
+    # `apply_action` must take each of them now, and leave what it would after any rolls.
+    stops: Callable[[Any, Any, Ints], int]
+    # back_up(position, setup, worth, odds, whole_turn), with arrays by action id: from the stops' worth,
+    # writes the other legal actions', and to the zeroed `odds` the chance that best play ends in each stop.
+    # With `whole_turn`, the odds at a turn's first decision are those before its first roll.
+    back_up: Callable[[Any, Any, Floats, Floats, bool], None]
+
+
+class Facts(NamedTuple):
+    """For `--algo lookahead`: what its value reads of the position that a stop leaves.
+
+    `describe(position, setup, facts, amounts)` writes an id below `kinds` in every [seat, slot] of `facts`.
+    A slot's amount stays 1 if it is never written.
+    """
+
+    version: int
+    kinds: int
+    slots: int
+    describe: Callable[[Any, Any, Ints, Floats], None]
+
+
 @dataclass(frozen=True)
 class GameDefinition:
     name: str
@@ -110,3 +135,7 @@ class GameDefinition:
     recount: Callable[[Any, Any, int, Any, int], Sequence[str]] | None = None
     # Each variant's name and the options that select it. Empty: the game is its only variant.
     variants: Mapping[str, Mapping[str, Any]] = default(default_factory=dict)
+    # None: every action is a stop.
+    turn: Turn | None = None
+    # None: the value reads each seat's observation.
+    facts: Facts | None = None

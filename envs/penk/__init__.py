@@ -1,9 +1,10 @@
 """Penk!, by Simone Luciani (Cranio Creations)."""
 
-from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.penk import notation, render
+from gamenight.envs.core.definition import GameDefinition, Turn
+from gamenight.envs.penk import notation, render, turn
 from gamenight.envs.penk.action_features import action_features
 from gamenight.envs.penk.encoders import encoders
+from gamenight.envs.penk.facts import FACTS
 from gamenight.envs.penk.options import PenkOptions, fill_setup
 from gamenight.envs.penk.position import CELLS, CLOSED_TO_END, FACES, REROLLS, SIDE
 from gamenight.envs.penk.rules import RULES
@@ -30,4 +31,6 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
+    turn=Turn(turn.stops, turn.back_up),
+    facts=FACTS,
 )

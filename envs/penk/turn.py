@@ -1,0 +1,107 @@
+"""The exact expectation over a turn's rerolls, given a worth for each way to stop."""
+
+import numpy as np
+
+from gamenight.envs.core.fields import Floats, Ints
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.penk.dice import (
+    CAN_MARK,
+    DICE_NEEDED,
+    FIRST_ROLL,
+    HAND_SIZES,
+    MARK_CELLS,
+    MARKABLE,
+    NO_DICE,
+    NUM_HANDS,
+    WITH_DIE,
+    listed,
+)
+from gamenight.envs.penk.odds import after_a_die
+from gamenight.envs.penk.position import FACES, REROLLS, SIDE, Position, Setup
+from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
+from gamenight.envs.penk.sheets import COLUMNS
+
+NUM_ACTIONS = FIRST_STRIKE + SIDE
+# For each mark, the hands that make it with no die to spare.
+_EXACT, _EXACT_START = listed(CAN_MARK.T & (DICE_NEEDED.sum(1, keepdims=True) == HAND_SIZES))
+
+
+@compiled
+def stops(position: Position, setup: Setup, actions: Ints) -> int:
+    """Lists the marks and strikes that the mover's sheet allows, whatever the dice."""
+    clear, count = position.sheets[position.turn].clear, 0
+    for mark in range(len(MARK_CELLS)):
+        actions[count] = FIRST_MARK + mark  # kept only if all clear; this avoids a branch
+        count += MARK_CELLS[mark] & ~clear == 0
+    for column in range(SIDE):
+        if clear & COLUMNS[column]:
+            actions[count] = FIRST_STRIKE + column
+            count += 1
+    return count
+
+
+@compiled
+def _offer(best: Floats, choice: Ints, hand: int, worth: float, action: int) -> None:
+    so_far, chosen = best[hand], np.int64(choice[hand])
+    best[hand] = max(so_far, worth)
+    choice[hand] = chosen + (worth > so_far) * (action - chosen)  # a branch would often be mispredicted
+
+
+@compiled
+def _inherit(best: Floats, choice: Ints) -> None:
+    """Gives each hand the best choice of any hand within it."""
+    for hand in range(FIRST_ROLL):
+        worth, action = best[hand], choice[hand]
+        for face in range(FACES):
+            _offer(best, choice, WITH_DIE[hand, face], worth, action)
+
+
+@compiled
+def _best_stops(clear: int, worth: Floats, best: Floats, choice: Ints) -> None:
+    for hand in range(NUM_HANDS):
+        best[hand], choice[hand] = -np.inf, FIRST_STRIKE
+    for mark in range(len(MARK_CELLS)):
+        if MARK_CELLS[mark] & ~clear == 0:
+            for entry in range(_EXACT_START[mark], _EXACT_START[mark + 1]):
+                _offer(best, choice, _EXACT[entry], worth[FIRST_MARK + mark], FIRST_MARK + mark)
+    _inherit(best, choice)
+    for roll in range(FIRST_ROLL, NUM_HANDS):
+        if not MARKABLE[roll] & clear:
+            for column in range(SIDE):
+                if clear & COLUMNS[column]:
+                    _offer(best, choice, roll, worth[FIRST_STRIKE + column], FIRST_STRIKE + column)
+
+
+@compiled
+def rate_keeps(position: Position, worth: Floats) -> Ints:
+    """Writes each keep's expected worth, by action id, from that of the `stops`.
+
+    Returns the best action by [rerolls left, roll].
+    """
+    best, choices = np.empty(NUM_HANDS), np.empty((position.rerolls_left + 1, NUM_HANDS), np.int32)
+    _best_stops(position.sheets[position.turn].clear, worth, best, choices[0])
+    stopping = best.copy()
+    for left in range(1, position.rerolls_left + 1):
+        for hand in range(FIRST_ROLL - 1, -1, -1):
+            best[hand] = worth[hand] = after_a_die(best, hand)
+            choices[left, hand] = hand
+        for roll in range(FIRST_ROLL, NUM_HANDS):
+            best[roll], choices[left, roll] = stopping[roll], choices[0, roll]
+        _inherit(best, choices[left])
+    return choices
+
+
+@compiled
+def back_up(position: Position, setup: Setup, worth: Floats, odds: Floats, whole_turn: bool) -> None:
+    choices, held = rate_keeps(position, worth), np.zeros(NUM_HANDS)
+    held[NO_DICE if whole_turn and position.rerolls_left == REROLLS else position.hand] = 1
+    for left in range(position.rerolls_left, -1, -1):
+        for hand in range(FIRST_ROLL):
+            share, held[hand] = held[hand] * (1 / FACES), 0
+            for face in range(FACES):
+                held[WITH_DIE[hand, face]] += share
+        for roll in range(FIRST_ROLL, NUM_HANDS):
+            odds[choices[left, roll]] += held[roll]
+            held[roll] = 0
+        for kept in range(FIRST_ROLL):
+            held[kept], odds[kept] = odds[kept], 0
