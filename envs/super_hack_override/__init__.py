@@ -14,7 +14,7 @@ from gamenight.envs.super_hack_override.rules import RULES
 def _max_decisions(options: SuperHackOverrideOptions) -> int:
     goggles = 5 + min(2, options.players - 1)  # execute, order, name, swap, for, and the Puppets
     monorail = 2 + options.players
-    return options.max_turns * max(goggles, monorail)
+    return options.turn_cap * max(goggles, monorail)
 
 
 GAME = GameDefinition(

@@ -1,9 +1,8 @@
 """Super Hack Override's options."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, field_validator
 
 from gamenight.envs.core.settings import Options
 from gamenight.envs.super_hack_override.cards import one
@@ -13,7 +12,6 @@ from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Setup
 SETUP_TABLE = {2: (10, 40, 4), 3: (8, 32, 3), 4: (6, 30, 3), 5: (5, 25, 3), 6: (4, 25, 3)}
 _DECK_SIZE = 24
 _TURNS_EACH = 50
-_BY_PLAYERS: Any = None
 
 
 class SuperHackOverrideOptions(Options):
@@ -25,9 +23,8 @@ class SuperHackOverrideOptions(Options):
         title=f"ten counts that sum to {_DECK_SIZE}",
         description="Copies of each hack, from cred 1 to 10. The default is assumed.",
     )
-    max_turns: int = Field(
-        _BY_PLAYERS,
-        validate_default=True,
+    max_turns: int | None = Field(
+        None,
         ge=1,
         le=10_000,
         description=f"Turns after which the game is drawn; {_TURNS_EACH} a player by default.",
@@ -40,15 +37,14 @@ class SuperHackOverrideOptions(Options):
             raise ValueError(f"must be ten counts that sum to {_DECK_SIZE}, not to {sum(deck)}")
         return deck
 
-    @field_validator("max_turns", mode="wrap")
-    @classmethod
-    def _turns_by_players(cls, turns: Any, check: Callable[[Any], int], info: ValidationInfo) -> int:
-        return check(_TURNS_EACH * info.data.get("players", 2) if turns is None else turns)
+    @property
+    def turn_cap(self) -> int:
+        return self.max_turns or _TURNS_EACH * self.players
 
 
 def fill_setup(options: SuperHackOverrideOptions, setup: Setup) -> None:
     setup.cards_each, setup.winning_cred, setup.government_limit = SETUP_TABLE[options.players]
-    setup.max_turns = options.max_turns
+    setup.max_turns = options.turn_cap
     counts = (int(options.players == 5), *options.deck)
     setup.deck = sum(count * one(hack) for hack, count in enumerate(counts))
     setup.per_copy[:] = [1 / max(count, 1) for count in counts]

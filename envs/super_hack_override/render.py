@@ -75,7 +75,7 @@ def summary(options: SuperHackOverrideOptions) -> str:
         f"the sum of your face-out cards. After each turn, whoever has {limit} government hacks (7 to 10) "
         "face-out is jailed: they lose, and all their cards stay face-out for anyone to execute. Then the "
         f"last free player wins, or else the highest cred of {cred} or more. "
-        f"After {options.max_turns} turns the free players draw.\n\n"
+        f"After {options.turn_cap} turns the free players draw.\n\n"
         "A bonus swap is compulsory, between any two players: two face-out cards, two "
         "face-in cards (random, but you choose your own), or a face-out card given for a random face-in one. "
         "In moves, `own 7` is a card in your hand, `p2 7` is face-out in front of p2, and `p2 hand` is a "

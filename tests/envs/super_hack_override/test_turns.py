@@ -139,7 +139,10 @@ def test_a_win_on_the_last_turn_is_no_draw():
 
 
 def test_the_cap_is_50_turns_a_player_by_default():
-    assert [load_game(NAME).with_options(players=n).options["max_turns"] for n in (2, 6)] == [100, 300]
+    for players in (2, 6):
+        state = play(stage(*["1"] * players), *["pass"] * (50 * players - 1))
+        assert not state.is_terminal
+        assert play(state, "pass").is_capped
 
 
 def test_action_ids_name_seats_from_the_mover():
