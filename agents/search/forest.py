@@ -27,11 +27,17 @@ class Forest:
         self.work = memory[padding : padding + 2 * size].view(game._position_dtype)
         self.spare_words: Ints = memory[padding + size :].view(np.uint64)
 
-    def replant(self, seeds: Ints | int, unit: float, trust: float) -> None:
+    def replant(self, seeds: Ints | int, unit: float, trust: float = 0.0, curiosity: float = 0.0) -> None:
         """Begins new searches, of which nothing depends on the last."""
         for records in (self.searches, self.nodes):
             records.view(np.uint8).fill(0)
-        settings = {"seed": seeds, "left": self._simulations, "unit": unit, "trust": trust}
+        settings = {
+            "seed": seeds,
+            "left": self._simulations,
+            "unit": unit,
+            "trust": trust,
+            "curiosity": curiosity,
+        }
         for name, value in settings.items():
             self.searches[name] = value
 

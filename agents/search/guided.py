@@ -9,7 +9,7 @@ from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.agents.search.forest import EDGES_A_SIMULATION, Forest
 from gamenight.agents.search.halving import begin_halving, credit
-from gamenight.agents.search.stepping import SIMULATED, SPARE, enter, steps_of
+from gamenight.agents.search.stepping import SIMULATED, enter, steps_of
 from gamenight.agents.search.tree import Search, add_edges, back_up, expand
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.core.definition import TERMINAL, Rules
@@ -20,6 +20,7 @@ from gamenight.envs.core.seats import seat_after
 from gamenight.envs.core.state_kernels import move_buffer
 
 _TRUST = 2.0
+_CURIOSITY = 2.0
 _MARGIN_WEIGHT = 0.5  # beside the payoff's 1
 _CANDIDATES = 8
 
@@ -30,7 +31,7 @@ def search_with(
     """An action for each concealed position, whose legal actions are in `legal`."""
     count, trained = len(positions), guide.checkpoint.description
     forest = Forest(game, simulations, count)
-    forest.replant(seeds, trained.config["score_unit"] / _MARGIN_WEIGHT, _TRUST)
+    forest.replant(seeds, trained.config["score_unit"] / _MARGIN_WEIGHT, _TRUST, _CURIOSITY)
     trees = (forest.searches, forest.nodes, forest.edges)
     offsets = np.cumsum([0, *map(len, legal)])
     actions = np.concatenate(legal)
@@ -42,14 +43,14 @@ def search_with(
     logits += trained.temperature * np.concatenate(noise)
     _plant(forest.searches, forest.edges, actions, offsets, logits)
 
-    reach_leaves, seats = _descending_kernel(game._definition.rules), positions["player"].astype(np.int64)
+    reach_leaves = _descending_kernel(game._definition.rules)
     leaves, owners = np.empty_like(positions), np.empty(count, np.int64)
     actions, room = move_buffer((count + 1) * game.num_actions), (forest.work, forest.spare_words)
     while found := reach_leaves(positions, game._setup, *trees, *room, leaves, owners, actions, offsets):
         logits, values = _appraise(
             guide, game, leaves[:found], actions[: offsets[found]], offsets[: found + 1]
         )
-        _absorb(*trees, seats, owners[:found], offsets, logits, values)
+        _absorb(*trees, owners[:found], offsets, logits, values)
     return forest.chosen()
 
 
@@ -85,7 +86,7 @@ def _plant(searches: Records, edges: Records, actions: Ints, offsets: Ints, logi
 
 @cache
 def _descending_kernel(rules: Rules) -> Callable[..., int]:
-    legal_actions, redeal = rules.legal_actions, moves_of(rules).redeal
+    conceal, redeal = moves_of(rules).conceal, moves_of(rules).redeal
     _, descend, appraise = steps_of(rules)
 
     @kernel
@@ -105,26 +106,24 @@ def _descending_kernel(rules: Rules) -> Callable[..., int]:
         """Simulates in each tree until it needs the network, or is done. Returns how many need it."""
         setup, position, found = setups[0], work[SIMULATED], 0
         for tree in range(len(searches)):
-            search, seat = searches[tree], roots[tree].player
+            search = searches[tree]
+            search.seat = roots[tree].player
             while search.candidates > 1:
                 work[SIMULATED] = roots[tree]
                 enter(search, search.world)
-                redeal(position, setup, seat, search.chance)
+                redeal(position, setup, search.seat, search.chance)
                 descend(search, nodes[tree], edges[tree], work, spare_words, setup)
                 appraise(search, position, setup)
                 if position.player != TERMINAL:
-                    count = legal_actions(position, setup, search.actions)
-                    for index in range(count):
+                    for index in range(search.offered):
                         actions[offsets[found] + index] = search.actions[index]
-                    leaves[found], owners[found], offsets[found + 1] = (
-                        work[SPARE],
-                        tree,
-                        offsets[found] + count,
-                    )
+                    conceal(position, setup, position.player)
+                    leaves[found], owners[found] = position, tree
+                    offsets[found + 1] = offsets[found] + search.offered
                     found += 1
                     break
                 back_up(search, nodes[tree], edges[tree])
-                credit(search, edges[tree], search.values[seat])
+                credit(search, edges[tree], search.values[search.seat])
         return found
 
     return reach_leaves
@@ -135,7 +134,6 @@ def _absorb(
     searches: Records,
     nodes: Records,
     edges: Records,
-    seats: Ints,
     owners: Ints,
     offsets: Ints,
     logits: Floats,
@@ -153,4 +151,4 @@ def _absorb(
         for steps in range(players):
             search.values[seat_after(mover, steps, players)] += to_come[row, steps]
         back_up(search, nodes[tree], edges[tree])
-        credit(search, edges[tree], search.values[seats[tree]])
+        credit(search, edges[tree], search.values[search.seat])

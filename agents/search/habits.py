@@ -17,6 +17,8 @@ from gamenight.envs.core.jit import compiled
 
 SHARPNESS = 4.0  # log odds for one unit of value
 TICKETS = 2**32
+_SHORTLIST = 4
+_MOST_FORCED = 3
 _TIE_BREAK = 1e-6 / TICKETS
 
 
@@ -33,15 +35,15 @@ def _ticket(drawn: np.uint64, habit: Habit) -> int:
 
 
 @compiled
-def shortlist(search: Search, habits: Records, count: int, wanted: int) -> int:
-    """Moves about `wanted` of the actions, and at least one, to the front. Returns how many."""
-    if count <= wanted:
+def shortlist(search: Search, habits: Records, count: int) -> int:
+    """Moves a few of the actions, and at least one, to the front. Returns how many."""
+    if count <= _SHORTLIST:
         return count
     drawn, total, kept = luck(search, ~search.moment), 0.0, 0
     for index in range(count):
         total += habits[search.actions[index]].appeal
     fallback = search.actions[int(np.int64(drawn >> np.uint64(32))) * count // TICKETS]
-    tickets_each = wanted * TICKETS / total
+    tickets_each = _SHORTLIST * TICKETS / total
     for index in range(count):
         action = search.actions[index]
         search.actions[kept] = action  # kept only if it is drawn; this avoids a branch
@@ -53,17 +55,24 @@ def shortlist(search: Search, habits: Records, count: int, wanted: int) -> int:
 
 @cache
 def rater_of(rules: Rules) -> Callable[[Search, Records, Any, Records, int], int]:
-    apply_action, appraise = rules.apply_action, steps_of(rules).appraise
+    legal_actions, apply_action, appraise = rules.legal_actions, rules.apply_action, steps_of(rules).appraise
 
     @compiled
     def rate(search: Search, work: Records, setup: Any, habits: Records, count: int) -> int:
         """Writes a logit for each of the first `count` actions, and returns the index of the best."""
         best, drawn, mover = 0, luck(search, ~search.moment), work[SIMULATED].player
+        appraise(search, work[SIMULATED], setup)
+        before, after = search.values[mover], work[SPARE]
         for index in range(count):
-            habit = habits[search.actions[index]]
+            action, habit = search.actions[index], habits[search.actions[index]]
             work[SPARE] = work[SIMULATED]
-            apply_action(work[SPARE], setup, search.actions[index])
-            appraise(search, work[SPARE], setup)
+            for _ in range(_MOST_FORCED + 1):  # its points may come only after replies that are forced
+                apply_action(after, setup, action)
+                appraise(search, after, setup)
+                waits = after.player >= 0 and search.values[mover] == before
+                if not waits or legal_actions(after, setup, search.weights) > 1:
+                    break
+                action = search.weights[0]
             value = search.values[mover] + habit.worth
             search.logits[index] = SHARPNESS * value - _TIE_BREAK * _ticket(drawn, habit)
             if search.logits[index] > search.logits[best]:

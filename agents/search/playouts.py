@@ -17,9 +17,9 @@ from gamenight.envs.core.fields import Ints, Records
 from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.moves import moves_of
 
-_TRUST = 4.0
-_STYLE = (16, 2, 4, 8)
-_VISITS_TO_EXPAND = 8  # rating every action costs as much as a playout, and most leaves are met only once
+_TRUST = 8.0
+_CURIOSITY = 4.0
+_LEADS_A_WIN = 2.0  # typical ones
 _LONGEST_PLAYOUT = 200  # decisions, in case a turn never ends
 _SIMULATIONS_A_CANDIDATE = 12
 _FEWEST_CANDIDATES = 8
@@ -32,8 +32,8 @@ def search_by_playouts(game: Game, simulations: int, positions: Records, seeds: 
     candidates = max(_FEWEST_CANDIDATES, simulations // _SIMULATIONS_A_CANDIDATE)
     chosen = np.empty(len(positions), np.int64)
     for row, seed in enumerate(seeds):
-        forest.replant(seed, lore.unit, _TRUST)
-        search(positions[row : row + 1], game._setup, *room, lore.habits, lore.horizon, candidates, _STYLE)
+        forest.replant(seed, _LEADS_A_WIN * lore.unit, _TRUST, _CURIOSITY)
+        search(positions[row : row + 1], game._setup, *room, lore.habits, lore.horizon, candidates)
         chosen[row] = forest.chosen()[0]
     return chosen
 
@@ -55,10 +55,9 @@ def _searching_kernel(rules: Rules) -> Callable[..., None]:
         habits: Records,
         horizon: int,
         candidates: int,
-        style: tuple[int, int, int, int],
     ) -> None:
         search, setup, seat, position = searches[0], setups[0], root[0].player, work[SIMULATED]
-        work[SIMULATED] = root[0]
+        work[SIMULATED], search.seat = root[0], seat
         enter(search, -1)
         redeal(position, setup, seat, search.chance)
         count = legal_actions(position, setup, search.actions)
@@ -73,16 +72,11 @@ def _searching_kernel(rules: Rules) -> Callable[..., None]:
             for step in range(_LONGEST_PLAYOUT):
                 if position.player == TERMINAL or search.moment >= horizon * TURN:
                     break
-                count = legal_actions(position, setup, search.actions)
+                count = legal_actions(position, setup, search.actions) if step else search.offered
                 leaf = nodes[search.nodes[search.depth - 1]]
-                grows = step == 0 and leaf.visits >= style[3] and not leaf.count
-                count = (
-                    count
-                    if grows
-                    else shortlist(
-                        search, habits, count, style[0] if search.moment < style[1] * TURN else style[2]
-                    )
-                )
+                # Rating every action costs as much as a playout, and most leaves are met only once.
+                grows = step == 0 and leaf.visits > 0 and not leaf.count
+                count = count if grows else shortlist(search, habits, count)
                 action = search.actions[rate(search, work, setup, habits, count) if count > 1 else 0]
                 if grows:
                     expand(search, leaf, edges, count, count)

@@ -18,11 +18,10 @@ from gamenight.envs.core.streams import derive_seeds
 
 _ROUNDS, _DECISIONS_EACH = 8, 125_000
 _LONGEST_GAME = 400  # decisions
-_WANTED = 4
 _MEMORY = 0.75  # what is kept of earlier rounds, whose habits were worse
 _DOUBT = 100  # imagined uses of each action that brought nothing
 _APPEAL = 6.0  # log odds of being drawn, for one unit of worth
-_PLAYOUT_DECISIONS = 36
+_PLAYOUT_DECISIONS = 32
 
 
 class Lore(NamedTuple):
@@ -67,7 +66,6 @@ def _rehearsing_kernel(rules: Rules) -> Callable[..., tuple[float, float]]:
         totals: Floats,
         uses: Floats,
         budget: int,
-        wanted: int,
     ) -> tuple[float, float]:
         """Returns the root mean square of the final values, and the decisions in a turn."""
         search, setup, position = searches[0], setups[0], work[SIMULATED]
@@ -78,7 +76,7 @@ def _rehearsing_kernel(rules: Rules) -> Callable[..., tuple[float, float]]:
             settle(position, setup, search.chance, search.weights)
             length = 0
             while length < len(played) and position.player != TERMINAL:
-                count = shortlist(search, habits, legal_actions(position, setup, search.actions), wanted)
+                count = shortlist(search, habits, legal_actions(position, setup, search.actions))
                 best, decision = rate(search, work, setup, habits, count), played[length]
                 decision.action, decision.mover = search.actions[best], position.player
                 decision.value = search.logits[best] / SHARPNESS - habits[decision.action].worth
@@ -102,12 +100,12 @@ def lore_of(game: Game) -> Lore:
     played, start = np.zeros(_LONGEST_GAME, dtype_of(Decision)), game.new_state()._position
     given = (forest.searches, start, game._setup, forest.work, played, habits)
     totals, uses = np.zeros(game.num_actions), np.zeros(game.num_actions)
-    forest.replant(0, unit=1.0, trust=0.0)
-    spread, turn_length = rehearse(*given, totals.copy(), uses.copy(), _DECISIONS_EACH // 4, _WANTED)
+    forest.replant(0, unit=1.0)
+    spread, turn_length = rehearse(*given, totals.copy(), uses.copy(), _DECISIONS_EACH // 4)
     unit = max(1.0, spread)
     for seed in derive_seeds(0, "rehearsal", _ROUNDS):
-        forest.replant(seed, unit, trust=0.0)
-        _, turn_length = rehearse(*given, totals, uses, _DECISIONS_EACH, _WANTED)
+        forest.replant(seed, unit)
+        _, turn_length = rehearse(*given, totals, uses, _DECISIONS_EACH)
         habits["worth"] = totals / (uses + _DOUBT)
         habits["appeal"] = np.exp(_APPEAL * np.clip(habits["worth"], -10, 10))
         totals, uses = _MEMORY * totals, _MEMORY * uses

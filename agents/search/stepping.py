@@ -47,7 +47,7 @@ def _next_moment(moment: int, turn_passes: bool) -> int:
 
 @cache
 def steps_of(rules: Rules) -> Steps:
-    apply_action, score = rules.apply_action, rules.score
+    legal_actions, apply_action, score = rules.legal_actions, rules.apply_action, rules.score
     settle, pay, _, conceal, _ = moves_of(rules)
 
     @compiled
@@ -67,16 +67,17 @@ def steps_of(rules: Rules) -> Steps:
     def descend(
         search: Search, nodes: Records, edges: Records, work: Records, spare_words: Ints, setup: Any
     ) -> None:
-        """Tries the next candidate, to the end or to a leaf, which is left concealed in `work[SPARE]`."""
+        """Tries the next candidate, to the end or to a leaf, whose actions it leaves in the search."""
         position, edge = work[SIMULATED], search.cursor
         while edge != LEAF:
             play(search, position, setup, edges[edge].action)
             if position.player == TERMINAL:
                 return
             work[SPARE] = position
-            conceal(work[SPARE], setup, position.player)
-            step, slot = search.depth, find(nodes, spare_words)
-            edge = select(nodes[slot], edges) if nodes[slot].count and step + 1 < MAX_DEPTH else LEAF
+            conceal(work[SPARE], setup, search.seat)
+            search.offered = legal_actions(position, setup, search.actions)
+            step, slot = search.depth, find(search, nodes, spare_words)
+            edge = select(search, nodes[slot], edges) if nodes[slot].count and step + 1 < MAX_DEPTH else LEAF
             search.nodes[step], search.taken[step], search.movers[step] = slot, edge, position.player
             search.depth += 1
 

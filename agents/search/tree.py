@@ -1,4 +1,4 @@
-"""The tree: a node for each position as its mover knows it, found by a hash of that position."""
+"""The tree: a node for each position as the searcher sees it and the actions on offer, found by a hash."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from gamenight.envs.core.streams import Stream
 _MAX_SEATS = 64  # the rules give the winners as bits
 MAX_DEPTH = 48
 LEAF = -1  # in place of an edge
-_CURIOSITY = 2.0
 _MIXER = np.uint64(0x9FB21C651E98DF25)
 
 
@@ -38,6 +37,8 @@ class Search(Record):
     """One decision's search. The root's edges come first, and its candidates first among them."""
 
     seed: np.uint64 = field(np.uint64)
+    seat: int = field(np.int64)
+    curiosity: float = field(np.float64)  # PUCT's constant
     unit: float = field(np.float64)  # the points of lead that are worth as much as a win
     trust: float = field(np.float64)  # in the values, beside the prior
     edges: int = field(np.int64)  # in use
@@ -59,6 +60,7 @@ class Search(Record):
     drawn_for: int = field(np.int64)
     passes: Flags = _for_each_move(np.bool_)
     # Room to work in.
+    offered: int = field(np.int64)  # how many `actions` the leaf has
     values: Floats = field(np.float64, _MAX_SEATS)
     logits: Floats = _for_each_move(np.float64)
     actions: Ints = _for_each_move(np.int32)
@@ -72,11 +74,13 @@ def mixed(bits: np.uint64) -> np.uint64:
 
 
 @compiled
-def find(nodes: Records, words: Ints) -> int:
+def find(search: Search, nodes: Records, words: Ints) -> int:
     """The node of the position whose bytes are `words`, added if it is new. Some slot is always free."""
     key = np.uint64(1)
     for index in range(len(words)):
         key = mixed(key ^ words[index])
+    for index in range(search.offered):
+        key = mixed(key ^ np.uint64(search.actions[index]))
     key = mixed(key) | np.uint64(1)
     slot = int(np.int64(key >> np.uint64(32))) * len(nodes) >> 32
     while nodes[slot].key and nodes[slot].key != key:
@@ -115,9 +119,9 @@ def expand(search: Search, node: Node, edges: Records, count: int, width: int) -
 
 
 @compiled
-def select(node: Node, edges: Records) -> int:
+def select(search: Search, node: Node, edges: Records) -> int:
     """PUCT. An untried action counts as an average one, so a node widens as its visits grow."""
-    average, urge = node.total / max(1, node.visits), _CURIOSITY * np.sqrt(node.visits)
+    average, urge = node.total / max(1, node.visits), search.curiosity * np.sqrt(node.visits)
     best, chosen = -np.inf, int(node.first)
     for index in range(node.first, node.first + node.count):
         edge = edges[index]
