@@ -31,7 +31,9 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The run's folder; runs/VARIANT by default.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in the folder.")] = False,
-    algo: Annotated[str | None, typer.Option(help="selfplay, lookahead or sb3; the config's by default.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(help="selfplay, lookahead or sb3; the config's by default.")
+    ] = None,
     device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
 ) -> None:
     """Train a policy, then show how it fares against the baselines."""

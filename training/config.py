@@ -122,6 +122,10 @@ class TrainConfig(Settings):
     past_selves: int = Field(4, ge=1, le=64, description="For sb3: the latest frozen copies that it plays.")
     freeze_every: int = Field(4, ge=1, le=10**6, description="For sb3: iterations between those copies.")
     td_lambda: float = Field(0.7, ge=0, le=1, description="For lookahead: how far a return looks, by turns.")
+    replay: int = Field(
+        65_536, ge=1, le=2**22, description="For lookahead: the most recent turns that it learns from."
+    )
+    reuse: int = Field(8, ge=1, le=100, description="For lookahead: how often a turn is drawn from those.")
     margin_weight: float = Field(
         0.01, ge=0, le=1000, description="For lookahead: the margin's weight in play, beside the payoff's 1."
     )

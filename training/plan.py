@@ -153,4 +153,6 @@ def _check_for_lookahead(plan: Plan) -> None:
     if config.device.strip().lower() not in ("cpu", "auto"):
         raise GamenightError(f"lookahead runs on the cpu, not {quote(config.device)}; selfplay and sb3 can")
     if config.position_layers < 2:
-        raise GamenightError("lookahead needs position_layers of 2 or more: one for a seat, one for the table")
+        raise GamenightError(
+            "lookahead needs position_layers of 2 or more: one for a seat, one for the table"
+        )

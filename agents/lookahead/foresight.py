@@ -52,7 +52,9 @@ class Foresight:
         everyone = np.arange(len(views))
         scores, values = self.rate(views, everyone, usable_cores())
         leads, rules = np.zeros_like(values), self._game._definition.rules
-        leads_kernel(rules)(views._positions, views._setups, views._setup_of, views.seats, self._units[0], leads)
+        leads_kernel(rules)(
+            views._positions, views._setups, views._setup_of, views.seats, self._units[0], leads
+        )
         return scores, values - leads
 
     def rate(
@@ -64,7 +66,9 @@ class Foresight:
         expected before their first roll.
         """
         game = self._game
-        rate = _rating_kernel(game._definition.rules, game._definition.turn, reading_of(game, self._encoder).facts)
+        rate = _rating_kernel(
+            game._definition.rules, game._definition.turn, reading_of(game, self._encoder).facts
+        )
         scores = np.zeros(len(views.legal_actions), np.float32)
         values = np.zeros((len(views), 2, max(game.player_counts)), np.float32)
         given = (views._positions, views._setups, views._setup_of, views.legal_actions, views.offsets)
@@ -107,7 +111,11 @@ def _rating_kernel(rules: Rules, turn: Turn | None, reads: Facts) -> Callable[..
         expected: Floats,
     ) -> None:
         for row in rows:
-            position, setup, actions = positions[row], setups[setup_of[row]], legal[offsets[row] : offsets[row + 1]]
+            position, setup, actions = (
+                positions[row],
+                setups[setup_of[row]],
+                legal[offsets[row] : offsets[row + 1]],
+            )
             if not len(actions):
                 continue
             slot = row if remembers else 0

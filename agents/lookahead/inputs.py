@@ -21,7 +21,9 @@ def reading_of(game: Game, encoder: str) -> Reading:
     """Also refuses a game that cannot be played by looking ahead."""
     definition, layout = game._definition, game.encoder(encoder)
     if definition.rules.conceal is not None:
-        raise GamenightError(f"lookahead needs a game without secrets, unlike {game.name}; use selfplay or sb3")
+        raise GamenightError(
+            f"lookahead needs a game without secrets, unlike {game.name}; use selfplay or sb3"
+        )
     kind = layout.name.rpartition("-v")[0]
     if definition.facts is not None and kind == "features":
         return Reading(f"facts-v{definition.facts.version}", definition.facts)

@@ -66,9 +66,13 @@ def valuer_of(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Layers, f
         width, bias = table.shape[1], layers.biases[0]
         facts, amounts = np.zeros((players, slots), np.int32), np.ones((players, slots), np.float32)
         held, weights = np.zeros_like(facts), np.zeros_like(amounts)
-        sums, leaf, payoffs = np.zeros((players, width), np.float32), np.empty(1, position_dtype), np.empty(players)
-        block = max(1, _PRODUCT // (players * width * width))
-        seats, waiting, count = np.empty((block, players, width), np.float32), np.empty(block, np.int64), 0
+        sums, leaf, payoffs = (
+            np.zeros((players, width), np.float32),
+            np.empty(1, position_dtype),
+            np.empty(players),
+        )
+        block = max(1, _PRODUCT // (width * width))
+        seats, waiting, count = np.empty((players, block, width), np.float32), np.empty(block, np.int64), 0
         for index in range(len(stops)):
             action, leaf[0] = stops[index], position
             apply_action(leaf[0], setup, action)
@@ -83,11 +87,11 @@ def valuer_of(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Layers, f
                 for place in range(players):
                     seat = seat_after(mover, place, players)
                     for unit in range(width):
-                        seats[count, place, unit] = max(_ZERO, sums[seat, unit] + bias[unit])
+                        seats[place, count, unit] = max(_ZERO, sums[seat, unit] + bias[unit])
                 waiting[count] = action
                 count += 1
             if count == block or (count and index == len(stops) - 1):
-                outputs = upper_layers(layers, seats.reshape(block, players * width)[:count])
+                outputs = upper_layers(layers, seats, count)
                 _add_forecasts(outputs, layers.value_bias, players, waiting, values)
                 count = 0
 

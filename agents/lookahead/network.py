@@ -18,8 +18,8 @@ class Layers(NamedTuple):
     """Mirrors `gamenight.training.lookahead.network.ValueNetwork`. Matrices are by [input, unit]."""
 
     table: Floats
-    join: Floats
-    trunk: Floats  # a stack of matrices
+    join: Floats  # a matrix for each seat
+    trunk: Floats  # and for each layer
     value: Floats
     biases: Floats  # of the table, the join and the trunk
     value_bias: Floats
@@ -31,7 +31,9 @@ def layers_of(name: str, weights: Tensors, reading: Reading, seats: int) -> Laye
         raise GamenightError(f"{name} does not read {reading.name}, as this release does: train it again")
     width, depth = weights.get("bias", np.zeros(0)).size, sum(key.startswith("trunk") for key in weights) // 2
     trunk = [f"trunk.{index}" for index in range(depth)]
-    linear = {"join": (width, seats * width), "value": (2 * seats, width)} | dict.fromkeys(trunk, (width, width))
+    linear = {"join": (width, seats * width), "value": (2 * seats, width)} | dict.fromkeys(
+        trunk, (width, width)
+    )
     shapes: dict[str, tuple[int, ...]] = {reading.name: (reading.facts.kinds, width), "bias": (width,)}
     for layer, shape in linear.items():
         shapes |= {f"{layer}.weight": shape, f"{layer}.bias": shape[:1]}
@@ -41,7 +43,7 @@ def layers_of(name: str, weights: Tensors, reading: Reading, seats: int) -> Laye
         raise GamenightError(f"the weights of {name} are not finite; train it with a lower learning_rate")
     parts = (
         weights[reading.name],
-        weights["join.weight"].T,
+        weights["join.weight"].T.reshape(seats, width, width),
         np.reshape([weights[f"{layer}.weight"].T for layer in trunk], (depth, width, width)),
         weights["value.weight"].T,
         [weights["bias"], *(weights[f"{layer}.bias"] for layer in ("join", *trunk))],
@@ -51,11 +53,18 @@ def layers_of(name: str, weights: Tensors, reading: Reading, seats: int) -> Laye
 
 
 @compiled
-def update_sums(table: Floats, facts: Ints, amounts: Floats, held: Ints, weights: Floats, sums: Floats) -> None:
+def update_sums(
+    table: Floats, facts: Ints, amounts: Floats, held: Ints, weights: Floats, sums: Floats
+) -> None:
     """Brings each seat's first layer from the facts `held` to these. Two leaves differ in only a few."""
     for seat in range(len(facts)):
         for slot in range(facts.shape[1]):
-            new, more, old, less = facts[seat, slot], amounts[seat, slot], held[seat, slot], weights[seat, slot]
+            new, more, old, less = (
+                facts[seat, slot],
+                amounts[seat, slot],
+                held[seat, slot],
+                weights[seat, slot],
+            )
             if (new != old) | (more != less):
                 held[seat, slot], weights[seat, slot] = new, more
                 for unit in range(table.shape[1]):
@@ -63,16 +72,21 @@ def update_sums(table: Floats, facts: Ints, amounts: Floats, held: Ints, weights
 
 
 @compiled
-def upper_layers(layers: Layers, seats: Floats) -> Floats:
-    """From rows of the seats' first layers, side by side, to the outputs less their bias."""
-    units = np.dot(seats, layers.join[: seats.shape[1]])
+def upper_layers(layers: Layers, seats: Floats, count: int) -> Floats:
+    """From the first layer by [seat, row, unit], of `count` rows, to the outputs less their bias."""
+    units, biases = np.dot(seats[0, :count], layers.join[0]), layers.biases
+    for place in range(1, len(seats)):
+        added = np.dot(seats[place, :count], layers.join[place])
+        for row in range(count):
+            for unit in range(units.shape[1]):
+                units[row, unit] += added[row, unit]
     for row in range(len(units)):
         for unit in range(units.shape[1]):
-            units[row, unit] = max(_ZERO, units[row, unit] + layers.biases[1, unit])
+            units[row, unit] = max(_ZERO, units[row, unit] + biases[1, unit])
     for layer in range(len(layers.trunk)):
         added = np.dot(units, layers.trunk[layer])
         for row in range(len(units)):
             for unit in range(units.shape[1]):
-                units[row, unit] += max(_ZERO, added[row, unit] + layers.biases[2 + layer, unit])
+                units[row, unit] += max(_ZERO, added[row, unit] + biases[2 + layer, unit])
     outputs: Floats = np.dot(units, layers.value)
     return outputs

@@ -33,6 +33,12 @@ def _with_die() -> Ints:
     return np.array(grown, np.int16)
 
 
+def _without_die() -> Ints:
+    shrunk = np.arange(NUM_HANDS, dtype=np.uint16).repeat(FACES).reshape(NUM_HANDS, FACES)
+    shrunk[WITH_DIE, np.arange(FACES)] = np.arange(FIRST_ROLL)[:, None]
+    return shrunk
+
+
 def _needs() -> tuple[Ints, Ints]:
     """For each mark and column: the dice that its cells need, and how many of those may be jollies."""
     dice, jollies = np.zeros((2, len(MARKS), SIDE), np.int8)
@@ -44,6 +50,7 @@ def _needs() -> tuple[Ints, Ints]:
 
 
 WITH_DIE = _with_die()  # [hand, face]: the hand with one more die
+WITHOUT_DIE = _without_die()  # and with one fewer, or itself if it shows no such face
 DICE_NEEDED, _JOLLIES_ALLOWED = _needs()
 
 

@@ -51,12 +51,17 @@ def _describe_lines(position: Position, setup: Setup, facts: Ints) -> None:
             sheet = position.sheets[seat]
             marked, clear = in_column(sheet.marked, line), in_column(sheet.clear, line)
             threat = _COLUMN_THREAT[clear] * (marked | clear == _SETS - 1)
-            column_first, column_second = max(column_first, threat), max(column_second, min(column_first, threat))
+            column_first, column_second = (
+                max(column_first, threat),
+                max(column_second, min(column_first, threat)),
+            )
             facts[seat, line] = (_TERNARY[marked] + 2 * _TERNARY[clear]) * _COLUMN_THREATS + threat
             marks, clears = size(sheet.marked & ROWS[line]), size(sheet.clear & ROWS[line])
             threat = _ROW_THREAT[clears] * (marks + clears == SIDE)
             row_first, row_second = max(row_first, threat), max(row_second, min(row_first, threat))
-            facts[seat, SIDE + line] = ((line * (SIDE + 1) + marks) * (SIDE + 1) + clears) * _ROW_THREATS + threat
+            facts[seat, SIDE + line] = (
+                (line * (SIDE + 1) + marks) * (SIDE + 1) + clears
+            ) * _ROW_THREATS + threat
         for seat in range(setup.players):
             own = facts[seat, line] % _COLUMN_THREATS
             facts[seat, line] += _COLUMN - own + (column_second if own == column_first else column_first)

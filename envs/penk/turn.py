@@ -14,6 +14,7 @@ from gamenight.envs.penk.dice import (
     NO_DICE,
     NUM_HANDS,
     WITH_DIE,
+    WITHOUT_DIE,
     listed,
 )
 from gamenight.envs.penk.odds import after_a_die
@@ -41,19 +42,15 @@ def stops(position: Position, setup: Setup, actions: Ints) -> int:
 
 
 @compiled
-def _offer(best: Floats, choice: Ints, hand: int, worth: float, action: int) -> None:
-    so_far, chosen = best[hand], np.int64(choice[hand])
-    best[hand] = max(so_far, worth)
-    choice[hand] = chosen + (worth > so_far) * (action - chosen)  # a branch would often be mispredicted
-
-
-@compiled
 def _inherit(best: Floats, choice: Ints) -> None:
     """Gives each hand the best choice of any hand within it."""
-    for hand in range(FIRST_ROLL):
-        worth, action = best[hand], choice[hand]
+    for hand in range(NUM_HANDS):
+        worth, source = best[hand], np.uint16(hand)
         for face in range(FACES):
-            _offer(best, choice, WITH_DIE[hand, face], worth, action)
+            within = WITHOUT_DIE[hand, face]
+            source = within if best[within] > worth else source
+            worth = max(worth, best[within])
+        best[hand], choice[hand] = worth, choice[source]
 
 
 @compiled
@@ -63,13 +60,15 @@ def _best_stops(clear: int, worth: Floats, best: Floats, choice: Ints) -> None:
     for mark in range(len(MARK_CELLS)):
         if MARK_CELLS[mark] & ~clear == 0:
             for entry in range(_EXACT_START[mark], _EXACT_START[mark + 1]):
-                _offer(best, choice, _EXACT[entry], worth[FIRST_MARK + mark], FIRST_MARK + mark)
+                hand, action = _EXACT[entry], FIRST_MARK + mark
+                choice[hand] = action if worth[action] > best[hand] else choice[hand]
+                best[hand] = max(best[hand], worth[action])
     _inherit(best, choice)
     for roll in range(FIRST_ROLL, NUM_HANDS):
         if not MARKABLE[roll] & clear:
             for column in range(SIDE):
-                if clear & COLUMNS[column]:
-                    _offer(best, choice, roll, worth[FIRST_STRIKE + column], FIRST_STRIKE + column)
+                if clear & COLUMNS[column] and worth[FIRST_STRIKE + column] > best[roll]:
+                    best[roll], choice[roll] = worth[FIRST_STRIKE + column], FIRST_STRIKE + column
 
 
 @compiled
@@ -98,7 +97,7 @@ def back_up(position: Position, setup: Setup, worth: Floats, odds: Floats, whole
     for left in range(position.rerolls_left, -1, -1):
         for hand in range(FIRST_ROLL):
             share, held[hand] = held[hand] * (1 / FACES), 0
-            for face in range(FACES):
+            for face in range(FACES if share else 0):
                 held[WITH_DIE[hand, face]] += share
         for roll in range(FIRST_ROLL, NUM_HANDS):
             odds[choices[left, roll]] += held[roll]

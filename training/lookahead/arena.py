@@ -46,6 +46,10 @@ class TurnArena(Arena):
         self.restore(started)
         self._memory = Memory.of(game, config.num_envs)
 
+    def no_leaves(self) -> Leaves:
+        none, targets = np.zeros(0, np.int64), np.zeros((0, 2, self._plan.seats), np.float32)
+        return Leaves(self.batch._positions[:0], none, none, targets)
+
     def gather(self, foresight: Foresight, rng: np.random.Generator) -> tuple[Leaves, dict[str, float]]:
         """Every move is the best known: the game's own chance does the exploring."""
         plan, batch, memory = self._plan, self.batch, self._memory
@@ -63,7 +67,9 @@ class TurnArena(Arena):
             movers[step] = views.seats
             own = (self._opponent_of == _SELF_PLAY) | (views.seats == self._own_seat)
             scores, expected[step] = foresight.rate(views, np.flatnonzero(own), plan.threads, memory, new)
-            draw_rows(scores, views.offsets, 0.0, rng.random(len(games)), chosen, np.empty(len(games), np.float32))
+            draw_rows(
+                scores, views.offsets, 0.0, rng.random(len(games)), chosen, np.empty(len(games), np.float32)
+            )
             actions = views.legal_actions[chosen]
             self._let_opponents_choose(actions, ~own)
             began[step], stopped[step] = own & new, own & memory.is_stop[games, actions]
@@ -73,7 +79,12 @@ class TurnArena(Arena):
             done[step], seats = after.done, after.final_payoffs.shape[1]
             outcomes[step, :, PAYOFF, :seats] = after.final_payoffs
             leads_kernel(rules)(
-                batch._final_positions, batch._setups, batch._setup_of, 0 * games, config.score_unit, outcomes[step]
+                batch._final_positions,
+                batch._setups,
+                batch._setup_of,
+                0 * games,
+                config.score_unit,
+                outcomes[step],
             )
             self._own_seat = np.where(after.done, (self._own_seat + 1) % self._players, self._own_seat)
             points += float((after.final_scores.sum(1) / self._players).sum())
@@ -83,7 +94,9 @@ class TurnArena(Arena):
         kept = stopped & ~done & ~np.isnan(targets[:, :, PAYOFF, 0])
         found = Leaves(leaves[kept], batch._setup_of[kept.nonzero()[1]], movers[kept], targets[kept])
         leads = np.zeros_like(found.targets)
-        leads_kernel(rules)(found.positions, batch._setups, found.setup_of, found.movers, config.score_unit, leads)
+        leads_kernel(rules)(
+            found.positions, batch._setups, found.setup_of, found.movers, config.score_unit, leads
+        )
         found.targets[:, MARGIN] -= leads[:, MARGIN]
         metrics = {"mean_score": points / int(done.sum())} if done.any() else {}
         if kept.any():

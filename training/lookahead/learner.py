@@ -1,6 +1,7 @@
 """Fitting the value network to the returns of its own play."""
 
 import copy
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,7 @@ from gamenight.training.networks import Network
 from gamenight.training.plan import Plan
 
 _MARGIN_LOSS = 0.05  # beside the cross-entropy of who wins
+_STEPS_A_KEPT_LEAF = 16  # early returns go stale quickly, so the replay grows with the run
 
 
 class LookaheadLearner:
@@ -36,6 +38,7 @@ class LookaheadLearner:
             self._network.adopt(start)
         self.policy: Network = copy.deepcopy(self._network)
         self._optimiser = torch.optim.Adam(self._network.parameters(), eps=1e-5, fused=True)
+        self._recent = self._arena.no_leaves()
 
     def warm_up(self) -> None:
         before = copy.deepcopy(self.state())
@@ -45,13 +48,20 @@ class LookaheadLearner:
     def iterate(self) -> dict[str, float]:
         config = self._plan.config
         rng = np.random.default_rng([derive_seed(config.seed, "lookahead"), self.steps])
-        foresight = Foresight("the network", self._plan.games[0], self._network.exported(), config.model_dump())
+        foresight = Foresight(
+            "the network", self._plan.games[0], self._network.exported(), config.model_dump()
+        )
         leaves, metrics = self._arena.gather(foresight, rng)
         rate = self._optimiser.param_groups[0]["lr"] = config.learning_rate * config.fading(self.steps)
-        count, losses = len(leaves.movers), []
-        for _ in range(config.epochs if count else 0):
-            for chosen in np.array_split(rng.permutation(count), max(1, round(count / config.minibatch))):
-                losses.append(self._descend(Leaves(*(part.take(chosen, 0) for part in leaves))))
+        fresh = len(leaves.movers)
+        kept = max(1, fresh, min(config.replay, self.steps // _STEPS_A_KEPT_LEAF))
+        self._recent = recent = Leaves(
+            *(np.concatenate(parts)[-kept:] for parts in zip(self._recent, leaves, strict=True))
+        )
+        losses = []
+        for _ in range(math.ceil(config.reuse * fresh / config.minibatch)):
+            chosen = rng.integers(len(recent.movers), size=min(config.minibatch, len(recent.movers)))
+            losses.append(self._descend(Leaves(*(part.take(chosen, 0) for part in recent))))
         if losses:
             metrics |= zip(("win_loss", "margin_loss"), torch.stack(losses).mean(0).tolist(), strict=True)
 
@@ -80,6 +90,8 @@ class LookaheadLearner:
             "average": self.policy.exported(),
             "adam": optimiser_state(self._optimiser),
             "arena": self._arena.state(),
+            "recent": self._recent._asdict()
+            | {"positions": np.frombuffer(self._recent.positions.tobytes(), np.uint8)},
         }
         state: Tensors = {"steps": np.array(self.steps)}
         for name, tensors in parts.items():
@@ -92,3 +104,8 @@ class LookaheadLearner:
         self.policy.adopt(under("average", state))
         restore_optimiser(self._optimiser, under("adam", state))
         self._arena.restore(under("arena", state))
+        self._recent, recent = self._arena.no_leaves(), under("recent", state)
+        if state["arena/layout"].tobytes() == self._arena._layout():
+            self._recent = Leaves(
+                **recent | {"positions": recent["positions"].view(self._recent.positions.dtype)}
+            )

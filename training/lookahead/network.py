@@ -46,7 +46,9 @@ class ValueNetwork(Network):
         self.trunk = nn.ModuleList(nn.Linear(width, width) for _ in range(layers - 2))
         self.value = nn.Linear(width, 2 * seats)
 
-    def forward(self, positions: Records, setups: Records, setup_of: Ints, movers: Ints) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, positions: Records, setups: Records, setup_of: Ints, movers: Ints
+    ) -> tuple[Tensor, Tensor]:
         """The log of each seat's win share, and its margin to come, counted from the seat that last moved."""
         reads, rows = self._reads, len(positions) * self._seats
         facts, amounts = np.empty(rows * reads.slots, np.int32), np.empty(rows * reads.slots, np.float32)
