@@ -69,7 +69,7 @@ def test_openspiel_sees_the_same_game(game):
             {"level": 3, "rows": 5, "columns": 5, "bonus": True},
         ),
         ("penk(players=3,row_values=[1;1;2;2;9])", "penk", {"players": 3, "row_values": (1, 1, 2, 2, 9)}),
-        ("super_hack_override(players=4)", "super_hack_override", {"players": 4, "max_turns": 200}),
+        ("super_hack_override(players=4)", "super_hack_override", {"players": 4}),
         ("code_omega(side=hard)", "code_omega", {"side": "hard", "rounds": None}),
     ],
 )
