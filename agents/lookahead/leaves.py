@@ -62,7 +62,7 @@ def valuer_of(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Layers, f
         position: Any, setup: Any, stops: Ints, layers: Layers, score_unit: float, values: Floats
     ) -> None:
         """Writes the final payoffs and margins to expect, by [action, kind, seat from the mover]."""
-        mover, players, table = position.player, np.int64(setup.players), layers.table
+        mover, players, table = position.player, int(np.int64(setup.players)), layers.table
         width, bias = table.shape[1], layers.biases[0]
         facts, amounts = np.zeros((players, slots), np.int32), np.ones((players, slots), np.float32)
         held, weights = np.zeros_like(facts), np.zeros_like(amounts)

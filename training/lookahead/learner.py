@@ -61,7 +61,7 @@ class LookaheadLearner:
         losses = []
         for _ in range(math.ceil(config.reuse * fresh / config.minibatch)):
             chosen = rng.integers(len(recent.movers), size=min(config.minibatch, len(recent.movers)))
-            losses.append(self._descend(Leaves(*(part.take(chosen, 0) for part in recent))))
+            losses.append(self._descend(Leaves._make(part.take(chosen, 0) for part in recent)))
         if losses:
             metrics |= zip(("win_loss", "margin_loss"), torch.stack(losses).mean(0).tolist(), strict=True)
 

@@ -57,7 +57,8 @@ class ValueNetwork(Network):
         sparse = csr_array((amounts[: starts[-1]], facts[: starts[-1]], starts), (rows, reads.kinds))
         seated = torch.from_numpy(np.arange(self._seats) < setups["players"][setup_of, None])
 
-        sums = _SumOfRows.apply(self.get_parameter(self._table), sparse) + self.bias
+        sum_of_rows: Callable[..., Tensor] = _SumOfRows.apply
+        sums = sum_of_rows(self.get_parameter(self._table), sparse) + self.bias
         units = self.join((sums.relu_() * seated.view(-1, 1)).view(len(positions), -1)).relu_()
         for layer in self.trunk:
             units = units + layer(units).relu_()

@@ -1,0 +1,115 @@
+"""Training with `algo = "lookahead"`."""
+
+import numpy as np
+import pytest
+from torch import nn
+
+from gamenight.agents import load_agent
+from gamenight.envs import GamenightError, load_game
+from gamenight.training import evaluate, train
+from gamenight.training.launch import launch
+from gamenight.training.lookahead.returns import leaf_returns
+from gamenight.training.plan import asked_for
+from tests.training.tiny import TINY
+
+SMALL = TINY | {"algo": "lookahead", "horizon": 16, "position_width": 16}
+
+
+def weights(run):
+    return {name: array.tobytes() for name, array in run.agent.checkpoint.weights.items()}
+
+
+def test_returns_pass_on_errors_and_not_luck():
+    # Seat 0 stops; seat 1 rerolls, then stops; seat 0 stops; a fixed opponent ends the game; seat 0 stops.
+    def steps(*values):
+        return np.array(values)[:, None]
+
+    def zero_sum(*values):
+        return steps(*values)[..., None, None].astype(np.float32) * np.float32([1, -1])
+
+    targets = leaf_returns(
+        steps(0, 1, 1, 0, 1, 0),
+        steps(1, 1, 0, 1, 0, 1) > 0,
+        zero_sum(0.0, -0.2, 0.0, 0.3, 0.0, 0.9),
+        steps(1, 0, 1, 1, 0, 1) > 0,
+        zero_sum(0.1, 0.0, -0.4, 0.6, 0.0, 0.9),
+        steps(0, 0, 0, 0, 1, 0) > 0,
+        zero_sum(0, 0, 0, 0, 1, 0),
+        np.array([2]),
+        0.5,
+    )[:, 0, 0]
+    second = 0.3 + 0.5 * (1 - 0.6)
+    first = 0.2 + 0.5 * (second - 0.4)
+    np.testing.assert_allclose(targets[[0, 2, 3]], [[first, -first], [-second, second], [1, -1]], 1e-6)
+    assert np.isnan(targets[5]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "rival"), [("penk", 10_000, "greedy"), ("pick_a_pen", 3000, "random")]
+)
+def test_a_moment_of_play_learns_to_win(name, steps, rival):
+    game = load_game(name, players=2)
+    run = train(
+        game, SMALL | {"horizon": 32, "learning_rate": 0.01, "reuse": 4, "minibatch": 128}, steps=steps
+    )
+    assert evaluate(game, run.agent, rival, 120).ci95[0] > 0.5
+
+
+def test_the_seed_alone_decides_penks_weights():
+    def trained(**config):
+        return weights(train("penk", SMALL | {"num_envs": 48, "horizon": 8} | config, steps=700))
+
+    assert trained(threads=1) == trained(threads=4, check_games=2) != trained(seed=1)
+
+
+@pytest.mark.parametrize("opponents", [[], ["greedy", "random"]])
+def test_a_resumed_penk_run_equals_an_unbroken_one(tmp_path, opponents):
+    config = SMALL | {"opponents": opponents, "num_envs": 8, "horizon": 8, "reuse": 1}
+    train("penk", config, steps=900, out=tmp_path / "broken")
+    resumed = train("penk", steps=1100, out=tmp_path / "broken", resume=True)
+    whole = train("penk", config, steps=1100, out=tmp_path / "whole")
+    assert resumed.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
+    assert load_agent(whole.checkpoint, "penk").checkpoint.description.network == "lookahead-v0"
+
+
+def test_penk_starts_from_given_weights_against_a_given_opponent():
+    class Counting:
+        moves = 0
+
+        def act(self, view):
+            self.moves += 1
+            return view.legal_actions[-1]
+
+    start, opponent = train("penk", SMALL, steps=256, seed=1).agent.checkpoint.weights, Counting()
+    asked = asked_for("penk", SMALL | {"learning_rate": 1e-5, "opponent_share": 1.0}, {"steps": 256})
+    ended = launch(asked, opponents=[opponent], start=start).agent.checkpoint.weights
+    assert opponent.moves > 100
+    assert 0 < max(np.abs(ended[name] - start[name]).max() for name in start) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "network"),
+    [
+        ({}, "lookahead-v0"),
+        ({"algo": "selfplay"}, "scorer-v0"),
+        ({"algo": "sb3"}, "scorer-v0"),
+        ({"network": nn.Linear(285, 1017)}, "custom:Linear"),
+    ],
+)
+def test_penk_looks_ahead_unless_asked_otherwise(arguments, network):
+    assert train("penk", TINY, steps=128, **arguments).agent.checkpoint.description.network == network
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "network", "message"),
+    [
+        ("super_hack_override", {}, None, "needs a game without secrets, unlike super_hack_override"),
+        ("penk", {}, nn.Linear(285, 1017), "no network or encoder of your own"),
+        ("penk", {"device": "cuda"}, None, "runs on the cpu, not 'cuda'"),
+        ("penk", {"position_layers": 1}, None, "position_layers of 2 or more"),
+        ("penk", {"num_envs": 2**20}, None, "num_envs may be up to"),
+    ],
+)
+def test_what_it_cannot_do_is_refused(name, config, network, message):
+    with pytest.raises(GamenightError, match=message):
+        train(name, SMALL | config, network, steps=128)
