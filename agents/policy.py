@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gamenight.agents.agent import BatchAgent
+from gamenight.agents.boards import boards_of
+from gamenight.agents.boards.value import BoardValue, network_name
 from gamenight.agents.checkpoint import Checkpoint, check_fit
 from gamenight.agents.lookahead.foresight import Foresight
 from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
@@ -40,6 +42,17 @@ def encode_each(encoder: OwnEncoder, views: Iterable[View]) -> Floats:
     return np.stack(observations)
 
 
+def _built_in_network(name: str, game: Game, checkpoint: Checkpoint) -> Forward | Foresight | BoardValue:
+    trained, weights = checkpoint
+    if trained.network == NETWORK:
+        return Scorer(weights)
+    if trained.network == LOOKAHEAD:
+        return Foresight(name, game, weights, trained.config)
+    if (boards := boards_of(game.name)) and trained.network == network_name(boards):
+        return BoardValue(name, game, boards, weights, trained.config["score_unit"])
+    raise GamenightError(f"{name} needs the network {trained.network}: upgrade gamenight")
+
+
 class PolicyAgent(BatchAgent):
     def __init__(
         self,
@@ -62,28 +75,23 @@ class PolicyAgent(BatchAgent):
                     f"{name} was trained with your own {part} ({kind.removeprefix(CUSTOM)}); "
                     f"load it with gamenight.training.load_policy(path, game, {part}=...)"
                 )
-        if forward is None and trained.network not in (NETWORK, LOOKAHEAD):
-            raise GamenightError(f"{name} needs the network {trained.network}: upgrade gamenight")
         fits = trained.variant == game.variant and encoder is None
         size = game.encoder(trained.encoder).size if fits else encoder.size if encoder else 0
         check_fit(name, trained, game, size)
         self._own_encoder = encoder
-        self._forward: Forward | Foresight = forward or (
-            Foresight(name, game, checkpoint.weights, trained.config)
-            if trained.network == LOOKAHEAD
-            else Scorer(checkpoint.weights)
-        )
+        self._forward = forward or _built_in_network(name, game, checkpoint)
 
     def appraise(self, views: Views) -> tuple[Floats, Floats]:
         """A score for each legal action, and values by [view, PAYOFF or MARGIN, seat from the mover]."""
         trained, own = self.checkpoint.description, self._own_encoder
-        observations = encode_each(own, views) if own else views.observations(trained.encoder)
-        if observations.shape[1] != trained.observation_size or views.game.num_actions != trained.num_actions:
+        size = own.size if own else views.game.encoder(trained.encoder).size
+        if (size, views.game.num_actions) != (trained.observation_size, trained.num_actions):
             raise GamenightError(
                 f"{self.name} was loaded for {self.game!r}, whose shapes {views.game!r} lacks"
             )
-        if isinstance(self._forward, Foresight):
+        if isinstance(self._forward, Foresight | BoardValue):
             return self._forward.appraise(views)
+        observations = encode_each(own, views) if own else views.observations(trained.encoder)
         return self._forward(
             Decisions(observations, views.action_features(), views.legal_actions, views.offsets)
         )

@@ -4,7 +4,6 @@ from gamenight.envs import load_game
 from gamenight.envs.core import registry
 from gamenight.envs.core.game import variants
 
-
 # Taken on import, before any test registers a game of its own.
 GAMES = registry.names()
 
@@ -19,7 +18,7 @@ def all_tables(*names):
 
 def brief(game):
     """Random play at Code Omega hardly ever solves a code, and would run for all 50 rounds."""
-    return game.with_options(rounds=3) if game.name == "code_omega" else game
+    return game.with_options(rounds=2 if game.players == 2 else 1) if game.name == "code_omega" else game
 
 
 def label(game):

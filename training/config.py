@@ -126,6 +126,12 @@ class TrainConfig(Settings):
         65_536, ge=1, le=2**22, description="For lookahead: the most recent turns that it learns from."
     )
     reuse: int = Field(8, ge=1, le=100, description="For lookahead: how often a turn is drawn from those.")
+    exploration: float = Field(
+        1.0,
+        ge=0,
+        le=10**6,
+        description="Lookahead on boards: a move this many points worse is played 1/e as often. It fades.",
+    )
     margin_weight: float = Field(
         0.01, ge=0, le=1000, description="For lookahead: the margin's weight in play, beside the payoff's 1."
     )

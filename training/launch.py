@@ -9,11 +9,13 @@ import torch
 from torch import nn
 
 from gamenight.agents import Agent, load_agent
+from gamenight.agents.boards import boards_of
 from gamenight.agents.policy import OwnEncoder
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.api import Progress, Run
+from gamenight.training.boards import BoardLearner
 from gamenight.training.learner import Learner, checked_device
 from gamenight.training.lookahead.learner import LookaheadLearner
 from gamenight.training.plan import Plan, make_plan, new_config, resumed_config
@@ -76,6 +78,8 @@ def _learner(plan: Plan, opponents: Sequence[Agent], start: Tensors | None) -> L
 
         return Sb3Learner(plan, opponents)
     if plan.config.algo == "lookahead":
+        if boards := boards_of(plan.games[0].name):
+            return BoardLearner(plan, boards, opponents, start)
         return LookaheadLearner(plan, opponents, start)
     return SelfPlay(plan, opponents, start)
 

@@ -1,14 +1,24 @@
 """What a run needs from a learning algorithm, and the parts that all of them share."""
 
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Protocol
 
+import numpy as np
 import torch
 
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
 from gamenight.envs.core.errors import quote
-from gamenight.training.networks import ActionScorer, Network, WithCritic
+from gamenight.envs.core.fields import Ints
+from gamenight.envs.core.streams import derive_seed
+from gamenight.training.networks import ActionScorer, Network, WithCritic, load_weights
 from gamenight.training.plan import Plan
+from gamenight.training.seating import Seating
+
+# Advantages are never scaled up from less. Where rewards are rare, the critic's noise would drown them.
+LEAST_SPREAD = 0.05
 
 
 class Learner(Protocol):
@@ -24,6 +34,66 @@ class Learner(Protocol):
     def state(self) -> Tensors: ...
 
     def restore(self, state: Tensors) -> None: ...
+
+
+class NetworkLearner(ABC):
+    """One network, its optimiser and its running mean.
+
+    Random numbers come from the seed and the step count, so a save holds no generator.
+    """
+
+    def __init__(self, plan: Plan, network: Network, seating: Seating, start: Tensors | None) -> None:
+        self.steps, self._plan, self._network, self._seating = 0, plan, network, seating
+        if start is not None:
+            network.adopt(start)
+        self.policy = copy.deepcopy(network)
+        fused = next(network.parameters()).device.type != "mps"
+        self._optimiser = torch.optim.Adam(network.parameters(), eps=1e-5, fused=fused)
+
+    @abstractmethod
+    def iterate(self) -> dict[str, float]: ...
+
+    def warm_up(self) -> None:
+        before = copy.deepcopy(self.state())
+        self.iterate()
+        self.restore(before)
+
+    def state(self) -> Tensors:
+        return (
+            with_prefix("network", Network.exported(self._network))
+            | with_prefix("average", Network.exported(self.policy))
+            | with_prefix("adam", optimiser_state(self._optimiser))
+            | with_prefix("games", self._seating.state())
+            | {"steps": np.array(self.steps)}
+        )
+
+    def restore(self, state: Tensors) -> None:
+        load_weights(self._network, under("network", state))
+        load_weights(self.policy, under("average", state))
+        restore_optimiser(self._optimiser, under("adam", state))
+        self._seating.restore(under("games", state))
+        self.steps = int(state["steps"])
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng([derive_seed(self._plan.config.seed, purpose), self.steps])
+
+    def _minibatches(self, decisions: Ints, rng: np.random.Generator) -> Iterator[Ints]:
+        config = self._plan.config
+        for _ in range(config.epochs if len(decisions) else 0):
+            yield from np.array_split(
+                rng.permutation(decisions), max(1, round(len(decisions) / config.minibatch))
+            )
+
+    def _count_iteration(self) -> None:
+        config = self._plan.config
+        self.steps += config.num_envs * config.horizon
+        follow(self.policy, self._network, config.averaging * self.steps / (config.num_envs * config.horizon))
+
+
+def follow(mean: Network, network: Network, iterations: float) -> None:
+    """A running mean of recent weights plays as if the learning rate had been annealed to end here."""
+    for kept, now in zip(mean.state_dict().values(), network.state_dict().values(), strict=True):
+        kept.copy_(kept.lerp(now, 1 / max(1.0, iterations)) if now.is_floating_point() else now)
 
 
 def new_network(plan: Plan) -> Network:

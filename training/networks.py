@@ -1,9 +1,10 @@
 """The action-scoring network, and the frame that a user's own network fits in."""
 
 import inspect
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from gamenight.agents.scorer import Decisions
@@ -53,6 +54,24 @@ def load_weights(network: nn.Module, weights: Tensors) -> None:
         raise GamenightError(
             f"the network is not the one that was trained: {' '.join(str(error).split())[:300]}"
         ) from None
+
+
+class SumOfRows(torch.autograd.Function):
+    """A sparse matrix times a table. Several times quicker on a CPU than `embedding_bag`, which sorts."""
+
+    @classmethod
+    def of(cls, table: Tensor, rows: csr_array) -> Tensor:
+        sums: Tensor = cls.apply(table, rows)  # type: ignore[no-untyped-call]
+        return sums
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, rows: csr_array) -> Tensor:
+        context.rows = rows
+        return torch.from_numpy(rows @ table.detach().numpy())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return torch.from_numpy(context.rows.T @ gradient.numpy()), None
 
 
 class _Standardising(nn.Linear):

@@ -7,6 +7,8 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gamenight.agents.boards import boards_of
+from gamenight.agents.boards.value import network_name
 from gamenight.agents.checkpoint import Description
 from gamenight.agents.lookahead.inputs import reading_of
 from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
@@ -52,7 +54,8 @@ class Plan:
         game, config = self.games[0], self.config
         encoder = self.encoder or game.encoder(config.encoder)
         has_secrets = game._definition.rules.conceal is not None
-        built_in = LOOKAHEAD if config.algo == "lookahead" else NETWORK
+        boards = boards_of(game.name)
+        built_in = NETWORK if config.algo != "lookahead" else network_name(boards) if boards else LOOKAHEAD
         return Description(
             game=game.name,
             game_version=game.version,
@@ -92,9 +95,12 @@ def asked_for(game: Game | str, config: ConfigSource, overrides: Mapping[str, An
 
 def new_config(asked: Mapping[str, Any]) -> TrainConfig:
     """What was asked for, over the variant's shipped config, over the defaults."""
-    shipped = files("gamenight.configs") / f"{load_game(asked['game'], **asked['options']).variant}.toml"
-    with as_file(shipped) as path:
-        defaults = read_config(path) if path.is_file() else {}
+    name = f"{load_game(asked['game'], **asked['options']).variant}.toml"
+    folder = files("gamenight.configs")
+    defaults: dict[str, Any] = {}
+    for shipped in (folder / name, folder / asked.get("algo", "selfplay") / name):  # an algorithm's own wins
+        with as_file(shipped) as path:
+            defaults = read_config(path) if path.is_file() else defaults
     return _settled(layered({"minutes": 1.0}, defaults, asked))
 
 

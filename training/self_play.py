@@ -16,6 +16,7 @@ from gamenight.envs.core.threads import together
 from gamenight.training.arena import Arena
 from gamenight.training.experience import Rollout
 from gamenight.training.learner import (
+    LEAST_SPREAD,
     checked_device,
     new_network,
     optimiser_state,
@@ -83,7 +84,7 @@ class SelfPlay:
         losses = []
         if len(rollout.learners) > 1:
             advantages -= advantages[rollout.learners].mean()
-            advantages /= advantages[rollout.learners].std() + 1e-8
+            advantages /= max(float(advantages[rollout.learners].std()), LEAST_SPREAD)
             self._network.train()
             for _ in range(config.epochs):
                 order = rng.permutation(rollout.learners)

@@ -41,7 +41,8 @@ class KernelCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: no home folder
+        # RuntimeError: there is no home folder. ImportError: it was compiled from code that has no module.
+        with contextlib.suppress(OSError, RuntimeError, ImportError):
             stored = self._path(signature, context.codegen()).read_bytes()
             checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(payload).digest() == checksum:

@@ -138,6 +138,20 @@ def fitting_pens(numbers_barred: int, colours_barred: int) -> int:
 
 
 @compiled
+def live_in(sheet: Sheet, setup: Setup, line: int) -> tuple[int, int, int, int]:
+    """A line's uncrossed cells: their numbers and colours as bits, their sum and their count."""
+    numbers = colours = points = count = 0
+    for index in range(length(setup, line)):
+        row, column = cell_of(line, index)
+        number = sheet.number[row, column] * (sheet.crossed[row, column] == 0)
+        numbers |= (1 << number) >> 1
+        colours |= (number != 0) << sheet.colour[row, column]
+        points += number
+        count += number != 0
+    return numbers, colours, points, count
+
+
+@compiled
 def gain_by_level_1(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> int:
     numbers, colours = barred(sheet, row, column)
     if has(numbers, number - 1) or has(colours, colour):

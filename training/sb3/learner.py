@@ -17,6 +17,7 @@ from gamenight.envs import GamenightError
 from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.learner import (
+    LEAST_SPREAD,
     checked_device,
     new_network,
     optimiser_state,
@@ -37,7 +38,6 @@ _LOGGED = {
     "kl": "approx_kl",
     "clipped": "clip_fraction",
 }
-_LEAST_SPREAD = 0.05
 
 
 class _Buffer(PackedRolloutBuffer):
@@ -49,7 +49,7 @@ class _Buffer(PackedRolloutBuffer):
 
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: Flags) -> None:
         super().compute_returns_and_advantage(last_values, dones)
-        spread = max(float(self.advantages.std()), _LEAST_SPREAD)
+        spread = max(float(self.advantages.std()), LEAST_SPREAD)
         self.advantages = (self.advantages - self.advantages.mean()) / spread
 
 

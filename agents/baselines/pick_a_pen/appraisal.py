@@ -30,6 +30,7 @@ from gamenight.envs.pick_a_pen.sheets import (
     bonus_points,
     colour_sum,
     fitting_pens,
+    live_in,
 )
 
 
@@ -54,6 +55,9 @@ class Tuning(NamedTuple):
     row_weight: float = 1.08  # against a column's, on what is not yet scored
 
 
+_TUNED = Tuning()
+
+
 class Tables(NamedTuple):
     """Three axes each, whatever the level, so that one compiled expert serves all three."""
 
@@ -62,7 +66,7 @@ class Tables(NamedTuple):
     tuning: Tuning
 
 
-def tables_for(options: PickAPenOptions, tuning: Tuning) -> Tables:
+def tables_for(options: PickAPenOptions, tuning: Tuning = _TUNED) -> Tables:
     count, lengths = options.rows * options.columns, (options.columns, options.rows)
     if options.level == 1:
         first, second = (
@@ -87,27 +91,13 @@ def _runs_table(cells_in_line: int, tuning: Tuning) -> Floats:
 
 
 @compiled
-def _live_in(sheet: Sheet, setup: Setup, line: int) -> tuple[int, int, int, int]:
-    """A level 1 line's uncrossed cells: their numbers and colours as bits, their sum and their count."""
-    numbers = colours = points = count = 0
-    for index in range(length(setup, line)):
-        row, column = cell_of(line, index)
-        number = sheet.number[row, column] * (sheet.crossed[row, column] == 0)
-        numbers |= (1 << number) >> 1
-        colours |= (number != 0) << sheet.colour[row, column]
-        points += number
-        count += number != 0
-    return numbers, colours, points, count
-
-
-@compiled
 def _level_1(sheet: Sheet, setup: Setup, tables: Tables) -> float:
     tuning, empty, worth = tables.tuning, cells(setup) - sheet.filled, 0.0
     for row in range(setup.rows):
-        across = _live_in(sheet, setup, row)
+        across = live_in(sheet, setup, row)
         for column in range(setup.columns):
             if sheet.number[row, column] == 0:
-                down = _live_in(sheet, setup, FIRST_COLUMN + column)
+                down = live_in(sheet, setup, FIRST_COLUMN + column)
                 numbers, colours = barred(sheet, row, column)
                 neighbours = empty_in(sheet, setup, row) + empty_in(sheet, setup, FIRST_COLUMN + column) - 2
                 clean = 1 - tables.first[empty, neighbours, fitting_pens(numbers, colours)]

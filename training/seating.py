@@ -1,0 +1,98 @@
+"""The games of a run, and who sits at them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gamenight.agents import Agent
+from gamenight.agents.agent import BatchAgent
+from gamenight.agents.tensor_files import Tensors
+from gamenight.envs import BatchEnv, Step
+from gamenight.envs.core.fields import Flags, Ints
+from gamenight.envs.core.streams import derive_seed
+from gamenight.training.plan import Plan
+
+_SELF_PLAY = -1
+_LONGEST_HEAD_START = 120
+
+
+class Seating:
+    """Against an opponent the policy has one seat, and the next in the next game. Else it has them all."""
+
+    def __init__(self, plan: Plan, opponents: Sequence[Agent], encoded: bool = False) -> None:
+        """With `encoded`, steps carry observations and action features."""
+        self._opponents, config = opponents, plan.config
+        self.batch = BatchEnv(
+            plan.games,
+            config.num_envs,
+            derive_seed(config.seed, "games"),
+            encoder=config.encoder if encoded and not plan.encoder else None,
+            action_features=encoded,
+            reward="score",
+            threads=plan.threads_each,
+        )
+        self.players = self.batch.players
+        table = np.arange(config.num_envs) // len(plan.games)
+        with_opponent = np.arange(config.num_envs) < config.num_envs * config.opponent_share * bool(opponents)
+        self._opponent_of = np.where(with_opponent, table % max(1, len(opponents)), _SELF_PLAY)
+        self._own_seat = table // max(1, len(opponents)) % self.players
+        self._ended, self._capped, self._points = 0, 0, 0.0
+        # Games of one length would otherwise all be at the same turn in every iteration.
+        self.step = self.batch.reset()
+        longest = min(plan.games[-1].max_decisions, _LONGEST_HEAD_START)
+        rng = np.random.default_rng(derive_seed(config.seed, "head start"))
+        head_start = rng.integers(longest, size=config.num_envs)
+        for step in range(longest):
+            self.step = self.batch.step(self.batch.sample_actions(), where=head_start > step)
+
+    def own_turns(self) -> Flags:
+        own: Flags = (self._opponent_of == _SELF_PLAY) | (self.step.player == self._own_seat)
+        return own
+
+    def advance(self, actions: Ints, rng: np.random.Generator) -> Step:
+        """Plays `actions`, after writing the opponents' own choices into it."""
+        theirs = ~self.own_turns()
+        for index, opponent in enumerate(self._opponents):
+            if isinstance(opponent, BatchAgent):  # so that a resumed run needs none of its state
+                opponent._rng = rng
+            turn = theirs & (self._opponent_of == index)
+            views = self.batch.views(turn)
+            if not hasattr(opponent, "act_batch"):
+                for game, view in zip(np.flatnonzero(turn).tolist(), views, strict=True):
+                    actions[game] = self.batch.state(game)._identify(opponent.act(view))
+            elif len(views):
+                actions[turn] = opponent.act_batch(views)
+        self.step = step = self.batch.step(actions)
+        self._own_seat = np.where(step.done, (self._own_seat + 1) % self.players, self._own_seat)
+        self._ended += int(step.done.sum())
+        self._capped += int(step.capped.sum())
+        self._points += float((step.final_scores.sum(1) / self.players).sum())
+        return step
+
+    def endings(self) -> dict[str, float]:
+        """What to log of the games that have ended since the last call."""
+        ended, capped, points = self._ended, self._capped, self._points
+        self._ended, self._capped, self._points = 0, 0, 0.0
+        return {"mean_score": points / ended, "cap_share": capped / ended} if ended else {}
+
+    def state(self) -> Tensors:
+        records = {"positions": self.batch._positions, "streams": self.batch._streams}
+        rest = {"own_seat": self._own_seat, "layout": np.frombuffer(self._layout(), np.uint8)}
+        return {name: array.view(np.uint8).copy() for name, array in records.items()} | rest
+
+    def can_read(self, state: Tensors) -> bool:
+        """Whether the positions in it are records of this release's kind."""
+        return state["layout"].tobytes() == self._layout()
+
+    def restore(self, state: Tensors) -> None:
+        """Games stored by a release with other records are dropped, and new ones go on with their streams."""
+        batch = self.batch
+        positions = (
+            state["positions"].view(batch._positions.dtype) if self.can_read(state) else batch._positions
+        )
+        self.step = batch._resume(positions, state["streams"].view(batch._streams.dtype))
+        self._own_seat = state["own_seat"]
+        self.endings()
+
+    def _layout(self) -> bytes:
+        return repr(self.batch._positions.dtype.descr).encode()
