@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := agents configs envs scripts training
+FOLDERS := agents checkpoints configs envs scripts training
 
-.PHONY: demo test lint golden integrations
+.PHONY: demo test lint golden results integrations
 
 # torch goes first and by itself, so that pip settles on exactly this build.
 .venv/ready: pyproject.toml constraints.txt
@@ -29,6 +29,9 @@ test: lint
 
 golden: .venv/ready
 	$(BIN)/python -m tests.regenerate
+
+results: .venv/ready
+	$(BIN)/python tools/results.py
 
 .venv-%/ready: integrations/%.txt integrations/install .venv/ready
 	integrations/install $*

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from gamenight import checkpoints
 from gamenight.agents.agent import Agent, RandomAgent
 from gamenight.agents.baseline import BaselineAgent
 from gamenight.agents.baselines import baselines_of
@@ -24,11 +25,17 @@ _FACTORY = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 
 
 def agent_names(game: Game) -> list[str]:
-    return ["random", *baselines_of(game.name), "search"]
+    return ["random", *baselines_of(game.name), "search", *["pretrained"] * _shipped_path(game).is_file()]
+
+
+def _shipped_path(game: Game) -> Path:
+    return Path(checkpoints.__file__).with_name(f"{game.variant}.safetensors")
 
 
 def _shipped(game: Game) -> Path:
-    raise GamenightError(f"no pretrained policy ships for {game.variant}; train one, and give its path")
+    if not _shipped_path(game).is_file():
+        raise GamenightError(f"no pretrained policy ships for {game.variant}; train one, and give its path")
+    return _shipped_path(game)
 
 
 def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
@@ -50,7 +57,7 @@ def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> A
         return PolicyAgent(name, game, seed, read_checkpoint(_shipped(game)))
     if name.partition(":")[0].strip() == "search":
         return _search(text, game, seed)
-    if Path(text).suffix == ".safetensors" or os.path.exists(text) or "/" in text:  # noqa: PTH110, which never raises
+    if Path(text).suffix == ".safetensors" or "/" in text or os.path.exists(text):  # noqa: PTH110 (too long a name)
         return PolicyAgent(text, game, seed, read_checkpoint(Path(text)))
     if named := _FACTORY.fullmatch(text):
         return _from_factory(named[1], named[2], game, seed)

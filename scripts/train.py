@@ -69,7 +69,7 @@ def note(now: Progress) -> str:
 
 def _report(run: Run) -> None:
     plan = make_plan(TrainConfig.model_validate(run.config), None, None)
-    games, seed = plan.config.report_games, derive_seed(plan.config.seed, "report")
+    games, seed = -(-plan.config.report_games // len(plan.games)), derive_seed(plan.config.seed, "report")
     rivals = ["random", *baselines_of(plan.games[0].name)]
     matches = [(table, rival) for table in plan.report_games for rival in rivals if games]
     results: list[MatchResult] = []

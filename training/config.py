@@ -145,7 +145,7 @@ class TrainConfig(Settings):
     )
     check_games: int = Field(200, ge=0, le=10**6, description="Games in each of them.")
     report_games: int = Field(
-        2000, ge=0, le=10**6, description="Games in each match of the command's closing table."
+        2000, ge=0, le=10**6, description="Games against each baseline in the closing table, over all counts."
     )
 
     @model_validator(mode="after")
@@ -161,6 +161,12 @@ class TrainConfig(Settings):
     def fading(self, steps: int) -> float:
         """Falls from 1 towards 0. It ignores the budget, so a run that is extended equals a longer one."""
         return self.half_life / (self.half_life + steps)
+
+    def entropy_at(self, fading: float) -> float:
+        return self.final_entropy + (self.entropy - self.final_entropy) * fading
+
+    def score_weight_at(self, fading: float) -> float:
+        return self.final_score_weight + (self.score_weight - self.final_score_weight) * fading
 
 
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -40,8 +40,6 @@ def launch(
         raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
     folder = None if out is None else RunFolder(out)
     stored = folder.last_save()[1] if folder and resume else None
-    if not stored and (network is not None or encoder is not None):
-        asked = {"algo": "selfplay", **asked}  # a shipped config may name one that takes neither
     plan = make_plan(
         resumed_config(asked, stored["config"]) if stored else new_config(asked), network, encoder
     )

@@ -17,67 +17,55 @@ from gamenight.training.arena import Arena
 from gamenight.training.experience import Rollout
 from gamenight.training.learner import (
     LEAST_SPREAD,
+    NetworkLearner,
     checked_device,
     new_network,
-    optimiser_state,
-    restore_optimiser,
     under,
     with_prefix,
 )
 from gamenight.training.networks import Inputs, Network, load_weights
 from gamenight.training.plan import Plan
+from gamenight.training.seating import Seating
 
 _LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 
 
-class SelfPlay:
+class SelfPlay(NetworkLearner):
     """While the network learns from one rollout, a copy plays the next, on another core if there is one.
 
-    That scales better than splitting such small matrices, and changes no result. Random numbers
-    come from the seed and the step count, so a save holds no generator, and it replays the rollout in hand.
+    That scales better than splitting such small matrices, and changes no result. A save does not hold the
+    rollout in hand, but what it takes to play it again.
     """
 
     def __init__(self, plan: Plan, opponents: Sequence[Agent] = (), start: Tensors | None = None) -> None:
-        self.steps, self._config, self._threads = 0, plan.config, plan.threads
-        self._device = checked_device(plan.config.device)
-        self._arena = Arena(plan, opponents, plan.config.seed)
+        self._config, self._device = plan.config, checked_device(plan.config.device)
+        seating = Seating(plan, opponents, encoded=True)
+        self._arena = Arena(plan, seating)
         torch.manual_seed(derive_seed(plan.config.seed, "weights"))
-        self._network = new_network(plan).to(self._device).eval()
-        self._network.calibrate(Inputs.of(self._arena.decisions(), self._device))
-        if start is not None:
-            self._network.adopt(start)
-        self.policy, self._actor = copy.deepcopy(self._network), copy.deepcopy(self._network)
+        network = new_network(plan).to(self._device).eval()
+        network.calibrate(Inputs.of(self._arena.decisions(), self._device))
+        super().__init__(plan, network, seating, start)
+        self._actor, self._before_it = copy.deepcopy(network), seating.state()
         self._in_hand: Rollout | None = None
-        self._before_it = self._arena.state()
-        self._optimiser = torch.optim.Adam(
-            self._network.parameters(), eps=1e-5, fused=self._device.type != "mps"
-        )
-
-    def warm_up(self) -> None:
-        before = copy.deepcopy(self.state())
-        self.iterate()
-        self.restore(before)
 
     def iterate(self) -> dict[str, float]:
-        rollout, fading = self._in_hand or self._play(), self._config.fading(self.steps)
-        self.steps += self._config.num_envs * self._config.horizon
+        rollout, fading = self._in_hand or self._play(self.steps), self._config.fading(self.steps)
         self._actor.load_state_dict(self._network.state_dict())
-        self._before_it = self._arena.state()
-        losses, self._in_hand = together(lambda: self._learn(rollout, fading), self._play, self._threads)
-        self._average()
+        self._before_it, later = self._seating.state(), self.steps + len(rollout.choices)
+        losses, self._in_hand = together(
+            lambda: self._learn(rollout, fading), lambda: self._play(later), self._plan.threads
+        )
+        self._count_iteration()
         return rollout.metrics | losses
 
-    def _rng(self, purpose: str) -> np.random.Generator:
-        return np.random.default_rng([derive_seed(self._config.seed, purpose), self.steps])
-
-    def _play(self) -> Rollout:
-        return self._arena.play(self._actor.appraise, self._rng("playing"))
+    def _play(self, steps: int) -> Rollout:
+        rng = np.random.default_rng([derive_seed(self._config.seed, "playing"), steps])
+        return self._arena.play(self._actor.appraise, rng)
 
     def _learn(self, rollout: Rollout, fading: float) -> dict[str, float]:
         config, rng = self._config, self._rng("learning")
         torch.manual_seed(int(rng.integers(2**63)))
-        entropy_weight = config.final_entropy + (config.entropy - config.final_entropy) * fading
-        score_weight = config.final_score_weight + (config.score_weight - config.final_score_weight) * fading
+        entropy_weight, score_weight = config.entropy_at(fading), config.score_weight_at(fading)
         self._optimiser.param_groups[0]["lr"] = config.learning_rate * fading
         errors = (rollout.returns - rollout.values)[:, :, 0]
         advantages = errors[:, PAYOFF] + score_weight * errors[:, MARGIN]
@@ -86,10 +74,8 @@ class SelfPlay:
             advantages -= advantages[rollout.learners].mean()
             advantages /= max(float(advantages[rollout.learners].std()), LEAST_SPREAD)
             self._network.train()
-            for _ in range(config.epochs):
-                order = rng.permutation(rollout.learners)
-                for chosen in np.array_split(order, max(1, round(len(order) / config.minibatch))):
-                    losses.append(self._descend(rollout, chosen, advantages, entropy_weight))
+            for chosen in self._minibatches(rollout.learners, rng):
+                losses.append(self._descend(rollout, chosen, advantages, entropy_weight))
         means = dict(zip(_LOSSES, torch.stack(losses).mean(0).tolist(), strict=True)) if losses else {}
         return means | {"learning_rate": config.learning_rate * fading}
 
@@ -124,33 +110,14 @@ class SelfPlay:
                 ]
             )
 
-    def _average(self) -> None:
-        """A running mean of recent weights plays as if the learning rate had been annealed to end here."""
-        iterations = self.steps / (self._config.num_envs * self._config.horizon)
-        weight = 1 / max(1.0, self._config.averaging * iterations)
-        for mean, now in zip(
-            self.policy.state_dict().values(), self._network.state_dict().values(), strict=True
-        ):
-            mean.copy_(mean.lerp(now, weight) if now.is_floating_point() else now)
-
     def state(self) -> Tensors:
-        return (
-            with_prefix("network", Network.exported(self._network))
-            | with_prefix("average", Network.exported(self.policy))
-            | with_prefix("actor", Network.exported(self._actor))
-            | with_prefix("adam", optimiser_state(self._optimiser))
-            | with_prefix("arena", self._before_it)
-            | {"steps": np.array(self.steps)}
-        )
+        actor = with_prefix("actor", Network.exported(self._actor))
+        return super().state() | actor | with_prefix("games", self._before_it)
 
     def restore(self, state: Tensors) -> None:
-        load_weights(self._network, under("network", state))
-        load_weights(self.policy, under("average", state))
-        restore_optimiser(self._optimiser, under("adam", state))
+        super().restore(state)
         load_weights(self._actor, under("actor", state))
-        self._in_hand, self._before_it = None, under("arena", state)
-        self._arena.restore(self._before_it)
-        self.steps = int(state["steps"])
+        self._in_hand, self._before_it = None, self._seating.state()
 
 
 def log_softmax_of_each(scores: Tensor, inputs: Inputs) -> Tensor:

@@ -7,16 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gamenight.agents import Agent
-from gamenight.agents.agent import BatchAgent
 from gamenight.agents.lookahead.foresight import Foresight, Memory, leads_kernel
 from gamenight.agents.scorer import MARGIN, PAYOFF, draw_rows
-from gamenight.envs import BatchEnv, GamenightError
+from gamenight.envs import GamenightError
 from gamenight.envs.core.definition import Rules
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
-from gamenight.training.arena import _SELF_PLAY, Arena
 from gamenight.training.lookahead.returns import leaf_returns
 from gamenight.training.plan import Plan
+from gamenight.training.seating import Seating
 
 _MAX_BYTES = 2**32
 
@@ -28,10 +27,8 @@ class Leaves(NamedTuple):
     targets: Floats  # by [leaf, PAYOFF or MARGIN to come, seat from that mover]
 
 
-class TurnArena(Arena):
-    """The same tables, opponents and saves as PPO's."""
-
-    def __init__(self, plan: Plan, opponents: Sequence[Agent], seed: int) -> None:
+class TurnArena:
+    def __init__(self, plan: Plan, opponents: Sequence[Agent]) -> None:
         config, game = plan.config, plan.games[0]
         a_step = game._position_dtype.itemsize + 32 * plan.seats + 16
         a_game = sum(part.nbytes for part in Memory.of(game, 1)) + config.horizon * a_step
@@ -40,42 +37,35 @@ class TurnArena(Arena):
                 f"lookahead holds at most {_MAX_BYTES >> 30} GiB of play: with this horizon, "
                 f"num_envs may be up to {_MAX_BYTES // a_game:,}"
             )
-        super().__init__(plan, opponents, seed)
-        # Observations and action features would go unread.
-        started, self.batch = self.state(), BatchEnv(plan.games, config.num_envs, 0, encoder=None, threads=1)
-        self.restore(started)
+        self._plan, self.seating = plan, Seating(plan, opponents)
         self._memory = Memory.of(game, config.num_envs)
 
     def no_leaves(self) -> Leaves:
         none, targets = np.zeros(0, np.int64), np.zeros((0, 2, self._plan.seats), np.float32)
-        return Leaves(self.batch._positions[:0], none, none, targets)
+        return Leaves(self.seating.batch._positions[:0], none, none, targets)
 
     def gather(self, foresight: Foresight, rng: np.random.Generator) -> tuple[Leaves, dict[str, float]]:
         """Every move is the best known: the game's own chance does the exploring."""
-        plan, batch, memory = self._plan, self.batch, self._memory
+        plan, seating, batch, memory = self._plan, self.seating, self.seating.batch, self._memory
         config, rules = plan.config, plan.games[0]._definition.rules
         shape, games = (config.horizon, config.num_envs), np.arange(config.num_envs)
         movers, leaves = np.zeros(shape, np.int64), np.zeros(shape, batch._positions.dtype)
         began, stopped, done = np.zeros((3, *shape), np.bool_)
         expected, reached, outcomes = np.zeros((3, *shape, 2, plan.seats), np.float32)
-        new, chosen, points = np.ones(len(games), np.bool_), np.empty_like(games), 0.0
-        for opponent in self._opponents:
-            if isinstance(opponent, BatchAgent):  # so that a resumed run needs none of their state
-                opponent._rng = rng
+        new, chosen = np.ones(len(games), np.bool_), np.empty_like(games)
         for step in range(config.horizon):
             views = batch.views()
             movers[step] = views.seats
-            own = (self._opponent_of == _SELF_PLAY) | (views.seats == self._own_seat)
+            own = seating.own_turns()
             scores, expected[step] = foresight.rate(views, np.flatnonzero(own), plan.threads, memory, new)
             draw_rows(
                 scores, views.offsets, 0.0, rng.random(len(games)), chosen, np.empty(len(games), np.float32)
             )
             actions = views.legal_actions[chosen]
-            self._let_opponents_choose(actions, ~own)
             began[step], stopped[step] = own & new, own & memory.is_stop[games, actions]
             reached[step], new = memory.values[games, actions], stopped[step] | ~own
             _leaving_kernel(rules)(batch._positions, batch._setups, batch._setup_of, actions, leaves[step])
-            self._step = after = batch.step(actions)
+            after = seating.advance(actions, rng)
             done[step], seats = after.done, after.final_payoffs.shape[1]
             outcomes[step, :, PAYOFF, :seats] = after.final_payoffs
             leads_kernel(rules)(
@@ -86,10 +76,8 @@ class TurnArena(Arena):
                 config.score_unit,
                 outcomes[step],
             )
-            self._own_seat = np.where(after.done, (self._own_seat + 1) % self._players, self._own_seat)
-            points += float((after.final_scores.sum(1) / self._players).sum())
         targets = leaf_returns(
-            movers, began, expected, stopped, reached, done, outcomes, self._players, config.td_lambda
+            movers, began, expected, stopped, reached, done, outcomes, seating.players, config.td_lambda
         )
         kept = stopped & ~done & ~np.isnan(targets[:, :, PAYOFF, 0])
         found = Leaves(leaves[kept], batch._setup_of[kept.nonzero()[1]], movers[kept], targets[kept])
@@ -98,7 +86,7 @@ class TurnArena(Arena):
             found.positions, batch._setups, found.setup_of, found.movers, config.score_unit, leads
         )
         found.targets[:, MARGIN] -= leads[:, MARGIN]
-        metrics = {"mean_score": points / int(done.sum())} if done.any() else {}
+        metrics = seating.endings()
         if kept.any():
             metrics["td_error"] = float(np.abs(targets - reached)[kept][:, PAYOFF, 0].mean())
         return found, metrics

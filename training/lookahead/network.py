@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,20 +13,7 @@ from gamenight.envs.core.definition import Facts
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.seats import seat_after
-from gamenight.training.networks import Network
-
-
-class _SumOfRows(torch.autograd.Function):
-    """Several times quicker on a CPU than `embedding_bag`, whose backward pass sorts."""
-
-    @staticmethod
-    def forward(context: Any, table: Tensor, rows: csr_array) -> Tensor:
-        context.rows = rows
-        return torch.from_numpy(rows @ table.detach().numpy())
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return torch.from_numpy(context.rows.T @ gradient.numpy()), None
+from gamenight.training.networks import Network, SumOfRows
 
 
 class ValueNetwork(Network):
@@ -57,8 +43,7 @@ class ValueNetwork(Network):
         sparse = csr_array((amounts[: starts[-1]], facts[: starts[-1]], starts), (rows, reads.kinds))
         seated = torch.from_numpy(np.arange(self._seats) < setups["players"][setup_of, None])
 
-        sum_of_rows: Callable[..., Tensor] = _SumOfRows.apply
-        sums = sum_of_rows(self.get_parameter(self._table), sparse) + self.bias
+        sums = SumOfRows.of(self.get_parameter(self._table), sparse) + self.bias
         units = self.join((sums.relu_() * seated.view(-1, 1)).view(len(positions), -1)).relu_()
         for layer in self.trunk:
             units = units + layer(units).relu_()

@@ -19,6 +19,7 @@ from gamenight.envs.core.streams import derive_seed
 from gamenight.training.learner import (
     LEAST_SPREAD,
     checked_device,
+    follow,
     new_network,
     optimiser_state,
     restore_optimiser,
@@ -98,8 +99,8 @@ class Sb3Learner:
         rng = np.random.default_rng([derive_seed(config.seed, "sb3"), self.steps])
         torch.manual_seed(int(rng.integers(2**63)))
         self._seat_opponents(rng)
-        self._env.score_weight = _between(config.final_score_weight, config.score_weight, fading)
-        model.ent_coef = _between(config.final_entropy, config.entropy, fading)
+        self._env.score_weight = config.score_weight_at(fading)
+        model.ent_coef = config.entropy_at(fading)
         model.lr_schedule = FloatSchedule(config.learning_rate * fading)
         # With these set, `learn` goes on from the games in hand instead of resetting them.
         model._last_obs, model._last_episode_starts = self._env.observe(), np.zeros(config.num_envs, np.bool_)
@@ -132,10 +133,8 @@ class Sb3Learner:
 
     def _remember(self, iterations: int) -> None:
         """Folds the new weights into the saved average, and now and then freezes them as an opponent."""
-        config, now = self._plan.config, self._network.state_dict()
-        share = 1 / max(1.0, config.averaging * iterations)
-        for name, mean in self.policy.state_dict().items():
-            mean.copy_(mean.lerp(now[name], share) if mean.is_floating_point() else now[name])
+        config = self._plan.config
+        follow(self.policy, self._network, config.averaging * iterations)
         if self._plays_itself and iterations % config.freeze_every == 0:
             self._past = [*self._past, self._network.exported()][-config.past_selves :]
 
@@ -159,7 +158,3 @@ class Sb3Learner:
         restore_optimiser(self._model.policy.optimizer, under("adam", state))
         self._env.restore(under("games", state))
         self._past = [under(f"past{index}", state) for index in range(int(state["past_selves"]))]
-
-
-def _between(end: float, start: float, fading: float) -> float:
-    return end + (start - end) * fading

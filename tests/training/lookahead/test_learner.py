@@ -6,7 +6,7 @@ from torch import nn
 
 from gamenight.agents import load_agent
 from gamenight.envs import GamenightError, load_game
-from gamenight.training import evaluate, train
+from gamenight.training import evaluate, exploit, train
 from gamenight.training.launch import launch
 from gamenight.training.lookahead.returns import leaf_returns
 from gamenight.training.plan import asked_for
@@ -44,14 +44,14 @@ def test_returns_pass_on_errors_and_not_luck():
     assert np.isnan(targets[5]).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "steps", "rival"), [("penk", 10_000, "greedy"), ("pick_a_pen", 3000, "random")]
-)
-def test_a_moment_of_play_learns_to_win(name, steps, rival):
-    game = load_game(name, players=2)
-    run = train(
-        game, SMALL | {"horizon": 32, "learning_rate": 0.01, "reuse": 4, "minibatch": 128}, steps=steps
-    )
+@pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 10_000, "greedy"), (True, 3000, "random")])
+def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, steps, rival, monkeypatch):
+    game = load_game("pick_a_pen" if plain else "penk", players=2)
+    for module in ("launch", "plan"):
+        monkeypatch.setattr(f"gamenight.training.{module}.boards_of", lambda name: None)
+    config = SMALL | {"horizon": 32, "learning_rate": 0.01, "reuse": 4, "minibatch": 128}
+    run = train(game, config, steps=steps)
+    assert run.agent.checkpoint.description.network == "lookahead-v0"
     assert evaluate(game, run.agent, rival, 120).ci95[0] > 0.5
 
 
@@ -87,17 +87,10 @@ def test_penk_starts_from_given_weights_against_a_given_opponent():
     assert 0 < max(np.abs(ended[name] - start[name]).max() for name in start) < 1e-3
 
 
-@pytest.mark.parametrize(
-    ("arguments", "network"),
-    [
-        ({}, "lookahead-v0"),
-        ({"algo": "selfplay"}, "scorer-v0"),
-        ({"algo": "sb3"}, "scorer-v0"),
-        ({"network": nn.Linear(285, 1017)}, "custom:Linear"),
-    ],
-)
-def test_penk_looks_ahead_unless_asked_otherwise(arguments, network):
-    assert train("penk", TINY, steps=128, **arguments).agent.checkpoint.description.network == network
+@pytest.mark.parametrize("name", ["penk", "pick_a_pen"])
+def test_an_exploiter_starts_from_a_lookahead_policys_weights(name):
+    result = exploit(load_game(name), "pretrained", config=TINY, steps=128, games=4)
+    assert (result.from_weights, result.config["algo"]) == (True, "lookahead")
 
 
 @pytest.mark.parametrize(

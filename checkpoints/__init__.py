@@ -1,0 +1,1 @@
+"""The shipped policies, a file for each variant that has one."""
