@@ -89,19 +89,34 @@ def _from_factory(module: str, attribute: str, game: Game, seed: int) -> Agent:
         raise GamenightError(f"cannot load agent {name}: {type(error).__name__}: {error}") from error
     if not callable(factory) or (isinstance(factory, Agent) and not inspect.isclass(factory)):
         return _checked(factory, name)
-    calls: list[tuple[tuple[Any, ...], dict[str, Any]]]
-    calls = [((game,), {"seed": seed}), ((game, seed), {}), ((game,), {}), ((), {})]
-    for args, kwargs in calls:
-        try:
-            inspect.signature(factory).bind(*args, **kwargs)
-        except (TypeError, ValueError):
+    args, kwargs = _arguments_for(factory, name, {"game": game, "seed": seed})
+    try:
+        made = factory(*args, **kwargs)
+    except Exception as error:
+        raise GamenightError(f"{name} raised {type(error).__name__}: {error}") from error
+    return _checked(made, f"what {name} returned")
+
+
+def _arguments_for(factory: Any, name: str, offered: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """A parameter that has a default keeps it, unless it is called `game` or `seed`."""
+    try:
+        parameters = list(inspect.signature(factory).parameters.values())
+    except ValueError:  # some built-in callables have none
+        parameters = []
+    unnamed = [value for key, value in offered.items() if key not in (one.name for one in parameters)]
+    args, kwargs = [], {}
+    for one in parameters:
+        needed = one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+        if one.name not in offered and not needed:
             continue
-        try:
-            made = factory(*args, **kwargs)
-        except Exception as error:
-            raise GamenightError(f"{name} raised {type(error).__name__}: {error}") from error
-        return _checked(made, f"what {name} returned")
-    raise GamenightError(f"{name} must take (game, seed), (game) or no arguments")
+        if one.name not in offered and (not unnamed or one.kind is one.KEYWORD_ONLY):
+            raise GamenightError(f"{name} must take (game, seed), (game) or no arguments")
+        value = offered[one.name] if one.name in offered else unnamed.pop(0)
+        if one.kind is one.POSITIONAL_ONLY:
+            args.append(value)
+        else:
+            kwargs[one.name] = value
+    return args, kwargs
 
 
 def _checked(agent: object, name: str) -> Agent:

@@ -30,7 +30,7 @@ class OwnEncoder(Protocol):
 
 
 def encode_each(encoder: OwnEncoder, views: Iterable[View]) -> Floats:
-    observations = [np.asarray(encoder.encode(view), np.float32) for view in views]
+    observations = [np.array(encoder.encode(view), np.float32) for view in views]  # it may reuse a buffer
     for observation in observations:
         if observation.shape != (encoder.size,) or not np.isfinite(observation).all():
             found = (

@@ -1,5 +1,6 @@
 """`train` and `load_policy`. They import torch only when they are called."""
 
+import copy
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -92,14 +93,14 @@ def load_policy(
     encoder: OwnEncoder | None = None,
     seed: int | None = None,
 ) -> Agent:
-    """A checkpoint that was trained with your own network or encoder, given one like it again."""
+    """A checkpoint that was trained with your own network or encoder, given one like it, which is copied."""
     game, checkpoint, forward = as_game(game), read_checkpoint(Path(path)), None
     if network is not None:
         from gamenight.training.networks import WithCritic
 
         trained = checkpoint.description
         sizes = (trained.observation_size, trained.num_actions, max(game.player_counts))
-        framed = WithCritic(network, *sizes, trained.config["position_width"]).eval()
+        framed = WithCritic(copy.deepcopy(network), *sizes, trained.config["position_width"]).cpu().eval()
         framed.adopt(checkpoint.weights)
         forward = framed.appraise
     return PolicyAgent(os.fspath(path), game, seed, checkpoint, forward, encoder)

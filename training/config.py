@@ -24,6 +24,17 @@ FREE_ON_RESUME = (
     "check_games",
     "report_games",
 )
+_PPO_KEYS = (
+    *("action_width", "action_layers", "entropy", "final_entropy", "score_weight", "final_score_weight"),
+    *("draw_cost", "discount", "gae_lambda", "clip", "value_weight", "max_gradient"),
+)
+_SB3_KEYS = ("past_selves", "freeze_every")
+_LOOKAHEAD_KEYS = ("td_lambda", "replay", "reuse", "exploration", "margin_weight")
+_UNREAD = {
+    "selfplay": _SB3_KEYS + _LOOKAHEAD_KEYS,
+    "sb3": _LOOKAHEAD_KEYS,
+    "lookahead": _PPO_KEYS + _SB3_KEYS,
+}
 
 
 class TrainConfig(Settings):
@@ -157,6 +168,12 @@ class TrainConfig(Settings):
     @property
     def fixed_opponents(self) -> list[str]:
         return [name for name in self.opponents if (self.algo, name.strip().lower()) != ("sb3", "self")]
+
+    def unread(self) -> list[str]:
+        """The keys that belong to another algorithm, and are not at their defaults."""
+        return [
+            key for key in _UNREAD[self.algo] if getattr(self, key) != TrainConfig.model_fields[key].default
+        ]
 
     def fading(self, steps: int) -> float:
         """Falls from 1 towards 0. It ignores the budget, so a run that is extended equals a longer one."""

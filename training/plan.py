@@ -1,6 +1,7 @@
 """What a run will do: its config's layers resolved, and the games that they name."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import as_file, files
@@ -101,7 +102,15 @@ def new_config(asked: Mapping[str, Any]) -> TrainConfig:
     for shipped in (folder / name, folder / asked.get("algo", "selfplay") / name):  # an algorithm's own wins
         with as_file(shipped) as path:
             defaults = read_config(path) if path.is_file() else defaults
-    return _settled(layered({"minutes": 1.0}, defaults, asked))
+    config = _settled(layered({"minutes": 1.0}, defaults, asked))
+    for key, value in config.report_options.items():
+        if config.options.get(key) != defaults.get("options", {}).get(key) and "report_options" not in asked:
+            warnings.warn(
+                f"with your {key}, the report's {key}={value} may not be held out from training", stacklevel=4
+            )
+    if unread := [key for key in config.unread() if key in asked]:
+        warnings.warn(f"algo {config.algo} does not read {', '.join(unread)}", stacklevel=4)
+    return config
 
 
 def resumed_config(asked: Mapping[str, Any], stored: Mapping[str, Any]) -> TrainConfig:

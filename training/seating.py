@@ -7,7 +7,7 @@ import numpy as np
 from gamenight.agents import Agent
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.tensor_files import Tensors
-from gamenight.envs import BatchEnv, Step
+from gamenight.envs import BatchEnv, GamenightError, Step
 from gamenight.envs.core.fields import Flags, Ints
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.plan import Plan
@@ -56,18 +56,31 @@ class Seating:
             if isinstance(opponent, BatchAgent):  # so that a resumed run needs none of its state
                 opponent._rng = rng
             turn = theirs & (self._opponent_of == index)
-            views = self.batch.views(turn)
-            if not hasattr(opponent, "act_batch"):
-                for game, view in zip(np.flatnonzero(turn).tolist(), views, strict=True):
-                    actions[game] = self.batch.state(game)._identify(opponent.act(view))
-            elif len(views):
-                actions[turn] = opponent.act_batch(views)
+            if turn.any():
+                actions[turn] = self._ask(opponent, turn)
         self.step = step = self.batch.step(actions)
         self._own_seat = np.where(step.done, (self._own_seat + 1) % self.players, self._own_seat)
         self._ended += int(step.done.sum())
         self._capped += int(step.capped.sum())
         self._points += float((step.final_scores.sum(1) / self.players).sum())
         return step
+
+    def _ask(self, opponent: Agent, turn: Flags) -> Ints:
+        views, games = self.batch.views(turn), np.flatnonzero(turn).tolist()
+        try:
+            if hasattr(opponent, "act_batch"):
+                return (
+                    np.asarray(opponent.act_batch(views))
+                    .astype(np.int64, casting="same_kind")
+                    .reshape(len(games))
+                )
+            moves = zip(games, map(opponent.act, views), strict=True)
+            return np.array([self.batch.state(game)._identify(move) for game, move in moves])
+        except Exception as error:
+            name, fault = getattr(opponent, "name", type(opponent).__name__), " ".join(str(error).split())
+            raise GamenightError(
+                f"the opponent {name} failed in training with {type(error).__name__}: {fault}"
+            ) from error
 
     def endings(self) -> dict[str, float]:
         """What to log of the games that have ended since the last call."""

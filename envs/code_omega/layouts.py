@@ -43,7 +43,7 @@ def reach_of(racer: Racer, setup: Setup, row: int, strip: int) -> int:
 
 @compiled
 def piece_after(racer: Racer, setup: Setup, row: int, move: int) -> int:
-    """What lies in a row after a move: a strip leaves its old row, and displaces what lay in the new one."""
+    """What lies in a row after a move: a strip is in one row at most, and a row holds the latest."""
     lying = int(racer.laid[row])
     if move == NO_MOVE or move == setup.done:
         return lying

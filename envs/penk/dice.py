@@ -55,7 +55,7 @@ DICE_NEEDED, _JOLLIES_ALLOWED = _needs()
 
 
 def _can_mark() -> Flags:
-    """[hand, mark]. The whole set is tested at once: giving out jollies cell by cell loses legal moves."""
+    """[hand, mark]. Jollies are shared over a mark's cells together, or some legal marks would be missed."""
     short = np.maximum(DICE_NEEDED.T[:, None, :] - SHOWING.T[:SIDE, :, None], 0, order="C")
     enough_jollies = short.sum(0, np.int8) <= SHOWING[:, JOLLY, None]
     return np.asarray((short <= _JOLLIES_ALLOWED.T[:, None, :]).all(0) & enough_jollies)

@@ -14,10 +14,10 @@ def summary(options: PenkOptions) -> str:
         "dice and reroll any of them up to twice. Then mark one to three clear cells, each with dice of its "
         "own: 3x5 takes three 5s. A jolly (J) stands for any face, but only one to a cell and never alone. "
         "If you can mark nothing, you strike out the clear cells of a column.\n\n"
-        "Five marks in a row or a column are a Penk, which crosses out everyone else's clear cells in that "
-        "line. Once any sheet has two columns with no clear cell, the round is played out. Every row and "
-        "every column with at least three marks scores its marked cells. The highest score wins, and ties "
-        "share the win. On a sheet, (3) is marked, x is crossed out, and a bare number is clear."
+        "Five marks in a row or a column are a Penk: what is still clear of that line on other sheets is "
+        "crossed out. When a sheet has nothing clear in two of its columns, this round is the last. A line "
+        "with three marks or more is then worth their values. The highest score wins, and ties share the "
+        "win. On a sheet, (3) is marked, x is crossed out, and a bare number is clear."
     )
 
 

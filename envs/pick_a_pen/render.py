@@ -12,7 +12,7 @@ _SCORING = {
     "Otherwise you may score the row or the column you just wrote in, or both, and must if it is full: the "
     "box gets the sum of the line's numbers in the colour just taken, for good, and that colour is ticked. "
     "Ticking all five colours is worth 20.",
-    3: "Every row and column scores its longest run of one number times its longest run of one colour, "
+    3: "A row or column is worth the length of its best run of a number times that of a colour, "
     "provided that both runs are at least 2 cells long. They need not overlap.",
 }
 
@@ -22,7 +22,7 @@ def summary(options: PickAPenOptions) -> str:
     return (
         f"Each player fills a sheet of {options.rows} rows and {options.columns} columns. Five pens "
         f"({', '.join(COLOURS)}) are rolled to show 1 to 6. In turn, each player takes one and writes its "
-        "number, in its colour, in an empty cell; whoever finds no pen rolls all five again. When the sheets "
+        "number, in its colour, in an empty cell; once they are gone, all are rerolled. When the sheets "
         f"are full the highest score wins, and ties share the win.\n\n{_SCORING[options.level]}{bonus}"
     )
 

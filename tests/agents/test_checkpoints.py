@@ -85,3 +85,9 @@ def test_rows_are_drawn_by_their_softmax_or_among_the_best(temperature, odds):
     draw_rows(scores, offsets, temperature, (np.arange(count) + 0.5) / count, rows, log_odds)
     assert np.bincount(rows % 3) / count == pytest.approx(odds)
     assert np.exp(log_odds) == pytest.approx(np.take(odds, rows % 3))
+
+
+def test_a_code_omega_policy_warns_of_puzzles_that_it_may_have_trained_on(tmp_path):
+    train("code_omega", TINY, steps=128, out=tmp_path)
+    with pytest.warns(UserWarning, match="may have met split=all in training; split=test was held out"):
+        load_agent(tmp_path, "code_omega")

@@ -39,3 +39,20 @@ def test_an_agent_refuses_what_it_cannot_act_on(game):
         agent.act(state.view(1))
     with pytest.raises(GamenightError, match="loaded for pick_a_pen_level1, not pick_a_pen_level2"):
         agent.act(scene("pick_a_pen", ROLL, level=2).view(0))
+
+
+class Tuned:
+    def __init__(self, table, epsilon=0.1, seed=None):
+        self.given = (table, epsilon, seed)
+
+    def act(self, view):
+        return view.legal_actions[0]
+
+
+def with_a_depth(depth=3):
+    return Tuned(None, depth)
+
+
+def test_a_factory_keeps_its_own_defaults(game):
+    assert load_agent(f"{__name__}:Tuned", game, seed=7).given == (game, 0.1, 7)
+    assert load_agent(f"{__name__}:with_a_depth", game, seed=7).given == (None, 3, None)

@@ -62,3 +62,10 @@ def test_flags_beat_the_file_and_a_budget_replaces_the_other_kind(saved):
     config = new_config(asked_for(load_game("pick_a_pen", level=3), saved(CLEAN), {"minutes": 2}))
     assert (config.minutes, config.steps) == (2, None)
     assert config.options == {"level": 3, "rows": 5, "columns": 5, "bonus": True}
+
+
+def test_a_key_of_another_algorithm_and_a_spoiled_test_split_are_warned_of():
+    with pytest.warns(UserWarning, match="algo selfplay does not read td_lambda$"):
+        new_config(asked_for("penk", {"td_lambda": 0.1, "past_selves": 4}, {}))
+    with pytest.warns(UserWarning, match="split=test may not be held out"):
+        new_config(asked_for("code_omega", {"options": {"split": "all"}}, {}))

@@ -67,7 +67,7 @@ def test_compiled_code_and_torch_give_the_same_estimates(level):
         rows = csr_array(
             (np.ones(starts[-1], np.float32), np.concatenate(patterns), starts), (len(stages), kinds)
         )
-        return np.where(stages < 0, np.nan, network(rows, stages).detach().numpy())
+        return np.where(stages < 0, np.nan, network(rows, np.maximum(stages, 0)).detach().numpy())
 
     others = views._positions.copy()
     others["player"] = 1 - others["player"]

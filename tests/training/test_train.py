@@ -7,6 +7,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch import nn
 
 from gamenight.agents import load_agent
+from gamenight.agents.policy import encode_each
 from gamenight.agents.scorer import Decisions, Scorer
 from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.training import evaluate, load_policy, train
@@ -161,3 +162,34 @@ def test_an_encoder_of_the_wrong_size_is_named(game):
     encoder.size = 2
     with pytest.raises(GamenightError, match=r"Progress.encode must give 2 finite floats, not shape \(1,\)"):
         train(game, TINY, encoder=encoder, steps=128)
+
+
+def test_an_encoder_may_reuse_its_buffer():
+    class Reusing:
+        size, buffer = 1, np.zeros(1, np.float32)
+
+        def encode(self, view):
+            self.buffer[0] = view
+            return self.buffer
+
+    assert encode_each(Reusing(), [1, 2, 3]).tolist() == [[1], [2], [3]]
+
+
+def test_loading_a_policy_leaves_the_given_network_alone(game, tmp_path):
+    train(game, TINY, nn.Linear(510, 80), steps=128, out=tmp_path)
+    mine = nn.Linear(510, 80)
+    before = mine.weight.clone()
+    load_policy(tmp_path, game, network=mine)
+    assert torch.equal(mine.weight, before)
+
+
+class Broken:
+    def act(self, view):
+        return {}["missing"]
+
+
+def test_a_failing_opponent_is_named(game):
+    with pytest.raises(
+        GamenightError, match="the opponent Broken failed in training with KeyError: 'missing'"
+    ):
+        train(game, TINY | {"opponents": [f"{__name__}:Broken"]}, steps=128)

@@ -1,4 +1,4 @@
-"""`greedy` rolls for the most valuable clear cell within reach, then marks the highest total."""
+"""`greedy` holds dice for the best cell that it can still make, and takes the marks that sum to most."""
 
 from typing import Any
 

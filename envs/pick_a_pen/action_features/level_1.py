@@ -36,7 +36,9 @@ class Row(DraftRow):
     points_lost: float = feature("The room_points that they lose, summed / 4.")
     narrowing: float = feature("The share of its room that each loses, summed / the most neighbours.")
     blocks: float = feature("Those where no pen would fit any more / 3, clipped.")
-    exposure: float = feature("If clean: the number / 6, times their mean share of pens that will clash.")
+    exposure: float = feature(
+        "If clean: the number / 6, times their shares of pens that will clash, summed / the most."
+    )
     tight: float = feature("If clean: the number / 6, times those with at most 4 fitting pens / 3, clipped.")
 
 

@@ -22,7 +22,10 @@ def untrained(name, layers=3):
     network = ValueNetwork(reading_of(plan.games[0], "features"), plan.seats, 72, layers)
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.12)
-    return network, Checkpoint(plan.description(0), network.exported())
+    description = plan.description(0).model_copy(
+        update={"network": "lookahead-v0"}
+    )  # whatever the game prefers
+    return network, Checkpoint(description, network.exported())
 
 
 def agent_for(game, checkpoint):
