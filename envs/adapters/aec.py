@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import logger, spaces
+from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.adapters.text import text_space, written
 from gamenight.envs.core.batch import REWARDS
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, quote, unknown, whole_number
@@ -17,7 +18,7 @@ from gamenight.envs.core.state import State
 from gamenight.envs.core.streams import checked_seed, streams_from
 from gamenight.envs.core.view import View
 
-RENDER_MODES = ["ansi"]
+RENDER_MODES = ["ansi"]  # of the vector environments, which draw no pictures
 _TEXT = "text"
 _FIRST = np.zeros(1, np.int64)
 
@@ -34,13 +35,16 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         on_illegal: str,
         max_cycles: int | None,
         render_mode: str | None,
+        render_seat: int | str,
     ) -> None:
         super().__init__()
         self.game = game
-        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        self._renderer = Renderer(game, render_mode, render_seat)
+        self.render_mode = self._renderer.mode
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
-            "render_modes": list(RENDER_MODES),
+            "render_modes": list(MODES),
+            "render_fps": FRAMES_A_SECOND,
             "is_parallelizable": False,
         }
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)
@@ -101,6 +105,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._move_on()
+        if self.render_mode == "human":
+            self.render()
 
     def _starting_state(self, given: object) -> State:
         if given is None:
@@ -132,6 +138,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self._cumulative_rewards[mover] = 0.0
             self._decisions += 1
             self._move_on()
+            if self.render_mode == "human":
+                self.render()
 
     def _move_on(self) -> None:
         """Plays chance, pays what is due, and hands over to the next seat or ends the game."""
@@ -187,16 +195,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             stacked[seat] = self._encode("raw", seat)
         return stacked.reshape(-1)
 
-    def render(self) -> str | None:
-        """The position as the selected agent knows it."""
-        if self.render_mode is None:
-            logger.warn('render() shows nothing without a mode; pass render_mode="ansi" to make()')
-            return None
-        seat = self._seats[self.agent_selection] if self._state else 0
-        return self._view(seat).text
+    def render(self) -> Any:
+        """The position as the selected agent knows it, unless `render_seat` says otherwise."""
+        return self._renderer.render(self.game_state, self._seats[self.agent_selection])
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._renderer.close()
 
     def _seat(self, agent: str) -> int:
         if agent not in self._seats:
@@ -231,8 +235,9 @@ def make(
     on_illegal: str = "raise",
     max_cycles: int | None = None,
     render_mode: str | None = None,
+    render_seat: int | str = "agent",
     **options: Any,
 ) -> GameEnv:
     """A PettingZoo AEC environment. `options` are the game's, as for `load_game`."""
     game = load_game(name, **options)
-    return GameEnv(game, encoder, action_features, reward, on_illegal, max_cycles, render_mode)
+    return GameEnv(game, encoder, action_features, reward, on_illegal, max_cycles, render_mode, render_seat)

@@ -6,6 +6,7 @@ from dataclasses import field as default
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gamenight.envs.core.fields import Floats, Ints, Record, field
 from gamenight.envs.core.jit import compiled
@@ -139,3 +140,9 @@ class GameDefinition:
     turn: Turn | None = None
     # None: the value reads each seat's observation.
     facts: Facts | None = None
+    # open_text(position, setup): the text with every secret. None: the seats' own texts stand in for it.
+    open_text: Callable[[Any, Any], str] | None = None
+    # picture(position, setup, seat, history): rows by columns by RGB, in a shape that only the setup decides.
+    # The position is concealed for the seat, and the history is its own. For the all-seeing view the seat
+    # is None, the position is whole, and the history is seat 0's. None: the text is drawn.
+    picture: Callable[[Any, Any, int | None, Sequence[str]], NDArray[np.uint8]] | None = None
