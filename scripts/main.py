@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from gamenight.envs import GamenightError
-from gamenight.scripts import evaluate, exploit, list_games, tournament, train
+from gamenight.scripts import evaluate, exploit, list_games, play, replay, tournament, train
 from gamenight.scripts.output import report_agent_failure
 from gamenight.training import AgentError
 
@@ -26,6 +26,8 @@ app.command("train")(train.command)
 app.command("evaluate")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("exploit")(exploit.command)
+app.command("play")(play.command)
+app.command("replay")(replay.command)
 
 
 def _one_line_warning(message: Warning | str, *_: object, **__: object) -> None:

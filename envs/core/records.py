@@ -63,8 +63,10 @@ def notated_moves(state: State) -> list[str]:
     return moves
 
 
-def record_line(state: State, agents: Sequence[str], seed: int | None) -> bytes:
-    """`state` must hold its moves from the start."""
+def record_line(
+    state: State, agents: Sequence[str], seed: int | None, moves: list[str] | None = None
+) -> bytes:
+    """`state` must hold its moves from the start. Giving their notation spares a replay."""
     game = state.game
     result = {"scores": state.scores(), "payoffs": state.payoffs(), "capped": state.is_capped}
     line = {
@@ -74,7 +76,7 @@ def record_line(state: State, agents: Sequence[str], seed: int | None) -> bytes:
         "options": game.options,
         "agents": list(agents),
         "seed": seed,
-        "moves": notated_moves(state),
+        "moves": notated_moves(state) if moves is None else moves,
         "result": result if state.is_terminal else None,
     }
     return json.dumps(line, separators=(",", ":")).encode() + b"\n"
@@ -123,20 +125,38 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     """Replays and checks each game in turn. A last line that was cut short is skipped, with a warning."""
     number = 0
     for number, text in _lines(Path(path)):
-        where = f"{path}, line {number}"
-        try:
-            record = _replay(_parse(text))
-        except json.JSONDecodeError as error:
-            if text.endswith("\n") or not text.lstrip().startswith("{") or error.msg == "Extra data":
-                fault = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
-                raise GamenightError(f"{where}: {fault}; each line must be one JSON object") from None
-            warnings.warn(f"{where} was cut short, and is skipped", stacklevel=2)
-        except GamenightError as error:
-            raise GamenightError(f"{where}: {error}") from None
-        else:
+        if record := _read_line(f"{path}, line {number}", text):
             yield record
+        else:
+            warnings.warn(f"{path}, line {number} was cut short, and is skipped", stacklevel=2)
     if not number:
         warnings.warn(f"{path} holds no games", stacklevel=2)
+
+
+def numbered_record(path: Path, wanted: int) -> tuple[GameRecord, int]:
+    """A file's game of that number, from 1, and how many it holds. Only that game is replayed and checked."""
+    record, count = None, 0
+    for count, (number, text) in enumerate(_lines(path), 1):
+        if count == wanted and not (record := _read_line(f"{path}, line {number}", text)):
+            raise GamenightError(f"{path}, line {number} was cut short")
+    if not count:
+        raise GamenightError(f"{path} holds no games")
+    if not record:
+        raise GamenightError(f"{path} has no game {quote(wanted)}; choose from 1 to {count}")
+    return record, count
+
+
+def _read_line(where: str, text: str) -> GameRecord | None:
+    """None for a last line that was cut short."""
+    try:
+        return _replay(_parse(text))
+    except json.JSONDecodeError as error:
+        if text.endswith("\n") or not text.lstrip().startswith("{") or error.msg == "Extra data":
+            fault = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
+            raise GamenightError(f"{where}: {fault}; each line must be one JSON object") from None
+        return None
+    except GamenightError as error:
+        raise GamenightError(f"{where}: {error}") from None
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,0 +1,83 @@
+"""The strongest ready player of a game: the default opponent, and the giver of hints."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from gamenight.agents import Agent, load_agent
+from gamenight.agents.agent import BatchAgent
+from gamenight.agents.loading import agent_names
+from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.scorer import PAYOFF
+from gamenight.envs import Game, GamenightError, View
+from gamenight.envs.adapters.text import legal_moves
+
+PRETRAINED = "pretrained"
+_HINTED_MOVES = 3
+
+
+class Champion(NamedTuple):
+    name: str
+    agent: Agent
+    notes: list[str]  # why it is not `pretrained`, or may be weak
+
+
+class Hint(NamedTuple):
+    lines: list[str]
+    moves: dict[str, str]  # the best first, each with a remark
+
+
+@contextmanager
+def noting_warnings(notes: list[str]) -> Iterator[None]:
+    """For the first page to show: printed at once, they would be wiped off the screen."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    # Which puzzles were held out matters to a measurement, not to a game.
+    notes += [f"{one.message}." for one in caught if "was held out" not in str(one.message)]
+
+
+def champion_of(game: Game) -> Champion:
+    names, notes = agent_names(game), list[str]()
+    fault = f"no pretrained policy ships for {game.variant}"
+    if PRETRAINED in names:
+        try:
+            with noting_warnings(notes):
+                return Champion(PRETRAINED, load_agent(PRETRAINED, game), notes)
+        except GamenightError as error:
+            fault = str(error)
+    name = "expert" if "expert" in names else "search"
+    return Champion(name, load_agent(name, game), [f"{fault}, so {name} stands in."])
+
+
+def reseed(agent: Agent, seed: int) -> None:
+    """Makes a built-in agent's next choice independent of how many it has made in this process."""
+    if isinstance(agent, BatchAgent):
+        agent._rng = np.random.default_rng(seed)
+
+
+def hint(champion: Champion, view: View) -> Hint:
+    """It depends on the view alone, not on the game's seed."""
+    agent = champion.agent
+    if not isinstance(agent, PolicyAgent):
+        reseed(agent, 0)
+        line = f"{champion.name} gives no estimate of winning. It would play:"
+        return Hint([line], {view.describe(int(agent.act(view))): ""})
+    scores, values = agent.appraise(view._batched)
+    players, trained = view.game.players, agent.checkpoint.description
+    share = np.clip((values[0, PAYOFF, 0] * (players - 1) + 1) / players, 0.01, 0.99)
+    lines = [f"{champion.name} puts your chance of winning at {share:.0%}."]
+    if trained.config.get("discount", 1) < 1:
+        lines[0] += " It discounts a distant win, so that leans to even odds."
+    remarks = [""] * len(scores)
+    if trained.temperature:
+        odds = np.exp((scores - scores.max()) / trained.temperature)
+        remarks = [f"({part:.0%})" for part in odds / odds.sum()]
+    lines.append(
+        "Its top moves, and how often it plays each:" if trained.temperature else "Its top moves, best first:"
+    )
+    moves = list(legal_moves(view))
+    return Hint(lines, {moves[row]: remarks[row] for row in np.argsort(-scores, stable=True)[:_HINTED_MOVES]})

@@ -1,0 +1,46 @@
+"""A game with who made each move, and what a seat has seen of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.errors import quote
+from gamenight.envs.pictures import position_text
+
+HUMAN = "human"  # a person's name in a record
+
+
+class Sight(NamedTuple):
+    """All that a screen is drawn from."""
+
+    board: str
+    history: Sequence[str]
+
+
+class Chronicle:
+    def __init__(self, game: Game) -> None:
+        self.state = game.new_state()
+        self.moves: list[str] = []
+        self._credited: list[str] = []
+
+    def play(self, move: int) -> None:
+        state, notation = self.state, self.state._notation(move)
+        self.moves.append(notation)
+        self._credited.append(notation if state.is_chance else f"seat {state.player}: {notation}")
+        state._play(move)
+
+    def sight(self, seat: int | None) -> Sight:
+        """None sees everything."""
+        if seat is None:
+            return Sight(position_text(self.state, None), tuple(self._credited))
+        view = self.state.view(seat)
+        is_public = view.game._definition.recount is None  # then its history is the moves, without the movers
+        return Sight(view.text, tuple(self._credited) if is_public else view.history)
+
+
+def chosen_seat(text: str, players: int) -> int | None:
+    """`all` is None."""
+    seats = {str(seat): seat for seat in range(players)} | {"all": None}
+    if text.strip().lower() not in seats:
+        raise GamenightError(f"there is no seat {quote(text)}; the seats are 0 to {players - 1}")
+    return seats[text.strip().lower()]

@@ -1,0 +1,70 @@
+"""What a page shows: who is seated, the board, what happened lately, and the result."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from rich.text import Text
+
+from gamenight.envs import Game, State
+from gamenight.scripts.play.board import Painter
+from gamenight.scripts.play.chronicle import Sight
+from gamenight.scripts.play.terminal import Terminal, printable
+
+_MOST_NEWS_LINES = 8
+_LINES_BELOW_BOARD = 9  # as a rule; a fixed number keeps the board's parts in one order
+_LONGEST_NAME = 40
+
+
+class Screen:
+    def __init__(self, terminal: Terminal, game: Game, names: Sequence[str]) -> None:
+        self.terminal = terminal
+        self.painter = Painter(game)
+        self._names = [_shortened(printable(" ".join(name.split()))) for name in names]
+
+    def show(self, sight: Sight, earlier: Sight | None, news_title: str, title: str = "") -> None:
+        """`earlier` is what the same seat saw before. Its news are cut short only in a terminal."""
+        terminal = self.terminal
+        terminal.new_page()
+        seats = ", ".join(f"{seat} {name}" for seat, name in enumerate(self._names))
+        terminal.say(f"{title}Seats: {seats}", style="dim")
+        room = terminal.height - _LINES_BELOW_BOARD
+        terminal.say(*self.painter.board(sight.board, earlier.board if earlier else "", terminal.width, room))
+        news = sight.history[len(earlier.history) if earlier else 0 :]
+        lines = self._flowed(f"{news_title}:", news or ["nothing"])
+        if terminal.is_live and len(lines) > _MOST_NEWS_LINES:
+            lines[: 1 - _MOST_NEWS_LINES] = [Text(f"{news_title}, in part:", "bold")]
+        terminal.say(*lines)
+
+    def history(self, sight: Sight) -> None:
+        self.terminal.say(*self._flowed("So far:", sight.history or ["nothing"]))
+
+    def result(self, state: State) -> None:
+        payoffs, seats = state.payoffs(), [f"seat {seat} ({name})" for seat, name in enumerate(self._names)]
+        winners = [seat for seat, payoff in zip(seats, payoffs, strict=True) if payoff == max(payoffs)]
+        verdict = (
+            f"The winner is {winners[0]}" if len(winners) == 1 else f"A tie between {' and '.join(winners)}"
+        )
+        scores = ", ".join(f"{seat} {score}" for seat, score in zip(seats, state.scores(), strict=True))
+        self.terminal.say(
+            "", verdict + ", at the limit on the game's length" * state.is_capped + ".", style="bold"
+        )
+        self.terminal.say(f"Scores: {scores}.")
+
+    def _flowed(self, title: str, history: Sequence[str]) -> list[Text]:
+        """Lines break between events, never inside one."""
+        lines, events = [Text.assemble((title, "bold"))], list(_merged(history))
+        for number, event in enumerate(events, 1):
+            if len(lines[-1]) + len(event) + 2 > self.terminal.width:
+                lines.append(Text(" "))
+            lines[-1].append(" ").append(self.painter.paint(event)).append(";" * (number < len(events)))
+        return lines
+
+
+def _merged(history: Sequence[str]) -> Iterable[str]:
+    """`die 1` and `die 4` become `die 1, 4`."""
+    for stem, run in groupby(history, lambda line: line.rpartition(" ")[0]):
+        yield f"{stem} {', '.join(line.rpartition(' ')[2] for line in run)}".strip()
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]

@@ -1,0 +1,106 @@
+"""One sitting at a table: from the first page until the game ends or someone leaves."""
+
+import shlex
+import time
+from functools import cache, partial
+
+from gamenight.scripts.play.champion import champion_of
+from gamenight.scripts.play.chronicle import HUMAN, Sight
+from gamenight.scripts.play.prompt import Prompt, QuitError, is_quit
+from gamenight.scripts.play.saving import SaveFile
+from gamenight.scripts.play.screen import Screen
+from gamenight.scripts.play.seating import runs_code
+from gamenight.scripts.play.table import Table
+from gamenight.scripts.play.terminal import Terminal, printable
+
+
+class Sitting:
+    def __init__(self, terminal: Terminal, table: Table, file: SaveFile) -> None:
+        self._terminal, self._table, self._file = terminal, table, file
+        self._screen = Screen(terminal, table.game, table.names)
+        self._champion = cache(partial(champion_of, table.game))
+        self._hands_over = len(table.people) > 1 and table.game._definition.rules.conceal is not None
+        self._at_keyboard: int | None = None
+
+    def run(self, watched_seat: int | None, seconds: float) -> None:
+        """The arguments matter only with no person seated."""
+        table = self._table
+        self._file.write(table.record())
+        try:
+            if table.people:
+                self._play()
+            else:
+                self._watch(watched_seat, seconds)
+            self._screen.result(table.state)
+        except (QuitError, EOFError):
+            pass
+        finally:
+            if self._hands_over and not table.state.is_terminal:
+                self._terminal.forget()
+            self._show_notes()
+            self._farewell()
+
+    def _play(self) -> None:
+        table = self._table
+        while not table.state.is_terminal:
+            seat = table.state.player
+            self._move(self._persons_action(seat) if seat in table.people else table.agents_action())
+        self._show(table.people[0] if self._at_keyboard is None else self._at_keyboard)
+
+    def _watch(self, seat: int | None, seconds: float) -> None:
+        table = self._table
+        earlier: Sight | None = None
+        while True:
+            sight = table.chronicle.sight(seat)
+            self._screen.show(sight, earlier, "Just now" if earlier else "So far", "Ctrl-C stops. ")
+            if table.state.is_terminal:
+                return
+            self._show_notes()
+            if self._terminal.is_live:
+                time.sleep(seconds)
+            earlier = sight
+            self._move(table.agents_action())
+
+    def _move(self, action: int) -> None:
+        self._table.play(action)
+        self._file.write(self._table.record())
+
+    def _persons_action(self, seat: int) -> int:
+        """Even a forced move is asked for: skipping it would tell the others that it was forced."""
+        if self._hands_over and seat != self._at_keyboard:
+            self._terminal.forget()
+            self._terminal.say(f"Pass the keyboard to seat {seat}.", style="bold")
+            if is_quit(self._terminal.ask("Press Enter when nobody else is looking> ")):
+                raise QuitError
+        self._at_keyboard = seat
+        table = self._table
+        history = partial(self._screen.history, table.chronicle.sight(seat))
+        prompt = Prompt(
+            self._screen, table.state.view(seat), self._champion, partial(self._show, seat), history
+        )
+        action = prompt.action()
+        if self._hands_over:
+            self._terminal.forget()  # at once: an agent may think for a while before the next person's turn
+        return action
+
+    def _show(self, seat: int) -> None:
+        earlier = self._table.last_seen.get(seat)
+        self._screen.show(self._table.chronicle.sight(seat), earlier, "Latest" if earlier else "So far")
+        self._show_notes()
+
+    def _show_notes(self) -> None:
+        for notes in (self._table.notes, self._file.notes):
+            self._terminal.say(*(f"Note: {note}" for note in dict.fromkeys(notes)), style="yellow")
+            notes.clear()
+
+    def _farewell(self) -> None:
+        table, path = self._table, str(self._file.path)
+        is_whole = self._file.content == table.record()
+        if table.state.is_terminal and is_whole:
+            lead, words = "To see it again", ["replay", path]
+        else:
+            lead, words = "To go on", ["play", "--resume", path]
+            if any(map(runs_code, table.names)):
+                words += [f"--against={name}" for name in table.names if name != HUMAN]
+        saved = "The game is saved" + ", but for its last move" * (not is_whole)
+        print(printable(f"{saved}. {lead}: gamenight {shlex.join(words)}"), flush=True)  # unwrapped, to copy

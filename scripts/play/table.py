@@ -1,0 +1,77 @@
+"""A game between people and agents: its dice, its agents' moves and its record."""
+
+from collections.abc import Sequence
+
+from gamenight.agents import Agent, load_agent
+from gamenight.envs import Game, IllegalMoveError
+from gamenight.envs.core.records import record_line
+from gamenight.envs.core.state_kernels import move_buffer
+from gamenight.envs.core.streams import derive_seed, streams_from
+from gamenight.scripts.play.champion import noting_warnings, reseed
+from gamenight.scripts.play.chronicle import HUMAN, Chronicle, Sight
+from gamenight.training.evaluation.tables import _raised
+
+
+class FailedAgentError(Exception):
+    """An agent raised, or broke the rules."""
+
+
+class Table:
+    """Every roll, and every choice of a built-in agent, follows from the seed and the moves before it.
+
+    So a resumed game goes on as the unbroken one would have, and quitting rerolls nothing.
+    """
+
+    def __init__(self, game: Game, names: Sequence[str], seed: int, moves: Sequence[int] = ()) -> None:
+        self.game, self.names, self.seed = game, names, seed
+        self.people = [seat for seat, name in enumerate(names) if name == HUMAN]
+        self.notes: list[str] = []
+        self.chronicle = Chronicle(game)
+        self.state = self.chronicle.state
+        self.last_seen: dict[int, Sight] = {}  # by each person, on making their latest move
+        self._stream = streams_from([seed])
+        with noting_warnings(self.notes):
+            self._agents: dict[int, Agent] = {
+                seat: load_agent(name, game, derive_seed(seed, f"seat {seat}"))
+                for seat, name in enumerate(names)
+                if name != HUMAN
+            }
+        for move in moves:
+            if self.state.is_chance:
+                self._draw()  # only to move the stream on
+            self._enter(move)
+        self._settle()
+
+    def play(self, action: int) -> None:
+        self._enter(action)
+        self._settle()
+
+    def agents_action(self) -> int:
+        seat = self.state.player
+        agent, who = self._agents[seat], f"agent {self.names[seat]}, in seat {seat},"
+        reseed(agent, derive_seed(self.seed, f"move {len(self.chronicle.moves)}"))
+        try:
+            move = agent.act(self.state.view(seat))
+        except (Exception, SystemExit) as error:
+            raise FailedAgentError(f"{who} {' '.join(_raised(error).split())}") from error
+        try:
+            return self.state._identify(move)
+        except IllegalMoveError:  # whose list of legal moves would show the agent's hand
+            raise FailedAgentError(f"{who} chose a move that is not legal") from None
+
+    def record(self) -> bytes:
+        return record_line(self.state, self.names, self.seed, self.chronicle.moves)
+
+    def _enter(self, move: int) -> None:
+        if (seat := self.state.player) in self.people:
+            self.last_seen[seat] = self.chronicle.sight(seat)
+        self.chronicle.play(move)
+
+    def _settle(self) -> None:
+        while self.state.is_chance:
+            self._enter(self._draw())
+
+    def _draw(self) -> int:
+        game = self.game
+        weights = move_buffer(game._definition.num_outcomes)
+        return int(game._kernels.draw(self.state._position, game._setup, self._stream, weights))

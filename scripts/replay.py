@@ -1,0 +1,148 @@
+"""`gamenight replay`."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from gamenight.envs import GamenightError, State
+from gamenight.envs.core.canvas import Pixels
+from gamenight.envs.core.errors import quote
+from gamenight.envs.core.records import numbered_record
+from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
+from gamenight.scripts.output import progress_bar
+from gamenight.scripts.play.chronicle import HUMAN, Chronicle, Sight, chosen_seat
+from gamenight.scripts.play.prompt import is_quit
+from gamenight.scripts.play.screen import Screen
+from gamenight.scripts.play.terminal import Terminal, checked_seconds
+
+_SEAT = "Whose view is shown, or `all` for every secret. The default is the first person's, else seat 0's."
+_KEYS = "Enter: next, b: back, N: move N, end, seat N|all, game N, history, quit"
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Game records, from `play` or --record.")],
+    game: Annotated[int, typer.Option(metavar="N", help="Which of the file's games, from 1.")] = 1,
+    seat: Annotated[str | None, typer.Option(metavar="N", help=_SEAT)] = None,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new GIF instead.")] = None,
+    seconds: Annotated[float, typer.Option(help="For each move in the GIF.")] = 1,
+) -> None:
+    """Step through a recorded game, or export it as a GIF."""
+    seconds = checked_seconds(seconds)
+    replay, terminal = _Replay(file, game, seat), Terminal()
+    if gif:
+        _export(replay, gif, seconds)
+    elif terminal.is_interactive:
+        with suppress(EOFError):
+            _browse(replay, terminal)
+    else:
+        for step in range(replay.steps + 1):
+            replay.show(step, terminal)
+
+
+class _Replay:
+    """A step is a decision and the chance that follows it. Step 0 is the opening deal or roll."""
+
+    def __init__(self, file: Path, number: int, seat: str | None) -> None:
+        self.file, self.number, self.asked_seat = file, number, seat
+        self._record, self._games = numbered_record(file, number)
+        game, names = self._record.game, [name.strip().lower() for name in self._record.agents]
+        first = names.index(HUMAN) if HUMAN in names else 0
+        self.seat = first if seat is None else chosen_seat(seat, game.players)
+        self._moves, self._chronicle = self._record.state._moves, Chronicle(game)
+        self._ends: list[int] = []  # how many moves have been played at each step
+        for played, move in enumerate(self._moves):
+            self._ends += [played] * (not self._chronicle.state.is_chance)
+            self._chronicle.play(move)
+        self.steps = len(self._ends)
+        self._ends.append(len(self._moves))
+
+    def state(self, step: int) -> State:
+        return self._at(step).state
+
+    def sight(self, step: int) -> Sight:
+        return self._at(step).sight(self.seat)
+
+    def screen(self, terminal: Terminal) -> Screen:
+        return Screen(terminal, self._record.game, self._record.agents)
+
+    def show(self, step: int, terminal: Terminal) -> None:
+        viewer = "with every secret" if self.seat is None else f"as seat {self.seat} saw it"
+        game = f"Game {self.number} of {self._games}. " * (self._games > 1)
+        earlier, screen = self.sight(step - 1) if step else None, self.screen(terminal)
+        screen.show(self.sight(step), earlier, f"Move {step} of {self.steps}, {viewer}", game)
+        if self.state(step).is_terminal:
+            screen.result(self.state(step))
+        elif step == self.steps:
+            terminal.say("", "The record ends here, before the game does.", style="bold")
+
+    def _at(self, step: int) -> Chronicle:
+        if len(self._chronicle.moves) > self._ends[step]:
+            self._chronicle = Chronicle(self._record.game)
+        for move in self._moves[len(self._chronicle.moves) : self._ends[step]]:
+            self._chronicle.play(move)
+        return self._chronicle
+
+
+def _browse(replay: _Replay, terminal: Terminal) -> None:
+    step, is_stale = 0, True
+    while True:
+        if is_stale:
+            replay.show(step, terminal)
+            terminal.say(_KEYS, style="dim")
+        if is_quit(typed := terminal.ask("> ")):
+            return
+        if is_stale := typed.lower() != "history":
+            try:
+                replay, step = _obeyed(typed, replay, step)
+            except GamenightError as error:
+                terminal.say(str(error), style="yellow")
+                is_stale = False
+        else:
+            replay.screen(terminal).history(replay.sight(step))
+
+
+def _obeyed(typed: str, replay: _Replay, step: int) -> tuple[_Replay, int]:
+    match typed.lower().split():
+        case [] | ["n" | "next"]:
+            wanted = step + 1
+        case ["b" | "back"]:
+            wanted = step - 1
+        case ["end"]:
+            wanted = replay.steps
+        case [number] if _is_number(number):
+            wanted = int(number)
+        case ["seat", seat]:
+            return _Replay(replay.file, replay.number, seat), step
+        case ["game", number] if _is_number(number):
+            return _Replay(replay.file, int(number), replay.asked_seat), 0
+        case _:
+            raise GamenightError(f"{quote(typed)} is no command. {_KEYS}")
+    if not 0 <= wanted <= replay.steps:
+        raise GamenightError(f"The moves go from 0 to {replay.steps}.")
+    return replay, wanted
+
+
+def _is_number(word: str) -> bool:
+    return word.isdecimal() and len(word) < 20
+
+
+def _export(replay: _Replay, path: Path, seconds: float) -> None:
+    if os.path.lexists(path):
+        raise GamenightError(f"{path} already exists; export to a new file, or delete it first")
+    count = min(replay.steps + 1, MOST_FRAMES)
+    if count <= replay.steps:
+        print(f"warning: a GIF holds {count:,} frames, so it skips some of the moves", file=sys.stderr)
+    steps = np.linspace(0, replay.steps, count).round().astype(int).tolist()
+    with progress_bar("Drawing") as show:
+
+        def frame(step: int) -> Pixels:
+            show(step / max(1, replay.steps), f"move {step}")
+            return picture(replay.state(step), replay.seat)
+
+        write_gif(path, map(frame, steps), seconds)
+    print(f"Wrote {path}")
