@@ -1,6 +1,6 @@
 """Code Omega, by Grzegorz Rejchtman (Schmidt Spiele)."""
 
-from gamenight.envs.code_omega import notation, render
+from gamenight.envs.code_omega import notation, picture, render
 from gamenight.envs.code_omega.action_features import action_features
 from gamenight.envs.code_omega.encoders import encoders
 from gamenight.envs.code_omega.options import CodeOmegaOptions, fill_setup
@@ -29,5 +29,7 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
+    open_text=render.text,
+    picture=picture.picture,
     recount=notation.recount,
 )

@@ -46,10 +46,9 @@ def summary(options: CodeOmegaOptions) -> str:
     )
 
 
-def text(position: Position, setup: Setup, seat: int) -> str:
-    number = position.rounds + (position.player != TERMINAL)
-    limit = "" if setup.is_open else f" of {setup.most_rounds}"
-    lines = [f"Code Omega, round {number}{limit}. {_status(position, setup)}"]
+def text(position: Position, setup: Setup, seat: int | None = None) -> str:
+    """With no seat, the position is whole, and every secret is shown."""
+    lines = [f"Code Omega, {round_in_words(position, setup)}. {status(position, setup)}"]
     lines.append(f"Tracks end at {setup.track_length}. Boards in the pile: {position.pile}.")
     dealt, coded = boards_dealt(position, setup), has_code(position)
     for owner in range(setup.players):
@@ -57,13 +56,18 @@ def text(position: Position, setup: Setup, seat: int) -> str:
         markers = ", ".join(map("{} {}".format, SYMBOLS, racer.markers.tolist()))
         lines += ["", f"Seat {owner}{' (you)' * (owner == seat)}: {markers}"]
         if coded:
-            lines.append(_progress(position, setup, owner))
+            lines.append(progress(position, setup, owner))
         if owner < dealt:
             lines += _board(racer, setup, coded)
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _status(position: Position, setup: Setup) -> str:
+def round_in_words(position: Position, setup: Setup) -> str:
+    number = position.rounds + (position.player != TERMINAL)
+    return f"round {number}" if setup.is_open else f"round {number} of {setup.most_rounds}"
+
+
+def status(position: Position, setup: Setup) -> str:
     phase = position.phase
     if position.player == TERMINAL:
         return "The game is over."
@@ -80,7 +84,7 @@ def _status(position: Position, setup: Setup) -> str:
     return f"Seat {position.turn} {doing}, with {position.wilds} ? to place."
 
 
-def _progress(position: Position, setup: Setup, seat: int) -> str:
+def progress(position: Position, setup: Setup, seat: int) -> str:
     racer = position.racers[seat]
     if racer.rank:
         return f"Finished in place {racer.rank}; dice to roll: {racer.dice}."

@@ -1,7 +1,7 @@
 """Penk!, by Simone Luciani (Cranio Creations)."""
 
 from gamenight.envs.core.definition import GameDefinition, Turn
-from gamenight.envs.penk import notation, render, turn
+from gamenight.envs.penk import notation, picture, render, turn
 from gamenight.envs.penk.action_features import action_features
 from gamenight.envs.penk.encoders import encoders
 from gamenight.envs.penk.facts import FACTS
@@ -31,6 +31,7 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
+    picture=picture.picture,
     turn=Turn(turn.stops, turn.back_up),
     facts=FACTS,
 )

@@ -22,7 +22,7 @@ def summary(options: PenkOptions) -> str:
 
 
 def text(position: Position, setup: Setup, seat: int) -> str:
-    lines = [f"Penk! {_status(position)}"]
+    lines = [f"Penk! {status(position)}"]
     if position.player != TERMINAL:
         lines.append(f"Dice: {spell_hand(position.hand)}. Rerolls left: {position.rerolls_left}.")
     for owner in range(setup.players):
@@ -35,7 +35,7 @@ def text(position: Position, setup: Setup, seat: int) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _status(position: Position) -> str:
+def status(position: Position) -> str:
     if position.player == TERMINAL:
         return "The game is over."
     doing = "is rolling" if position.player == CHANCE else "is to move"

@@ -1,7 +1,7 @@
 """Pick a Pen: Hackers, by Reiner Knizia (999 Games, AMIGO)."""
 
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.pick_a_pen import notation, render
+from gamenight.envs.pick_a_pen import notation, picture, render
 from gamenight.envs.pick_a_pen.action_features import action_features
 from gamenight.envs.pick_a_pen.encoders import encoders
 from gamenight.envs.pick_a_pen.options import PickAPenOptions, fill_setup
@@ -29,4 +29,5 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
+    picture=picture.picture,
 )

@@ -29,7 +29,7 @@ def summary(options: PickAPenOptions) -> str:
 
 def text(position: Position, setup: Setup, seat: int) -> str:
     pens = [f"{colour} {number}" for colour, number in zip(COLOURS, position.pens, strict=True) if number]
-    lines = [f"Pick a Pen, level {setup.level}. {_status(position)}", f"Pens: {', '.join(pens) or 'none'}"]
+    lines = [f"Pick a Pen, level {setup.level}. {status(position)}", f"Pens: {', '.join(pens) or 'none'}"]
     for owner in range(setup.players):
         you = " (you)" if owner == seat else ""
         lines += ["", f"Seat {owner}{you}: {score(position, setup, owner)} points"]
@@ -37,7 +37,7 @@ def text(position: Position, setup: Setup, seat: int) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _status(position: Position) -> str:
+def status(position: Position) -> str:
     if position.player == TERMINAL:
         return "The game is over."
     if position.player == CHANCE:

@@ -1,7 +1,7 @@
 """Super Hack Override, by Carla and Nick Kopp (Weird Giraffe Games)."""
 
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.super_hack_override import notation, render
+from gamenight.envs.super_hack_override import notation, picture, render
 from gamenight.envs.super_hack_override.action_features import action_features
 from gamenight.envs.super_hack_override.effects import FACTORIALS
 from gamenight.envs.super_hack_override.encoders import encoders
@@ -32,5 +32,7 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
+    open_text=render.text,
+    picture=picture.picture,
     recount=recount,
 )

@@ -9,6 +9,7 @@ from gamenight.envs.super_hack_override.cards import (
     NO_CARD,
     NOAA,
     Card,
+    Pile,
     cards_in,
     cred_in,
     government_in,
@@ -83,20 +84,30 @@ def summary(options: SuperHackOverrideOptions) -> str:
     )
 
 
-def text(position: Position, setup: Setup, seat: int) -> str:
+def text(position: Position, setup: Setup, seat: int | None = None) -> str:
+    """With no seat, the position is whole, and every secret is shown."""
     lines = [
         f"Super Hack Override. {setup.winning_cred} cred wins; {setup.government_limit} government hacks "
         f"jail. Turns played: {position.turns} of {setup.max_turns}.",
-        _status(position, setup),
+        status(position, setup),
     ]
-    if picks := [_card(card) for card in position.picks.tolist() if card != NO_CARD]:
+    if picks := [card_in_words(card) for card in position.picks.tolist() if card != NO_CARD]:
         lines.append(f"Picked: {'; '.join(picks)}")
     for owner in range(setup.players):
         lines += ["", *_hacker(position, owner, seat)]
-    return "\n".join([*lines, "", f"Unseen: {spelled(unseen_by(position, setup, seat))}"])
+    rest = f"{'Undealt' if seat is None else 'Unseen'}: {spelled(out_of_sight(position, setup, seat))}"
+    return "\n".join([*lines, "", rest])
 
 
-def _status(position: Position, setup: Setup) -> str:
+def out_of_sight(position: Position, setup: Setup, seat: int | None) -> Pile:
+    return position.stock if seat is None else unseen_by(position, setup, seat)
+
+
+def hand_as_known(position: Position, owner: int, seat: int | None) -> Pile:
+    return int(position.hand[owner] if seat is None else position.known[seat, owner])
+
+
+def status(position: Position, setup: Setup) -> str:
     if position.player == TERMINAL:
         winners = ", ".join(f"p{seat}" for seat in range(setup.players) if has(position.winners, seat))
         return f"The game is over: {'drawn at the turn cap by' if position.capped else 'won by'} {winners}."
@@ -110,18 +121,18 @@ def _status(position: Position, setup: Setup) -> str:
     )
 
 
-def _card(card: Card) -> str:
+def card_in_words(card: Card) -> str:
     owner, hack = f"p{owner_of(card)}", hack_of(card)
     if hack >= HACKS:
         return f"a card in {owner}'s hand"
     return f"{owner}'s {'marked ' if card & MARKED else ''}face-{'in' if is_face_in(card) else 'out'} {hack}"
 
 
-def _hacker(position: Position, owner: int, seat: int) -> list[str]:
+def _hacker(position: Position, owner: int, seat: int | None) -> list[str]:
     name, table = f"p{owner}{' (you)' if owner == seat else ''}", position.table[owner]
     if has(position.jailed, owner):
         return [f"{name}: in jail", f"  Face-out: {spelled(table)}"]
-    known = position.known[seat, owner]
+    known = hand_as_known(position, owner, seat)
     hand = [spelled(known)] * bool(known) + ["?"] * (int(position.held[owner]) - cards_in(known))
     lines = [
         f"{name}: {cred_in(table)} cred, {government_in(table)} government",
@@ -131,5 +142,5 @@ def _hacker(position: Position, owner: int, seat: int) -> list[str]:
     if has(position.screened, owner):
         lines.append("  Behind a Screen Door")
     if position.order[owner] != NO_CARD:
-        lines.append(f"  Ordered to execute {_card(position.order[owner])}")
+        lines.append(f"  Ordered to execute {card_in_words(position.order[owner])}")
     return lines

@@ -1,0 +1,167 @@
+"""Super Hack Override as a picture. Face-out cards are light, and those in a hand are dark."""
+
+import re
+from collections.abc import Sequence
+
+from gamenight.envs.core.bits import has
+from gamenight.envs.core.canvas import Canvas, Pixels
+from gamenight.envs.core.definition import TERMINAL
+from gamenight.envs.core.scenery import Table, last_move_ring
+from gamenight.envs.core.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, RED, SHADE, SLATE, Box
+from gamenight.envs.super_hack_override.cards import (
+    GOVERNMENT,
+    HACKS,
+    NAMES,
+    NO_CARD,
+    UNSEEN,
+    Card,
+    cards_in,
+    copies,
+    cred_in,
+    face_in,
+    face_out,
+    government_in,
+    hack_of,
+    hacks_in,
+    is_face_in,
+    unmarked,
+)
+from gamenight.envs.super_hack_override.position import Position, Setup
+from gamenight.envs.super_hack_override.render import card_in_words, hand_as_known, out_of_sight, status
+
+_CARD_WIDTH, _CARD_HEIGHT, _STEP, _BETWEEN = 68, 90, 74, 14
+_METERS, _LABELS, _NOTES = 22, 20, 22
+_LEAST_PANEL = 370
+_EXECUTION = re.compile(r"p(\d): execute (?:own|p(\d)) (?:marked )?(\d+)")
+
+
+def picture(position: Position, setup: Setup, seat: int | None, history: Sequence[str]) -> Pixels:
+    players = int(setup.players)
+    width = max(int(setup.cards_each) * _STEP + _BETWEEN - 6, _LEAST_PANEL)
+    needs = width, _METERS + _LABELS + _CARD_HEIGHT + _NOTES
+    table = Table(players, 1 if players < 4 else 2, needs, tray_height=64)
+    _tray(table, position, setup, seat)
+
+    moves = _last_turn(history)
+    executed = _executed(moves[0]) if len(moves) == 1 or (moves and position.hack) else NO_CARD
+    over = position.player == TERMINAL
+    winners = [owner for owner in range(players) if over and has(position.winners, owner)]
+    for owner in range(players):
+        cred = "in jail" if has(position.jailed, owner) else f"{cred_in(position.table[owner])} cred"
+        room = table.panel(owner, f"p{owner}{' (you)' * (owner == seat)}", cred, position.player, winners)
+        _meters(table, room, position, setup, owner)
+        _cards(table, room, position, owner, seat, executed)
+        notes = "; ".join(_notes(position, owner))
+        table.text(room.x, room.y + needs[1] - 4, notes, 13, room=room.width)
+    detail = f"turns played: {position.turns} of {setup.max_turns}"
+    table.caption("Super Hack Override", detail, status(position, setup), seat, "; ".join(moves))
+    return table.pixels()
+
+
+def _last_turn(history: Sequence[str]) -> list[str]:
+    """The decisions since a hack was last executed, as the seat saw them."""
+    moves: list[str] = []
+    for line in reversed(history):
+        if ": " in line:
+            moves.insert(0, line)
+        if ": execute" in line or line.endswith(": pass"):
+            break
+    return moves
+
+
+def _executed(move: str) -> Card:
+    """The card as it lies once executed."""
+    if not (found := _EXECUTION.fullmatch(move)):
+        return NO_CARD
+    executor, owner, hack = found.groups()
+    return face_out(int(executor), int(hack)) if owner is None else face_in(int(owner), int(hack))
+
+
+def _tray(table: Table, position: Position, setup: Setup, seat: int | None) -> None:
+    tray, pile = table.tray, out_of_sight(position, setup, seat)
+    x, y = tray.x + 14, tray.y + 21
+    table.text(x, y, "Undealt" if seat is None else "Unseen", 13, bold=True)
+    x += 60
+    for hack in range(HACKS):
+        if count := copies(pile, hack):
+            hue = RED if hack >= GOVERNMENT else BLUE
+            table.box(Box(x, y - 12, 24, 24), hue.pale, radius=5)
+            table.text(x + 12, y, str(hack), 14, hue.strong, align="centre", bold=True)
+            x += 27 + table.text(x + 27, y + 1, f"x{count}", 12, MUTED) + 10
+    if not pile:
+        table.text(x, y, "nothing", 13, MUTED)
+    picks = "; ".join(card_in_words(card) for card in position.picks.tolist() if card != NO_CARD)
+    table.text(tray.x + 14, y + 26, "Picked", 13, bold=True)
+    table.text(tray.x + 74, y + 26, picks or "nothing", 13, INK if picks else MUTED, room=tray.width - 88)
+
+
+def _meters(canvas: Canvas, room: Box, position: Position, setup: Setup, owner: int) -> None:
+    """How near a seat is to winning, and to jail."""
+    pile, limit, y = position.table[owner], int(setup.government_limit), room.y + 6
+    x = room.right - 16 * limit + 4
+    for place in range(limit):
+        taken = place < government_in(pile)
+        canvas.box(Box(x + 16 * place, y - 6, 12, 12), RED.strong if taken else None, RED.strong, 1.3, 3)
+    x -= canvas.text(x - 6, y, "government", 12, MUTED, align="right") + 28
+    x -= canvas.text(x, y, f"{setup.winning_cred} wins", 12, MUTED, align="right") + 6
+    bar = Box(room.x, y - 4, x - room.x, 8)
+    canvas.box(bar, SHADE, radius=4)
+    if share := min(1, cred_in(pile) / int(setup.winning_cred)):
+        colour = LINE if has(position.jailed, owner) else GREEN.strong
+        canvas.box(bar._replace(width=max(8, bar.width * share)), colour, radius=4)
+
+
+def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int | None, newest: Card) -> None:
+    known = hand_as_known(position, owner, seat)
+    hand = hacks_in(known) + [UNSEEN] * (int(position.held[owner]) - cards_in(known))
+    groups = {
+        "Face-out": [face_out(owner, hack) for hack in hacks_in(position.table[owner])],
+        "In hand": [face_in(owner, hack) for hack in hand],
+    }
+    tags = [(unmarked(card), "picked") for card in position.picks.tolist()]
+    tags.append((unmarked(int(position.order[owner])), "ordered"))
+    x, y = room.x, room.y + _METERS + _LABELS
+    for label, cards in groups.items():
+        canvas.text(x + 1, y - 12, label if cards else "", 12, MUTED)
+        for index, card in enumerate(cards):
+            box = Box(x + index * _STEP, y, _CARD_WIDTH, _CARD_HEIGHT)
+            _card(canvas, box, card)
+            # Twins are alike, so the first stands for whichever is meant. An unseen card could be any.
+            if card not in cards[:index] and hack_of(card) != UNSEEN:
+                if card == newest:
+                    last_move_ring(canvas, box.inset(-2.5))
+                if words := [word for tagged, word in tags if tagged == card]:
+                    tag = Box(box.x + 7, box.bottom - 9, box.width - 14, 16)
+                    canvas.box(tag, GOLD, radius=8)
+                    canvas.text(*tag.centre, words[0], 11, align="centre")
+        x += len(cards) * _STEP + _BETWEEN * bool(cards)
+
+
+def _card(canvas: Canvas, box: Box, card: Card) -> None:
+    hack, middle = hack_of(card), box.centre[0]
+    if hack == UNSEEN:
+        canvas.box(box, SLATE)
+        canvas.box(box.inset(5), None, LINE, radius=4)
+        canvas.text(*box.centre, "?", 28, LINE, align="centre")
+        return
+    hue = RED if hack >= GOVERNMENT else BLUE
+    canvas.box(box, SLATE if is_face_in(card) else hue.pale)
+    number, name = (PAPER, PAPER) if is_face_in(card) else (hue.strong, INK)
+    canvas.text(box.x + 6, box.y + 18, str(hack), 24, number, bold=True)
+    if hack >= GOVERNMENT:
+        badge = Box(box.right - 30, box.y + 6, 26, 14)
+        canvas.box(badge, RED.strong, radius=4)
+        canvas.text(*badge.centre, "GOV", 9.5, PAPER, align="centre")
+    words = NAMES[hack].split()
+    for line, word in enumerate(words):
+        y = box.y + 58 + 14 * (line - (len(words) - 1) / 2)
+        canvas.text(middle, y, word, 12, name, align="centre", room=box.width - 6)
+
+
+def _notes(position: Position, owner: int) -> list[str]:
+    if has(position.jailed, owner):
+        return []
+    notes = ["Behind a Screen Door"] if has(position.screened, owner) else []
+    if position.order[owner] != NO_CARD:
+        notes.append(f"Ordered to execute {card_in_words(position.order[owner])}")
+    return notes
