@@ -7,28 +7,41 @@ import numpy as np
 
 from gamenight.agents.one_seat.observations import one_row
 from gamenight.agents.one_seat.tables import Tables
-from gamenight.envs import Game, GamenightError, IllegalMoveError, State
+from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, State
 from gamenight.envs.adapters.aec import RENDER_MODES
+from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.core.errors import as_integer, quote
 from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import checked_seed
 
 # Gymnasium asks for a frame rate even where the frames are text.
-METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 1}
+METADATA = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_A_SECOND}
 
 
 class OneSeatEnv(gymnasium.Env[Any, Any]):
     """A step is the learner's move, and everyone else's until it is to move again.
 
-    `settings` are `opponents`, `seat`, `encoder`, `action_features`, `reward`, `on_illegal`, `render_mode`
-    and the game's own options.
+    `settings` are `opponents`, `seat`, `encoder`, `action_features`, `reward`, `on_illegal` and the game's
+    own options.
     """
 
-    metadata = METADATA
+    metadata = METADATA | {"render_modes": list(MODES)}
 
-    def __init__(self, game: Game | str, **settings: Any) -> None:
+    def __init__(
+        self,
+        game: Game | str,
+        *,
+        render_mode: str | None = None,
+        render_seat: int | str = "agent",
+        **settings: Any,
+    ) -> None:
         self._tables = tables = Tables([game], 1, **settings)  # type: ignore[list-item]
-        self.game, self.render_mode = tables.games[0], tables.render_mode
+        self.game = tables.games[0]
+        self._renderer = Renderer(self.game, render_mode, render_seat)
+        self.render_mode = self._renderer.mode
+        if self.render_mode in ("rgb_array", "human"):  # a picture reads the last move from the history
+            tables.batch = BatchEnv(self.game, 1, encoder=None, reward="score", history=True)
+            tables._step = tables.batch.reset()
         self.observation_space = tables.observer.new_space()
         self.action_space = gymnasium.spaces.Discrete(self.game.num_actions)
 
@@ -55,20 +68,25 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
             raise GamenightError('only the AEC environment, from make(), starts from options["state"]')
         super().reset(seed=None if seed is None else checked_seed(seed))
         self._tables.reset([seed])
+        if self.render_mode == "human":
+            self.render()
         return one_row(self._tables.observe(), 0), self._info(skipped_games=int(self._tables.skipped[0]))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """`action` is an id, or a move in notation."""
         outcome = self._tables.step([self._identify(action)])
+        if self.render_mode == "human":
+            self.render()
         done = bool(outcome.done[0])
         ending = {key: values[0].item() for key, values in outcome.ending.items() if done}
         return one_row(self._tables.observe(), 0), float(outcome.reward[0]), done, False, self._info(**ending)
 
     def render(self) -> Any:
-        """The position as the learner knows it."""
-        if self.render_mode is None:
-            gymnasium.logger.warn('render() shows nothing without a mode; make it with render_mode="ansi"')
-        return self._tables.render(0)
+        """The position as the learner knows it, unless `render_seat` says otherwise."""
+        return self._renderer.render(self.game_state, self.seat)
+
+    def close(self) -> None:
+        self._renderer.close()
 
     def _identify(self, action: object) -> int:
         mask, number = self.action_masks(), as_integer(action)

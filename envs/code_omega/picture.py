@@ -46,7 +46,8 @@ def picture(position: Position, setup: Setup, seat: int | None, history: Sequenc
     mover = position.turn if position.phase in (DRAWING, ROLLING) and not over else position.player
     newest_rows = _newest_rows(history, position, seat or 0)
     for owner, racer in enumerate(racers):
-        room = table.panel(owner, seat_name(owner, seat), f"step {standings[owner][0]}", mover, winners)
+        farthest = f"step {standings[owner][0]} of {setup.track_length}"
+        room = table.panel(owner, seat_name(owner, seat), farthest, mover, winners)
         x, y = room.centre[0] - _WIDTH / 2, room.y + _PROGRESS
         if owner < boards_dealt(position, setup):
             _board(table, x, y, racer, setup, newest_rows.get(owner))
@@ -107,7 +108,7 @@ def _dice(table: Table, history: Sequence[str]) -> None:
             break
     x, y = table.tray.x + 336, table.tray.centre[1]
     x += table.text(x, y, "Last dice", 13, bold=True) + 10
-    table.text(x, y, "" if faces else "none yet", 13, MUTED)
+    table.text(x, y, "" if faces else "none seen", 13, MUTED)
     for index, face in enumerate(faces):
         symbol_die(table, Box(x + index * (_DIE + 2), y - _DIE / 2, _DIE, _DIE), face)
 

@@ -4,15 +4,16 @@ import contextlib
 import io
 import os
 import warnings
+from importlib.util import find_spec
 from typing import Any
 from unittest import mock
 
 import numpy as np
 
-from gamenight.envs.adapters.aec import RENDER_MODES
 from gamenight.envs.contract.playing import advance, env_of, pick, require, transcript
 from gamenight.envs.core.errors import IllegalMoveError
 from gamenight.envs.core.game import Game
+from gamenight.envs.pictures import picture, position_text
 
 
 def pettingzoo_api_test(game: Game) -> None:
@@ -121,15 +122,17 @@ def options_survive_every_reset(game: Game) -> None:
 def rendering_needs_no_display(game: Game) -> None:
     headless = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
     with mock.patch.dict(os.environ, headless, clear=True):
-        for mode in RENDER_MODES:
-            env, rng = env_of(game, render_mode=mode), np.random.default_rng(0)
-            env.reset(seed=0)
-            for index, _ in enumerate(env.agent_iter()):
-                if index % 40 == 0 or env.game_state.is_terminal:
-                    shown = env.render()
-                    require(mode != "ansi" or (isinstance(shown, str) and shown.strip()), "no text is shown")
-                advance(env, rng)
-            env.close()
+        env, rng = env_of(game, render_mode="ansi"), np.random.default_rng(0)
+        env.reset(seed=0)
+        for index, _ in enumerate(env.agent_iter()):
+            if index % 40 == 0 or env.game_state.is_terminal:
+                require(env.render().strip() and position_text(env.game_state, None), "no text is shown")
+            advance(env, rng)
+        env.close()
+        if find_spec("PIL"):
+            first, last = picture(game.new_state(), game.players - 1), picture(env.game_state, None)
+            require(first.dtype == np.uint8 and first.shape[2:] == (3,), "a picture is not RGB in uint8")
+            require(first.shape == last.shape, "pictures change their size", env.game_state)
 
 
 CHECKS = (

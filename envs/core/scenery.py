@@ -53,7 +53,7 @@ class Table(Canvas):
         self.box(footer, GLOW, radius=10)
         x, y = footer.x + _PADDING, footer.centre[1]
         x += self.text(x, y, "Last move", 13, bold=True) + GAP
-        self.text(x, y, last_move or "none yet", 14, room=footer.right - _PADDING - x)
+        self.text(x, y, last_move or "none seen", 14, room=footer.right - _PADDING - x)
 
     def panel(self, seat: int, name: str, score: str, mover: int, winners: Collection[int]) -> Box:
         """Draws a seat's panel with its heading, and returns the room inside."""
@@ -62,7 +62,7 @@ class Table(Canvas):
         x, y = panel.x + _PADDING, panel.y + _PANEL_HEADING / 2 + 1
         x += self.text(x, y, name, 16, bold=True) + 8
         if marked:
-            label = "wins" if seat in winners else "to move"
+            label = "to move" if seat not in winners else "wins" if len(winners) == 1 else "ties"
             self.box(Box(x, y - 10, text_width(label, 12) + 30, 20), GOLD, radius=10)
             if seat in winners:
                 star(self, x + 12, y, 6.5, INK)

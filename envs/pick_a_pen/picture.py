@@ -100,7 +100,7 @@ def _cell(canvas: Canvas, cell: Box, sheet: Sheet, row: int, column: int) -> Non
     hue = _HUES[colour]
     canvas.box(cell, PAPER if crossed else hue.pale, LINE if crossed else None)
     if crossed:
-        cross(canvas, cell.inset(10), FAINT, 2)
+        cross(canvas, cell.inset(11.5), FAINT, 2)
     canvas.text(cell.x + 4, cell.centre[1] + 13, COLOURS[colour][0].upper(), 10, hue.strong, bold=True)
     number = str(sheet.number[row, column])
     canvas.text(*cell.centre, number, 24, hue.strong, align="centre", bold=True)

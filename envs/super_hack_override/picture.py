@@ -15,6 +15,7 @@ from gamenight.envs.super_hack_override.cards import (
     NO_CARD,
     UNSEEN,
     Card,
+    Pile,
     cards_in,
     copies,
     cred_in,
@@ -49,9 +50,10 @@ def picture(position: Position, setup: Setup, seat: int | None, history: Sequenc
     for owner in range(players):
         cred = "in jail" if has(position.jailed, owner) else f"{cred_in(position.table[owner])} cred"
         room = table.panel(owner, f"p{owner}{' (you)' * (owner == seat)}", cred, position.player, winners)
-        _meters(table, room, position, setup, owner)
+        if not has(position.jailed, owner):
+            _meters(table, room, position.table[owner], setup)
         _cards(table, room, position, owner, seat, executed)
-        notes = "; ".join(_notes(position, owner))
+        notes = ". ".join(_notes(position, owner))
         table.text(room.x, room.y + needs[1] - 4, notes, 13, room=room.width)
     detail = f"turns played: {position.turns} of {setup.max_turns}"
     table.caption("Super Hack Override", detail, status(position, setup), seat, "; ".join(moves))
@@ -95,20 +97,19 @@ def _tray(table: Table, position: Position, setup: Setup, seat: int | None) -> N
     table.text(tray.x + 74, y + 26, picks or "nothing", 13, INK if picks else MUTED, room=tray.width - 88)
 
 
-def _meters(canvas: Canvas, room: Box, position: Position, setup: Setup, owner: int) -> None:
+def _meters(canvas: Canvas, room: Box, pile: Pile, setup: Setup) -> None:
     """How near a seat is to winning, and to jail."""
-    pile, limit, y = position.table[owner], int(setup.government_limit), room.y + 6
+    limit, y = int(setup.government_limit), room.y + 6
     x = room.right - 16 * limit + 4
     for place in range(limit):
         taken = place < government_in(pile)
         canvas.box(Box(x + 16 * place, y - 6, 12, 12), RED.strong if taken else None, RED.strong, 1.3, 3)
     x -= canvas.text(x - 6, y, "government", 12, MUTED, align="right") + 28
-    x -= canvas.text(x, y, f"{setup.winning_cred} wins", 12, MUTED, align="right") + 6
+    x -= canvas.text(x, y, f"{setup.winning_cred} to win", 12, MUTED, align="right") + 6
     bar = Box(room.x, y - 4, x - room.x, 8)
     canvas.box(bar, SHADE, radius=4)
     if share := min(1, cred_in(pile) / int(setup.winning_cred)):
-        colour = LINE if has(position.jailed, owner) else GREEN.strong
-        canvas.box(bar._replace(width=max(8, bar.width * share)), colour, radius=4)
+        canvas.box(bar._replace(width=max(8, bar.width * share)), GREEN.strong, radius=4)
 
 
 def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int | None, newest: Card) -> None:
@@ -119,10 +120,10 @@ def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int 
         "In hand": [face_in(owner, hack) for hack in hand],
     }
     tags = [(unmarked(card), "picked") for card in position.picks.tolist()]
-    tags.append((unmarked(int(position.order[owner])), "ordered"))
+    tags += [(unmarked(card), "ordered") for card in position.order.tolist()]
     x, y = room.x, room.y + _METERS + _LABELS
     for label, cards in groups.items():
-        canvas.text(x + 1, y - 12, label if cards else "", 12, MUTED)
+        canvas.text(x + 1, y - 14, label if cards else "", 12, MUTED)
         for index, card in enumerate(cards):
             box = Box(x + index * _STEP, y, _CARD_WIDTH, _CARD_HEIGHT)
             _card(canvas, box, card)
