@@ -62,7 +62,9 @@ def command(
     try:
         table = Table(rules, names, seed, saved.state._moves if saved else [])
     except GamenightError as error:
-        raise GamenightError(f"{error}; choose who plays with --against") from None
+        if against:
+            raise
+        raise GamenightError(f"{resume}: {error}; name who plays with --against or --seat") from None
     table.notes += notes
 
     if record:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from rich.text import Text
 
@@ -17,7 +18,7 @@ _COLOURS = {
     "purple": "medium_orchid",
 }
 _MARKS = {
-    r"(?im)^(?:seat |p)\d+(?= \(you\)|:)": "bold",
+    r"(?im)^(?:seat |p)\d+(?=:)": "bold",
     r"(?i)(?:seat |p)\d+ \(you\)": "bold cyan",
     r"(?<!\S)\(\d+\)": "bold green",
     r"\[[\d ]+\]": "cyan",
@@ -54,7 +55,9 @@ class Painter:
         heading, *blocks = ([self.paint(line) for line in part.split("\n")] for part in text.split("\n\n"))
         for block, old in zip(blocks, earlier.split("\n\n")[1:], strict=False):
             _mark_changes(block, old.split("\n"))
-        rows = list(_side_by_side(blocks, width))
+        # A paragraph of one line is a remark, and would make every column as wide as itself.
+        runs = groupby(blocks, lambda block: len(block) > 1)
+        rows = [row for is_panel, run in runs for row in _side_by_side(list(run), width * is_panel)]
         if sum(len(row) + 1 for row in [heading, *rows]) > height:
             # The top will scroll away, so what the reader needs most goes last.
             rows = [*sorted(rows, key=lambda row: _OWN in row[0].plain), heading]

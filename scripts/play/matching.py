@@ -20,8 +20,9 @@ def named_move(typed: str, moves: Sequence[str]) -> str | None:
         [words == wanted for words in spelled],
         ["".join(words) == "".join(wanted) for words in spelled],
     ]
-    # A first word that all share says nothing. A number alone picks from the list.
-    if len({words[0] for words in spelled if len(words) > 1}) == 1 and wanted and not typed.isdecimal():
+    # A first word that all share may go, unless what is left could be a search or a number from the list.
+    shares_verb = len({words[0] for words in spelled if len(words) > 1}) == 1
+    if shares_verb and wanted and not typed.isdecimal() and len(moves_with(typed, moves)) < 2:
         readings.append(["".join(words[1:]) == "".join(wanted) for words in spelled])
     return next((moves[fits.index(True)] for fits in readings if sum(fits) == 1), None)
 

@@ -102,9 +102,9 @@ class Prompt:
             self._say("Type a move or its number, or: hint, rules, help, quit", style="bold")
             self._list(self._moves)
         else:
-            lead = f"Type one of {count} moves, or part of one, or: moves, hint, rules, help, quit"
-            self._say(lead, style="bold")
-            self._list(examples(self._moves, _EXAMPLES), ending="...")
+            self._say("Type a move or part of one, or: moves, hint, rules, help, quit", style="bold")
+            self._say(f"There are {count}, such as:")
+            self._list(examples(self._moves, _EXAMPLES))
 
     def _search(self, typed: str, most: int) -> None:
         if found := moves_with(typed, self._moves) if typed else self._moves:
@@ -121,7 +121,7 @@ class Prompt:
         else:
             self._say(f"{fault} `moves` lists them, and `help` the commands.", style="yellow")
 
-    def _list(self, moves: Sequence[str], remarks: Mapping[str, str] = {}, ending: str = "") -> None:
+    def _list(self, moves: Sequence[str], remarks: Mapping[str, str] = {}) -> None:
         self._listed, digits = moves, len(str(len(moves)))
         entries = [
             Text.assemble(
@@ -129,7 +129,7 @@ class Prompt:
                 self._screen.painter.paint(f"{move} {remarks.get(move, '')}".rstrip()),
             )
             for number, move in enumerate(moves, 1)
-        ] + [Text(ending)] * bool(ending)
+        ]
         column = max(map(len, entries)) + 2
         across = max(1, self._screen.terminal.width // column)
         for first in range(0, len(entries), across):

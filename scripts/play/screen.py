@@ -39,16 +39,12 @@ class Screen:
         self.terminal.say(*self._flowed("So far:", sight.history or ["nothing"]))
 
     def result(self, state: State) -> None:
-        payoffs, seats = state.payoffs(), [f"seat {seat} ({name})" for seat, name in enumerate(self._names)]
-        winners = [seat for seat, payoff in zip(seats, payoffs, strict=True) if payoff == max(payoffs)]
-        verdict = (
-            f"The winner is {winners[0]}" if len(winners) == 1 else f"A tie between {' and '.join(winners)}"
-        )
-        scores = ", ".join(f"{seat} {score}" for seat, score in zip(seats, state.scores(), strict=True))
-        self.terminal.say(
-            "", verdict + ", at the limit on the game's length" * state.is_capped + ".", style="bold"
-        )
-        self.terminal.say(f"Scores: {scores}.")
+        payoffs, scores, say = state.payoffs(), state.scores(), self.terminal.say
+        winners = [seat for seat, payoff in enumerate(payoffs) if payoff == max(payoffs)]
+        listed = " and ".join(f"seat {seat} ({self._names[seat]})" for seat in winners)
+        verdict = f"The winner is {listed}" if len(winners) == 1 else f"A tie between {listed}"
+        say(verdict + ", at the limit on the game's length" * state.is_capped + ".", style="bold")
+        say(f"Scores: {', '.join(f'{score} for seat {seat}' for seat, score in enumerate(scores))}.")
 
     def _flowed(self, title: str, history: Sequence[str]) -> list[Text]:
         """Lines break between events, never inside one."""
