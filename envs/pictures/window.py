@@ -17,6 +17,7 @@ class Window:
 
     def __init__(self, title: str, frames_a_second: float) -> None:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SIGTERM would close only the window
         from_render_extra("pygame")
         self._title, self._pause = title, 1 / frames_a_second
         self._opened = self._dismissed = False
