@@ -1,71 +1,137 @@
-"""Measures the shipped policies, and rewrites the table in docs/results.md.
-
-Finished matches are kept in runs/results.json under their checkpoint's digest, so a stopped run goes on.
-"""
+"""Measures the shipped policies, and rewrites their tables in docs/results.md and the README."""
 
 import hashlib
-import json
-import re
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any
 
-from gamenight.agents.loading import agent_names
-from gamenight.envs import Game
+import numpy as np
+from keeping import kept, write_table
+from scipy.stats import binomtest
+
+from gamenight.agents import load_agent
+from gamenight.agents.loading import _shipped_path
+from gamenight.envs import BatchEnv, Game
 from gamenight.envs.core import registry
-from gamenight.envs.core.files import write_atomically
 from gamenight.envs.core.game import variants
-from gamenight.training import evaluate
+from gamenight.training import evaluate, exploit
 
-ROOT = Path(__file__).parents[1]
-KEPT, PAGE = ROOT / "runs" / "results.json", ROOT / "docs" / "results.md"
-SEED = 20261225  # used for nothing else
-# A heading, the agent, the table that it plays, and the games.
-COLUMNS = [
-    ("`expert`", "pretrained", "expert", 4000),
-    ("`greedy`", "pretrained", "greedy", 1000),
-    ("`random`", "pretrained", "random", 400),
-    ("`search:1000`", "pretrained", "search:1000", 400),
-    ("Search on top", "search:32:pretrained", "pretrained", 200),
-]
+PAGE = "docs/results.md"
+SEED = 20261226  # used for nothing else
+ON_TOP = "search:32:pretrained"
+GAMES = {"expert": 10_000, "greedy": 2000, "random": 2000, "search:1000": 400, "staller": 2000}
+# At Code Omega, random play and search seldom crack a code, so their games run to every limit.
+FEWER = {"random": 200, "search:1000": 20}
+RACES = 20_000
+MISSING = "not measured"
+
+Result = dict[str, Any] | None
+
+
+def champions() -> list[Game]:
+    shipped = [game for name in registry.names() for game in variants(name) if _shipped_path(game).exists()]
+    return [game.with_options(split="test") if "split" in game.options else game for game in shipped]
 
 
 def tables() -> list[Game]:
-    shipped = [
-        game for name in registry.names() for game in variants(name) if "pretrained" in agent_names(game)
-    ]
-    return [game.with_options(players=count) for game in shipped for count in game.player_counts]
+    return [game.with_options(players=count) for game in champions() for count in game.player_counts]
 
 
-def key(game: Game, agent: str, against: str, games: int) -> str:
-    digest = hashlib.sha256((ROOT / "checkpoints" / f"{game.variant}.safetensors").read_bytes()).hexdigest()
-    return f"{digest[:12]} {game.variant} {game.players} {agent} {against} {games} {SEED}"
+def measured(game: Game, what: str, measure: Callable[[], Any]) -> Result:
+    digest = hashlib.sha256(_shipped_path(game).read_bytes()).hexdigest()[:12]
+    return kept(f"{game.variant} {game.players}p {what} {digest} {SEED}", measure)
 
 
-def write_page(cells: dict[str, str]) -> None:
-    heads = ["Variant", "Players", *(column[0] for column in COLUMNS)]
-    rows = [heads, ["---"] * len(heads)]
-    for game in tables():
-        figures = [cells.get(key(game, *match), "not measured") for _, *match in COLUMNS]
-        rows.append([f"`{game.variant}`", str(game.players), *figures])
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    page = re.sub(
-        r"(?s)(<!-- generated: results -->\n).*?(<!-- end -->)", rf"\1{table}\2", PAGE.read_text("utf-8")
-    )
-    write_atomically(PAGE, page.encode())
+def match(game: Game, against: str, agent: str = "pretrained") -> Result:
+    games = 200 if agent == ON_TOP else GAMES.get(against, 2000)
+    if game.name == "code_omega":
+        if against == "search:1000" and game.players > 2:
+            return None
+        games = FEWER.get(against, games)
+    what = "on-top" if agent == ON_TOP else against
+    return measured(game, f"{what} {games}", lambda: evaluate(game, agent, against, games, SEED).to_dict())
+
+
+def share(result: Result) -> str:
+    if result is None:
+        return MISSING
+    low, high = result["ci95"]
+    return f"**{100 * result['win_share']:.1f}** ({100 * low:.1f}-{100 * high:.1f})"
+
+
+def share_and_score(result: Result) -> str:
+    return share(result) + (f", {result['mean_score']:.1f}" if result else "")
+
+
+def endings(result: Result) -> str:
+    if result is None:
+        return MISSING
+    return " / ".join(f"{100 * result[kind] / result['games']:.1f}" for kind in ("wins", "draws", "losses"))
+
+
+def races(game: Game) -> dict[str, int]:
+    """Counts one-round games' races, from what each seat observes when it calls done."""
+    game = game.with_options(rounds=1)
+    agent, batch = load_agent("pretrained", game, SEED), BatchEnv(game, RACES // game.players, SEED)
+    step, playing, solved = batch.reset(), np.ones(batch.num_envs, np.bool_), 0
+    done = 2 * game.encoder().slices["strips"].shape[0] ** 2
+    while playing.any():
+        actions, seen = np.zeros(batch.num_envs, np.int64), game.encoder().unpack(step.observation)
+        actions[playing] = agent.act_batch(batch.views(playing))
+        in_time = seen["prize"] > 1 / 4  # a late call wins one die
+        solved += int((playing & (actions == done) & (seen["whole"] == 1) & in_time).sum())
+        step = batch.step(actions, where=playing)
+        playing &= ~step.done
+    return {"races": batch.num_envs * game.players, "solved": solved}
+
+
+def solved_in_time(game: Game) -> str:
+    counts = measured(game, "races", lambda: races(game))
+    if counts is None:
+        return MISSING
+    low, high = binomtest(counts["solved"], counts["races"]).proportion_ci()
+    return f"{100 * counts['solved'] / counts['races']:.2f} ({100 * low:.2f}-{100 * high:.2f})"
+
+
+def exploited(game: Game) -> list[str]:
+    def measure() -> dict[str, Any]:
+        table = game.with_options(split="all") if "split" in game.options else game
+        return exploit(table, "pretrained", {"threads": 1}, minutes=5, seed=SEED).to_dict()
+
+    result = measured(game, "exploit", measure)
+    if result is None:
+        return [MISSING] * 4
+    steps, gain = f"{result['config']['steps'] / 1e6:.1f}M", f"{100 * result['gain']:+.1f}"
+    return [steps, share(result["match"]), gain, result["verdict"]]
 
 
 def main() -> None:
-    KEPT.parent.mkdir(exist_ok=True)
-    cells = json.loads(KEPT.read_text()) if KEPT.exists() else {}
-    for _, agent, against, games in COLUMNS:
-        for game in tables():
-            name = key(game, agent, against, games)
-            if name not in cells:
-                result = evaluate(game, agent, against, games, SEED)
-                share, low, high = (f"{100 * value:.1f}" for value in (result.win_share, *result.ci95))
-                cells[name] = f"**{share}** ({low}-{high}), {result.mean_score:.1f}"
-                write_atomically(KEPT, json.dumps(cells, indent=1).encode())
-                print(name, cells[name], flush=True)
-            write_page(cells)
+    rivals = ["expert", "greedy", "random", "search:1000"]
+    rows = [["Variant", "Players", *(f"`{name}`" for name in rivals), "Search on top"]]
+    for game in tables():
+        cells = [share_and_score(match(game, name)) for name in rivals]
+        rows.append(
+            [f"`{game.variant}`", str(game.players), *cells, share(match(game, "pretrained", ON_TOP))]
+        )
+    write_table(PAGE, "matches", rows)
+
+    rows = [["Variant", "2 players against `greedy`", "2 against `expert`", "4 against `expert`"]]
+    for game in champions():
+        pairings = [(game, "greedy"), (game, "expert"), (game.with_options(players=4), "expert")]
+        rows.append([f"`{game.variant}`", *(share(match(*pairing)) for pairing in pairings)])
+    write_table("README.md", "headlines", rows)
+
+    rivals = ["expert", "staller", "pretrained"]
+    rows = [["Players", *(f"`{name}`" for name in rivals)]]
+    for game in tables():
+        if game.name == "super_hack_override":
+            rows.append([str(game.players), *(endings(match(game, name)) for name in rivals)])
+    write_table(PAGE, "draws", rows)
+
+    rows = [[f"`{game.variant}`", solved_in_time(game)] for game in champions() if game.name == "code_omega"]
+    write_table(PAGE, "races", [["Variant", "Solved in time, %"], *rows])
+
+    rows = [[f"`{game.variant}`", *exploited(game)] for game in champions()]
+    write_table(PAGE, "exploits", [["Variant", "Steps", "Exploiter's share", "Gain", "Verdict"], *rows])
 
 
 if __name__ == "__main__":

@@ -8,8 +8,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from gamenight.agents.baseline import Rate
-from gamenight.envs.core.fields import Ints
+from gamenight.envs.core.fields import Floats, Ints
 
 FINISHED = -1  # in place of a stage
 
@@ -28,8 +27,9 @@ class Boards(NamedTuple):
     points: Callable[[Any, Any], int]
     # patterns(board, setup, out) writes the ids of what the board shows, and returns their count.
     patterns: Callable[[Any, Any, Ints], int]
-    # From appraise(board, setup, tables), a board's final score, to a function that rates actions in points.
-    planner: Callable[[Callable[[Any, Any, Any], float]], Rate]
+    # From appraise(board, setup, tables), a board's final score, to a function that rates actions in points:
+    # plan(position, setup, actions, worth, tables, breadth). It may look further at `breadth` of them.
+    planner: Callable[[Callable[[Any, Any, Any], float]], Callable[[Any, Any, Ints, Floats, Any, int], None]]
 
 
 def boards_of(game: str) -> Boards | None:

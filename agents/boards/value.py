@@ -13,12 +13,12 @@ from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import compiled, kernel
 from gamenight.envs.core.seats import seat_after
-from gamenight.envs.core.streams import STREAM
 from gamenight.envs.core.threads import in_slices, usable_cores
 
 WIDTH, LINEAR = 16, 4  # units, and those of them that have no ReLU; fixed, so that the loops unroll
 GAIN, SHIFT = 0, 1  # of each unit, at a stage
 _SMALLEST_SLICE = 16
+_BREADTH = 8  # moves followed up in play; in training, more games teach more
 _LOGISTIC = 1.7  # the slope that fits a logistic curve to a normal one
 
 
@@ -55,12 +55,14 @@ class BoardValue:
         self._arrays = tuple(np.array(array, np.float32) for array in arrays)
         self._variance_to_come = np.cumsum(weights["variance"][::-1])[::-1] * score_unit**2
 
-    def rate(self, views: Views, rows: Ints, threads: int) -> Floats:
+    def rate(self, views: Views, rows: Ints, threads: int, breadth: int = 0) -> Floats:
         """The worth in points of the legal actions of those `rows` of the views."""
         worth = np.zeros(len(views.legal_actions))
         given = (views._positions, views._setups, views._setup_of, views.legal_actions, views.offsets)
         rate = _kernels(self._boards)[0]
-        in_slices(lambda part: rate(part, *given, self._layers(), worth), rows, threads, _SMALLEST_SLICE)
+        in_slices(
+            lambda part: rate(part, *given, self._layers(), breadth, worth), rows, threads, _SMALLEST_SLICE
+        )
         return worth
 
     def appraise(self, views: Views) -> tuple[Floats, Floats]:
@@ -79,7 +81,7 @@ class BoardValue:
         values = np.zeros((len(views), 2, self._seats), np.float32)
         values[:, PAYOFF] = (players * odds / odds.sum(1, keepdims=True) - 1) / (players - 1)
         values[:, MARGIN] = (players * to_come - to_come.sum(1, keepdims=True)) / ((players - 1) * self._unit)
-        return self.rate(views, np.arange(len(views)), usable_cores()), values * seated[:, None]
+        return self.rate(views, np.arange(len(views)), usable_cores(), _BREADTH), values * seated[:, None]
 
     def _layers(self) -> _Layers:
         table, by_stage, level = self._arrays
@@ -122,9 +124,9 @@ def _kernels(boards: Boards) -> tuple[Callable[..., None], Callable[..., None]]:
         legal: Ints,
         offsets: Ints,
         layers: _Layers,
+        breadth: int,
         worth: Floats,
     ) -> None:
-        stream = np.zeros(1, STREAM)
         for row in rows:
             first, last = offsets[row], offsets[row + 1]
             if first < last:
@@ -134,7 +136,7 @@ def _kernels(boards: Boards) -> tuple[Callable[..., None], Callable[..., None]]:
                     legal[first:last],
                     worth[first:last],
                     layers,
-                    stream[0],
+                    breadth,
                 )
                 best = -np.inf
                 for index in range(first, last):

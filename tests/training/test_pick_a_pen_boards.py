@@ -81,6 +81,31 @@ def test_compiled_code_and_torch_give_the_same_estimates(level):
         BoardValue("test", game, BOARDS, network.exported() | {"table": np.zeros((3, 16))}, 10.0)
 
 
+def test_following_up_every_move_is_minimax_over_the_last_three_pens():
+    game = load_game("pick_a_pen")
+    blank = {
+        name: 0 * array
+        for name, array in BoardNetwork(BOARDS.kinds(game._options), BOARDS.stages).exported().items()
+    }
+    points_alone, batch = BoardValue("test", game, BOARDS, blank, 10.0), BatchEnv(game, 3, 0, encoder=None)
+    batch.reset()
+    for _ in range(22):  # four rolls of five pens, and two of the next
+        batch.step(batch.sample_actions())
+
+    def margin(state, action, picks):
+        state = state.clone()
+        state.apply(action)
+        if picks == 1:
+            return state.scores()[0] - state.scores()[1]
+        return (max, min)[state.player](margin(state, reply, picks - 1) for reply in state.legal_actions())
+
+    states = [batch.state(index) for index in range(3)]
+    margins = [np.array([margin(state, action, 3) for action in state.legal_actions()]) for state in states]
+    expected = np.concatenate([row - row.max() for row in margins])
+    np.testing.assert_allclose(points_alone.rate(batch.views(), np.arange(3), 1, breadth=80), expected)
+    assert not np.allclose(points_alone.rate(batch.views(), np.arange(3), 1), expected)
+
+
 def test_returns_follow_a_seats_own_points_past_decisions_without_an_estimate():
     movers, estimates = np.array([[0, 0, 1, 0, 1]]).T, np.array([[8, np.nan, 5, 6, 9]], np.float32).T
     gains = np.array([[1, 0], [2, 0], [0, 3], [4, 0]], np.float32)[:, None]

@@ -1,10 +1,26 @@
 """Pick a Pen's hand-written players."""
 
+from typing import Any
+
 from gamenight.agents.baseline import Baseline
 from gamenight.agents.baselines.pick_a_pen import appraisal, greedy
 from gamenight.agents.baselines.pick_a_pen.draft import drafter
+from gamenight.envs.core.fields import Floats, Ints
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.streams import Stream
+from gamenight.envs.pick_a_pen.position import Position, Setup
+
+_plan = drafter(appraisal.appraise)
+
+
+@compiled
+def _expert(
+    position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any, stream: Stream
+) -> None:
+    _plan(position, setup, actions, worth, tables, 0)
+
 
 BASELINES = {
     "greedy": Baseline(0, greedy.rate),
-    "expert": Baseline(0, drafter(appraisal.appraise), appraisal.tables_for),
+    "expert": Baseline(0, _expert, appraisal.tables_for),
 }

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.agents.baseline import Rate
 from gamenight.envs.core.bits import has, size
 from gamenight.envs.core.fields import Floats, Ints, Records, dtype_of
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.seats import seat_after
-from gamenight.envs.core.streams import Stream
 from gamenight.envs.pick_a_pen.position import (
     MAX_PLAYERS,
     PENS,
@@ -26,6 +24,9 @@ from gamenight.envs.pick_a_pen.rules import pens_left
 from gamenight.envs.pick_a_pen.sheets import score_through, write
 
 _SHEET = dtype_of(Sheet)
+_BEHIND = 0.01  # points by which a move that was not followed up stays behind those that were
+
+Plan = Callable[[Position, Setup, Ints, Floats, Any, int], None]
 
 
 @compiled
@@ -46,8 +47,21 @@ def _draft(gains: Floats, on_table: int, picks: int, players: int) -> Floats:
     return totals
 
 
-def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Rate:
-    """A player that goes by `appraise(sheet, setup, tables)`, an estimate of a sheet's final score."""
+@compiled
+def _best_without(worth: Floats, second_thoughts: Floats) -> int:
+    best = -1
+    for index in range(len(worth)):
+        if np.isnan(second_thoughts[index]) and (best < 0 or worth[index] > worth[best]):
+            best = index
+    return best
+
+
+def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
+    """A player that goes by `appraise(sheet, setup, tables)`, an estimate of a sheet's final score.
+
+    It takes each pen's gain to be what it is now. Only for its `breadth` best moves does it ask how the
+    pens that it may yet get would fit the sheet that the move leaves.
+    """
 
     @compiled
     def after_scoring(
@@ -60,14 +74,17 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Rate:
     @compiled
     def after_writing(
         sheet: Sheet, setup: Setup, row: int, column: int, number: int, pen: int, tables: Any, trial: Records
-    ) -> float:
+    ) -> tuple[float, int]:
+        """The sheet's worth, and the lines that are best scored by choice."""
         trial[0] = sheet
         scorable = write(trial[0], setup, row, column, number, pen)
-        best = appraise(trial[0], setup, tables)
+        best, chosen = appraise(trial[0], setup, tables), 0
         for lines in range(1, SCORING_CHOICES):
             if lines & scorable == lines:
-                best = max(best, after_scoring(trial[0], setup, row, column, lines, tables, trial))
-        return best
+                worth = after_scoring(trial[0], setup, row, column, lines, tables, trial)
+                if worth > best:
+                    best, chosen = worth, lines
+        return best, chosen
 
     @compiled
     def best_cell(sheet: Sheet, setup: Setup, number: int, pen: int, tables: Any, trial: Records) -> float:
@@ -75,14 +92,33 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Rate:
         for row in range(setup.rows):
             for column in range(setup.columns):
                 if sheet.number[row, column] == 0:
-                    best = max(best, after_writing(sheet, setup, row, column, number, pen, tables, trial))
+                    best = max(best, after_writing(sheet, setup, row, column, number, pen, tables, trial)[0])
         return best
 
     @compiled
-    def rate(
-        position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any, stream: Stream
+    def follow_up(
+        position: Position, setup: Setup, action: int, gains: Floats, picks: int, tables: Any, trial: Records
+    ) -> float:
+        """A move's worth, with the mover's gains found anew on the sheet that it leaves."""
+        pen, row, column = split_take(setup, action)
+        own, on_table = position.sheets[position.turn], 1 << pen
+        worth, lines = after_writing(own, setup, row, column, position.pens[pen], pen, tables, trial)
+        trial[2] = trial[0]
+        if lines:
+            score_through(trial[2], setup, row, column, lines)
+        for other in range(PENS):
+            if other != pen and position.pens[other]:
+                on_table |= 1 << other
+                gains[0, other] = (
+                    best_cell(trial[2], setup, position.pens[other], other, tables, trial) - worth
+                )
+        return float(worth + _draft(gains, on_table, picks, setup.players)[on_table ^ 1 << pen, 0])
+
+    @compiled
+    def plan(
+        position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any, breadth: int
     ) -> None:
-        own, trial = position.sheets[position.turn], np.empty(2, _SHEET)
+        own, trial = position.sheets[position.turn], np.empty(3, _SHEET)
         if position.scorable:
             for index in range(len(actions)):
                 lines = actions[index] - takes(setup)
@@ -91,7 +127,7 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Rate:
         gains, on_table = np.full((MAX_PLAYERS, PENS), -np.inf), 0
         for index in range(len(actions)):
             pen, row, column = split_take(setup, actions[index])
-            worth[index] = after_writing(own, setup, row, column, position.pens[pen], pen, tables, trial)
+            worth[index] = after_writing(own, setup, row, column, position.pens[pen], pen, tables, trial)[0]
             gains[0, pen] = max(gains[0, pen], worth[index])
             on_table |= 1 << pen
         picks = min(pens_left(position), (cells(setup) - own.filled) * setup.players - position.turn)
@@ -104,5 +140,16 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Rate:
         totals = _draft(gains, on_table, picks, setup.players)
         for index in range(len(actions)):
             worth[index] += totals[on_table ^ 1 << split_take(setup, actions[index])[0], 0]
+        if breadth and picks > setup.players:
+            second_thoughts, least, change = np.full(len(actions), np.nan), np.inf, np.inf
+            for _ in range(min(breadth, len(actions))):
+                best = _best_without(worth, second_thoughts)
+                second_thoughts[best] = follow_up(position, setup, actions[best], gains, picks, tables, trial)
+                least = min(least, second_thoughts[best])
+                change = least - worth[best] - _BEHIND
+            for index in range(len(actions)):
+                worth[index] = (
+                    worth[index] + change if np.isnan(second_thoughts[index]) else second_thoughts[index]
+                )
 
-    return rate
+    return plan

@@ -1,0 +1,34 @@
+"""What the measuring scripts share: finished measurements, and the generated tables of a page."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gamenight.envs.core.files import write_atomically
+
+ROOT = Path(__file__).parents[1]
+KEPT = ROOT / "runs" / "results"
+
+
+def kept(name: str, measure: Callable[[], Any] | None = None) -> Any:
+    """A measurement is made once, so a stopped script goes on. None if it has not been made.
+
+    The script's arguments, if any, are words that a name must have to be measured now.
+    """
+    path = KEPT / f"{name.replace(' ', '-').replace(':', '_')}.json"
+    if measure and not path.exists() and set(sys.argv[1:]) <= set(name.split()):
+        print(name, flush=True)
+        KEPT.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, json.dumps(measure()).encode())
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def write_table(page: str, marker: str, rows: Sequence[Sequence[str]]) -> None:
+    """Replaces what follows `<!-- generated: marker -->`. The first row holds the headings."""
+    table = "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
+    block = rf"(?s)(<!-- generated: {marker} -->\n).*?(<!-- end -->)"
+    text = re.sub(block, lambda found: found[1] + table + found[2], (ROOT / page).read_text("utf-8"))
+    write_atomically(ROOT / page, text.encode())
