@@ -17,6 +17,10 @@ GameOptions = Annotated[
     typer.Option("-o", "--option", metavar="KEY=VALUE", help="A game option. Repeat it for more."),
 ]
 Seed = Annotated[int, typer.Option(help="Decides the dice and the agents' own choices.")]
+RayAddress = Annotated[
+    str | None,
+    typer.Option(help="Run on this Ray cluster: its head's HOST:PORT, auto, or local to start one."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 

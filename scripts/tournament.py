@@ -8,7 +8,16 @@ from typing import Annotated
 
 import typer
 
-from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
+from gamenight.scripts.arguments import (
+    AGENTS,
+    AsJson,
+    GameName,
+    GameOptions,
+    Players,
+    RayAddress,
+    Seed,
+    chosen_game,
+)
 from gamenight.scripts.output import print_table, progress_bar
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files
 from gamenight.training import AgentError, TournamentResult, tournament
@@ -26,6 +35,7 @@ def command(
     seed: Seed = 0,
     anchor: Annotated[str, typer.Option(help="The agent rated 0. It joins if it is not listed.")] = "random",
     workers: Annotated[int | None, typer.Option(help="Processes; one a core by default.")] = None,
+    ray_address: RayAddress = None,
     out: Annotated[
         Path | None,
         typer.Option(help="A folder for the progress, results.json, results.csv and report.html."),
@@ -60,6 +70,7 @@ def command(
                 *(table, agents, games, seed),
                 anchor=anchor,
                 workers=workers,
+                ray_address=ray_address,
                 out=out,
                 resume=resume,
                 record=record,

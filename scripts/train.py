@@ -9,7 +9,7 @@ import typer
 from gamenight.agents.baselines import baselines_of
 from gamenight.envs import load_game
 from gamenight.envs.core.streams import derive_seed
-from gamenight.scripts.arguments import GameName, GameOptions, game_options
+from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
 from gamenight.scripts.output import print_matches, progress_bar
 from gamenight.training import MatchResult, Progress, Run, evaluate, train
 from gamenight.training.config import TrainConfig
@@ -35,9 +35,20 @@ def command(
         str | None, typer.Option(help="selfplay, lookahead or sb3; the config's by default.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Above 1, Ray processes that share the work; here, without an address.")
+    ] = None,
+    ray_address: RayAddress = None,
 ) -> None:
     """Train a policy, then show how it fares against the baselines."""
-    flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed, "device": device}
+    flags = {
+        "algo": algo,
+        "minutes": minutes,
+        "steps": steps,
+        "seed": seed,
+        "device": device,
+        "workers": workers,
+    }
     given = {key: value for key, value in flags.items() if value is not None}
     asked = asked_for(game, config, given | {"options": game_options(option, players)})
     out = out or Path("runs") / load_game(game, **asked["options"]).variant
@@ -46,6 +57,7 @@ def command(
             run = train(
                 game,
                 asked,
+                ray_address=ray_address,
                 out=out,
                 resume=resume,
                 overwrite=overwrite,

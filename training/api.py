@@ -57,6 +57,8 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     device: str | None = None,
+    workers: int | None = None,
+    ray_address: str | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -65,6 +67,7 @@ def train(
     """Trains a policy, for every player count unless `players` was given among the game's options.
 
     `config` is a TOML file or a dict, laid over the variant's shipped config. Only `out` is written to.
+    Several `workers` run on Ray: at `ray_address`, or else on this machine.
     """
     named = encoder if isinstance(encoder, str) else None
     keys = {
@@ -73,6 +76,7 @@ def train(
         "steps": steps,
         "seed": seed,
         "device": device,
+        "workers": workers,
         "encoder": named,
     }
     asked = asked_for(game, config, {key: value for key, value in keys.items() if value is not None})
@@ -80,9 +84,8 @@ def train(
     from gamenight.training.launch import launch
 
     own_encoder = None if isinstance(encoder, str) else encoder
-    return launch(
-        asked, network, own_encoder, None if out is None else Path(out), resume, overwrite, progress
-    )
+    folder = None if out is None else Path(out)
+    return launch(asked, network, own_encoder, folder, resume, overwrite, progress, ray_address=ray_address)
 
 
 def load_policy(

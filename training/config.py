@@ -14,11 +14,12 @@ from gamenight.envs.core.threads import MAX_THREADS
 
 MAX_CONFIG_BYTES = 2**20
 BUDGET = ("minutes", "steps")
-# What may change when a run is resumed: none of it alters what is learned from a given number of steps.
+# What may change when a run is resumed: none of it alters how well a given number of steps is learned from.
 FREE_ON_RESUME = (
     *BUDGET,
     "device",
     "threads",
+    "workers",
     "save_seconds",
     "check_seconds",
     "check_games",
@@ -67,7 +68,13 @@ class TrainConfig(Settings):
         description="Where the network runs: `cpu`, `cuda`, `cuda:1`, `mps` or `auto`.",
     )
     threads: int | None = Field(
-        None, ge=1, le=MAX_THREADS, description="CPU threads; by default one a core, up to 4."
+        None,
+        ge=1,
+        le=MAX_THREADS,
+        description="CPU threads; by default one a core, up to 4. On Ray, each worker's; by default 1.",
+    )
+    workers: int = Field(
+        1, ge=1, le=1024, description="Above 1, Ray processes that split the games and each minibatch."
     )
 
     encoder: str = Field("features", title="an encoder's name", description="`features` or `raw`.")

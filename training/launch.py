@@ -1,7 +1,7 @@
 """Starting or resuming a run. Everything is checked before anything in its folder changes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,10 @@ from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.api import Progress, Run
 from gamenight.training.boards import BoardLearner
+from gamenight.training.cluster.address import LOCAL, checked_address, require_ray
 from gamenight.training.learner import Learner, checked_device
 from gamenight.training.lookahead.learner import LookaheadLearner
-from gamenight.training.plan import Plan, make_plan, new_config, resumed_config
+from gamenight.training.plan import Plan, check_for_ray, make_plan, new_config, resumed_config
 from gamenight.training.run_folder import RunFolder
 from gamenight.training.self_play import SelfPlay
 from gamenight.training.session import Session
@@ -34,6 +35,7 @@ def launch(
     progress: Callable[[Progress], None] | None = None,
     opponents: Sequence[Agent] = (),
     start: Tensors | None = None,
+    ray_address: str | None = None,
 ) -> Run:
     """`opponents` stand in for those that the config names, and `start` holds weights to begin from."""
     if resume and (overwrite or out is None):
@@ -43,6 +45,13 @@ def launch(
     plan = make_plan(
         resumed_config(asked, stored["config"]) if stored else new_config(asked), network, encoder
     )
+    address = None
+    if plan.config.workers > 1 or ray_address is not None:
+        if opponents or start is not None:
+            raise GamenightError("an exploiter does not train on Ray; leave out the workers")
+        check_for_ray(plan.config)
+        require_ray("pandas", "pyarrow")
+        address = checked_address(LOCAL if ray_address is None else ray_address)
     checked_device(plan.config.device)
     for part in ("network", "encoder") if stored else ():
         if stored and stored[part] != getattr(plan.description(0), part):
@@ -52,19 +61,24 @@ def launch(
     seed = derive_seed(plan.config.seed, "opponents")
     opponents = opponents or [load_agent(name, plan.games[0], seed) for name in plan.config.fixed_opponents]
 
-    with folder.claimed() if folder else nullcontext(), _torch_borrowed(plan.threads_each):
+    with (
+        folder.claimed() if folder else nullcontext(),
+        _torch_borrowed(plan.threads_each),
+        ExitStack() as held,
+    ):
         if folder and folder.holds_a_run() and not (resume or overwrite):
             raise GamenightError(
                 f"{out} already holds a run: resume it, overwrite it, or choose another folder"
             )
-        session = Session(plan, _learner(plan, opponents, start), folder, progress, 0.0)
+        learner = _on_ray(plan, opponents, address, held) if address else _learner(plan, opponents, start)
+        session = Session(plan, learner, folder, progress, 0.0)
         if folder and resume:
             state, stored = folder.last_save()  # again, now that nobody else can be saving
             session.learner.restore(state)
             session.seconds = stored["seconds"]
         session.warm_up()
         metrics = session.run()
-    agent = session.agent(plan.games[0], derive_seed(plan.config.seed, "agent"))
+        agent = session.agent(plan.games[0], derive_seed(plan.config.seed, "agent"))
     return Run(
         agent, out, plan.config.model_dump(mode="json"), session.learner.steps, session.seconds, metrics
     )
@@ -80,6 +94,13 @@ def _learner(plan: Plan, opponents: Sequence[Agent], start: Tensors | None) -> L
             return BoardLearner(plan, boards, opponents, start)
         return LookaheadLearner(plan, opponents, start)
     return SelfPlay(plan, opponents, start)
+
+
+def _on_ray(plan: Plan, opponents: Sequence[Agent], address: str, held: ExitStack) -> Learner:
+    from gamenight.training.cluster.crew import ray_crew
+    from gamenight.training.cluster.learner import RemoteLearner
+
+    return RemoteLearner(plan, held.enter_context(ray_crew(plan, opponents, address)))
 
 
 @contextmanager

@@ -23,7 +23,10 @@ LEAST_SPREAD = 0.05
 
 class Learner(Protocol):
     steps: int  # decisions played so far
-    policy: Network  # what is saved and evaluated
+
+    @property
+    def policy(self) -> Network:
+        """What is saved and evaluated."""
 
     def warm_up(self) -> None:
         """Compiles all that `iterate` needs, and changes nothing that it will learn."""
@@ -44,6 +47,7 @@ class NetworkLearner(ABC):
 
     def __init__(self, plan: Plan, network: Network, seating: Seating, start: Tensors | None) -> None:
         self.steps, self._plan, self._network, self._seating = 0, plan, network, seating
+        self._stride = plan.config.num_envs * plan.config.horizon  # the steps in an iteration
         if start is not None:
             network.adopt(start)
         self.policy = copy.deepcopy(network)
@@ -85,9 +89,8 @@ class NetworkLearner(ABC):
             )
 
     def _count_iteration(self) -> None:
-        config = self._plan.config
-        self.steps += config.num_envs * config.horizon
-        follow(self.policy, self._network, config.averaging * self.steps / (config.num_envs * config.horizon))
+        self.steps += self._stride
+        follow(self.policy, self._network, self._plan.config.averaging * self.steps / self._stride)
 
 
 def follow(mean: Network, network: Network, iterations: float) -> None:

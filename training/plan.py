@@ -24,6 +24,8 @@ from gamenight.training.config import BUDGET, FREE_ON_RESUME, TrainConfig, layer
 if TYPE_CHECKING:
     from torch import nn
 
+_LEAST_SHARE = 8  # of the games, and of a minibatch, for each worker
+
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
@@ -70,7 +72,7 @@ class Plan:
             network=built_in if self.network is None else CUSTOM + type(self.network).__name__,
             temperature=float(has_secrets) if config.temperature is None else config.temperature,
             steps=steps,
-            config=config.model_dump(mode="json"),
+            config=config.model_dump(mode="json", exclude={"workers"} if config.workers == 1 else None),
         )
 
 
@@ -158,6 +160,18 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
     if config.algo == "lookahead":
         _check_for_lookahead(plan)
     return plan
+
+
+def check_for_ray(config: TrainConfig) -> None:
+    if config.algo != "selfplay":
+        raise GamenightError(f"only algo selfplay trains on Ray, not {config.algo}; leave out the workers")
+    if config.device.strip().lower() not in ("cpu", "auto"):
+        raise GamenightError(f"Ray's workers train on the cpu, not {quote(config.device)}")
+    if min(config.num_envs, config.minibatch) < (least := _LEAST_SHARE * config.workers):
+        raise GamenightError(
+            f"{config.workers} workers need num_envs and minibatch of at least {least}, "
+            f"not {config.num_envs} and {config.minibatch}: both are split among them"
+        )
 
 
 def _check_for_lookahead(plan: Plan) -> None:

@@ -1,7 +1,7 @@
 """Masked PPO in self-play, with one policy for all seats."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -27,7 +27,7 @@ from gamenight.training.networks import Inputs, Network, load_weights
 from gamenight.training.plan import Plan
 from gamenight.training.seating import Seating
 
-_LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
+LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 
 
 class SelfPlay(NetworkLearner):
@@ -51,7 +51,7 @@ class SelfPlay(NetworkLearner):
     def iterate(self) -> dict[str, float]:
         rollout, fading = self._in_hand or self._play(self.steps), self._config.fading(self.steps)
         self._actor.load_state_dict(self._network.state_dict())
-        self._before_it, later = self._seating.state(), self.steps + len(rollout.choices)
+        self._before_it, later = self._seating.state(), self.steps + self._stride
         losses, self._in_hand = together(
             lambda: self._learn(rollout, fading), lambda: self._play(later), self._plan.threads
         )
@@ -70,16 +70,23 @@ class SelfPlay(NetworkLearner):
         errors = (rollout.returns - rollout.values)[:, :, 0]
         advantages = errors[:, PAYOFF] + score_weight * errors[:, MARGIN]
         losses = []
-        if len(rollout.learners) > 1:
-            advantages -= advantages[rollout.learners].mean()
-            advantages /= max(float(advantages[rollout.learners].std()), LEAST_SPREAD)
-            self._network.train()
-            for chosen in self._minibatches(rollout.learners, rng):
-                losses.append(self._descend(rollout, chosen, advantages, entropy_weight))
-        means = dict(zip(_LOSSES, torch.stack(losses).mean(0).tolist(), strict=True)) if losses else {}
+        self._network.train()
+        for chosen in self._standardised(advantages, rollout.learners, rng):
+            losses.append(self._backward(rollout, chosen, advantages, entropy_weight))
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), config.max_gradient, foreach=True)
+            self._optimiser.step()
+        means = dict(zip(LOSSES, torch.stack(losses).mean(0).tolist(), strict=True)) if losses else {}
         return means | {"learning_rate": config.learning_rate * fading}
 
-    def _descend(self, rollout: Rollout, chosen: Ints, advantages: Floats, entropy_weight: float) -> Tensor:
+    def _standardised(self, advantages: Floats, learners: Ints, rng: np.random.Generator) -> Iterator[Ints]:
+        """The minibatches, once `advantages` has been standardised in place."""
+        if len(learners) > 1:
+            advantages -= advantages[learners].mean()
+            advantages /= max(float(advantages[learners].std()), LEAST_SPREAD)
+            yield from self._minibatches(learners, rng)
+
+    def _backward(self, rollout: Rollout, chosen: Ints, advantages: Floats, entropy_weight: float) -> Tensor:
+        """Leaves the gradients in the network, and returns the `LOSSES`."""
         config, inputs = self._config, Inputs.of(rollout.decisions.select(chosen), self._device)
         choices, old_log_odds, returns, players, advantage = (
             torch.from_numpy(array[chosen]).to(self._device)
@@ -97,8 +104,6 @@ class SelfPlay(NetworkLearner):
 
         self._optimiser.zero_grad()
         (policy_loss + config.value_weight * value_loss - entropy_weight * entropy).backward()
-        torch.nn.utils.clip_grad_norm_(self._network.parameters(), config.max_gradient, foreach=True)
-        self._optimiser.step()
         with torch.no_grad():
             return torch.stack(
                 [

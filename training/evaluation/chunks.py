@@ -10,7 +10,7 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from typing import NamedTuple
 
@@ -67,25 +67,31 @@ def play_chunk(chunk: Chunk, players: list[Player] | None = None) -> Outcome:
     return Outcome(chunk.names, tallies, b"".join(lines), failure)
 
 
-def _play_elsewhere(pickled: bytes) -> Outcome | None:
+def play_elsewhere(pickled: bytes, specs: tuple[str, str] | None = None) -> Outcome | None:
     """None if the game or an agent exists only in the first process, as one defined in a notebook does."""
     with contextlib.redirect_stdout(sys.stderr):
         try:
             chunk = pickle.loads(pickled)
-            players = _seated(chunk)
+            players = _seated(chunk._replace(specs=specs) if specs else chunk)
         except Exception:
             return None
         return play_chunk(chunk, players)
 
 
-def play_on(executor: Executor, chunks: Iterator[Chunk], ahead: int) -> Iterator[Outcome]:
+def in_order(
+    start: Callable[[Chunk], Callable[[], Outcome | None]], chunks: Iterator[Chunk], ahead: int
+) -> Iterator[Outcome]:
     """Outcomes in the chunks' order, with at most `ahead` of them under way or waiting."""
-    started = ((chunk, executor.submit(_play_elsewhere, pickle.dumps(chunk))) for chunk in chunks)
+    started = ((chunk, start(chunk)) for chunk in chunks)
     waiting = deque(itertools.islice(started, ahead))
     while waiting:
-        chunk, future = waiting.popleft()
-        yield future.result() or play_chunk(chunk)
+        chunk, finish = waiting.popleft()
+        yield finish() or play_chunk(chunk)
         waiting.extend(itertools.islice(started, 1))
+
+
+def play_on(executor: Executor, chunks: Iterator[Chunk], ahead: int) -> Iterator[Outcome]:
+    return in_order(lambda chunk: executor.submit(play_elsewhere, pickle.dumps(chunk)).result, chunks, ahead)
 
 
 def play_chunks(chunks: Iterator[Chunk], workers: int, eager: bool) -> Generator[Outcome, None, None]:

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,7 +19,9 @@ from gamenight.envs.core.game import as_game
 from gamenight.envs.core.records import open_records
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.core.threads import MAX_THREADS, usable_cores
-from gamenight.training.evaluation.chunks import Chunk, play_chunks
+from gamenight.training.cluster.address import checked_address, require_ray
+from gamenight.training.cluster.parcels import Parcel
+from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunks
 from gamenight.training.evaluation.matches import load_player, rounds_for
 from gamenight.training.evaluation.ratings import Rating, rate
 from gamenight.training.evaluation.standings import (
@@ -171,6 +173,28 @@ def _begin(schedule: _Schedule, out: Path | None, resume: bool) -> tuple[Standin
     return Standings(plan, {}), open_records(record) if record else None
 
 
+def _playing(
+    schedule: _Schedule, workers: int | None, ray_address: str | None, cleanup: ExitStack
+) -> Callable[[Iterator[Chunk]], Generator[Outcome, None, None]]:
+    named = {name: spec for name, spec in schedule.specs.items() if isinstance(spec, str | os.PathLike)}
+    objects = [name for name in schedule.specs if name not in named]
+    if ray_address is None:
+        processes = 1 if objects else workers or usable_cores()
+        return lambda chunks: play_chunks(chunks, processes, workers is not None)
+    if objects:
+        raise GamenightError(
+            f"on Ray an agent is a name, a path or module:factory, but {quote(objects[0])} is an object"
+        )
+    require_ray()
+    address = checked_address(ray_address)
+    from gamenight.training.cluster.connection import connected
+    from gamenight.training.cluster.tasks import play_on_ray
+
+    cleanup.enter_context(connected(address, usable_cores()))
+    parcels = {name: Parcel.of(spec, schedule.players[name].agent) for name, spec in named.items()}
+    return lambda chunks: play_on_ray(chunks, parcels, workers)
+
+
 def tournament(
     game: Game | str,
     agents: Iterable[AgentSpec] | Mapping[str, AgentSpec],
@@ -179,6 +203,7 @@ def tournament(
     *,
     anchor: str = "random",
     workers: int | None = None,
+    ray_address: str | None = None,
     out: Location | None = None,
     resume: bool = False,
     record: Location | None = None,
@@ -187,18 +212,15 @@ def tournament(
     """Plays a match of `games` for each pairing, and rates the agents. `anchor`, rated 0, joins if absent.
 
     Agents given by name, path or `module:factory` play on `workers` processes, by default one a core, which
-    changes no result. If any is an object, this process plays everything. `out` is a folder that keeps the
-    progress for `resume`. `progress` is told the games done, and their total. If an agent fails,
-    `AgentError.result` has what was finished.
+    changes no result. If any is an object, this process plays everything. With `ray_address`, Ray tasks play
+    instead. `out` is a folder that keeps the progress for `resume`. `progress` is told the games done, and
+    their total. If an agent fails, `AgentError.result` has what was finished.
     """
     game, seed = as_game(game), checked_seed(seed)
     rounds = rounds_for(games, game)
-    processes = usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
+    workers = None if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
     folder, record = (None if path is None else Path(path) for path in (out, record))
     schedule = _Schedule(game, *_entrants(agents, str(anchor), game, seed), rounds, seed, record)
-    if not all(isinstance(spec, str | os.PathLike) for spec in schedule.specs.values()):
-        processes = 1
-    standings, records = _begin(schedule, folder, resume)
     total, next_save = len(schedule.pairings) * rounds * game.players, 0.0
 
     def save() -> None:
@@ -208,12 +230,14 @@ def tournament(
         next_save = time.monotonic() + _SAVE_SECONDS
 
     with ExitStack() as cleanup:
+        play = _playing(schedule, workers, ray_address, cleanup)
+        standings, records = _begin(schedule, folder, resume)
         if records:
             cleanup.enter_context(records)
         save()
         cleanup.callback(save)
         chunks = itertools.islice(schedule.chunks(), standings.chunks, None)
-        for outcome in cleanup.enter_context(closing(play_chunks(chunks, processes, workers is not None))):
+        for outcome in cleanup.enter_context(closing(play(chunks))):
             if records:
                 records.write(outcome.records)
                 records.flush()

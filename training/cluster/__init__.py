@@ -1,0 +1,1 @@
+"""Training and tournaments on Ray. Only `connection`, `crew` and `tasks` import it."""

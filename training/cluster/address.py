@@ -1,0 +1,35 @@
+"""What can be refused before Ray is imported."""
+
+import socket
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from gamenight.envs import GamenightError
+from gamenight.envs.core.errors import quote
+
+LOCAL, AUTO = "local", "auto"
+_CONNECT_SECONDS = 5
+
+
+def require_ray(*others: str) -> None:
+    if missing := [name for name in ("ray", *others) if not find_spec(name)]:
+        raise GamenightError(f'running on Ray needs {", ".join(missing)}: pip install "gamenight[ray]"')
+
+
+def checked_address(given: object) -> str:
+    """Ray itself would go on trying for minutes where nothing listens."""
+    address = given.strip().lower() if isinstance(given, str) else ""
+    if address in (LOCAL, AUTO):
+        return address
+    try:
+        parts = urlsplit(f"//{address}")
+        if not (parts.hostname and parts.port and parts.netloc == address and parts.username is None):
+            raise ValueError
+        socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+    except ValueError:
+        raise GamenightError(
+            f"a Ray address is its head's HOST:PORT, auto or local, not {quote(given)}"
+        ) from None
+    except OSError as error:
+        raise GamenightError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
+    return address
