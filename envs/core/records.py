@@ -179,7 +179,9 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 def _tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     tidy: dict[str, Any] = {}
     for key, value in pairs:
-        if tidy.setdefault(key.strip().lower(), value) != value:
+        if (
+            first := tidy.setdefault(key.strip().lower(), value)
+        ) is not value and first != value:  # NaN != NaN
             raise GamenightError(f"{quote(key)} is given twice")
     return tidy
 

@@ -105,6 +105,7 @@ def test_a_wrong_move_is_named_by_line_and_number_after_the_games_before_it(text
     [
         ({"format": 2}, "its format is 2, and this release reads up to 1"),
         ({"format": True}, "its format is True"),
+        ({"format": float("nan")}, "its format is nan"),
         ({"game": "chess"}, "unknown game 'chess'"),
         ({"game_version": 1}, "it is of pick_a_pen-v1"),
         ({"options": {"players": 9}}, "pick_a_pen option players must be"),

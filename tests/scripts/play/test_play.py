@@ -8,6 +8,7 @@ import pytest
 from gamenight.agents import load_agent, loading
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import load_game, make, read_records
+from gamenight.envs.core.streams import streams_from
 from gamenight.scripts.play import saving
 from gamenight.scripts.play.board import Painter
 from gamenight.scripts.play.champion import Champion, hint
@@ -193,15 +194,34 @@ def test_a_hint_leads_with_the_champions_move_and_follows_the_score(typing):
 def test_a_sampling_champion_gives_its_odds_and_a_win_share_for_any_table():
     game = load_game("pick_a_pen", players=4)
     trained = load_agent("pretrained", game).checkpoint
-    changes = {"temperature": 0.5, "config": {"discount": 0.9}}
-    trained = trained._replace(description=trained.description.model_copy(update=changes))
+    trained = trained._replace(description=trained.description.model_copy(update={"temperature": 0.5}))
     scores, values = np.full(80, -99.0), np.zeros((1, 2, 4))
     scores[[1, 0]], values[0, 0, 0] = (np.log(3) / 2, 0), 0.2
     agent = PolicyAgent("mine", game, 0, trained, forward=lambda decisions: (scores, values))
     state = scene("pick_a_pen", "pen red 1; pen orange 1; pen green 1; pen blue 1; pen purple 1", players=4)
     lines, moves = hint(Champion("mine", agent, []), state.view(0))
-    assert "winning at 40%. It discounts a distant win" in lines[0]
+    assert "winning at 40%." in lines[0]
     assert list(moves.items())[:2] == [("take red r1c2", "(75%)"), ("take red r1c1", "(25%)")]
+
+
+@pytest.mark.parametrize(("seat", "chance"), [(0, "1%"), (1, "99%")])
+def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chance):
+    def undecided(decisions):
+        return np.zeros(len(decisions.legal_actions)), np.zeros((len(decisions.observation), 2, 4))
+
+    expert, state = load_agent("expert", game, seed=0), game.new_state()
+    trained = load_agent("pretrained", game).checkpoint
+    trained = trained._replace(
+        description=trained.description.model_copy(update={"config": {"discount": 0.9}})
+    )
+    stream = streams_from([0])
+    for decision in range(30 + seat):
+        state._settle(stream)
+        state.apply(expert.act(state.view(1)) if decision % 2 else state.legal_actions()[0])
+    state._settle(stream)
+    assert state.scores()[1] > state.scores()[0] + 12
+    agent = PolicyAgent("mine", game, 0, trained, forward=undecided)
+    assert f"winning at {chance}." in hint(Champion("mine", agent, []), state.view(seat)).lines[0]
 
 
 @pytest.mark.parametrize(

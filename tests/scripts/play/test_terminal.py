@@ -58,7 +58,7 @@ class Person:
         ("pick_a_pen --against pretrained --seat 1", "quit\r"),
         ("penk", "\x04"),
         ("super_hack_override --against human --against greedy -o max_turns=40", "QUIT\r"),
-        ("code_omega -o rounds=2", "\x04"),
+        ("code_omega -o side=hard -o rounds=2", "\x04"),
     ],
     ids=lambda value: value.split()[0].strip("\x04") or "ctrl-d",
 )
