@@ -24,16 +24,14 @@ class Screen:
     def show(self, sight: Sight, earlier: Sight | None, news_title: str, title: str = "") -> None:
         """`earlier` is what the same seat saw before. Its news are cut short only in a terminal."""
         terminal = self.terminal
-        terminal.new_page()
         seats = ", ".join(f"{seat} {name}" for seat, name in enumerate(self._names))
-        terminal.say(f"{title}Seats: {seats}", style="dim")
         room = terminal.height - _LINES_BELOW_BOARD
-        terminal.say(*self.painter.board(sight.board, earlier.board if earlier else "", terminal.width, room))
+        board = self.painter.board(sight.board, earlier.board if earlier else "", terminal.width, room)
         news = sight.history[len(earlier.history) if earlier else 0 :]
         lines = self._flowed(f"{news_title}:", news or ["nothing"])
         if terminal.is_live and len(lines) > _MOST_NEWS_LINES:
             lines[: 1 - _MOST_NEWS_LINES] = [Text(f"{news_title}, in part:", "bold")]
-        terminal.say(*lines)
+        terminal.page(Text(f"{title}Seats: {seats}", "dim"), *board, *lines)
 
     def history(self, sight: Sight) -> None:
         self.terminal.say(*self._flowed("So far:", sight.history or ["nothing"]))

@@ -34,6 +34,9 @@ class Sitting:
             self._screen.result(table.state)
         except (QuitError, EOFError):
             pass
+        except KeyboardInterrupt:
+            print()  # to get off the line with the ^C
+            raise
         finally:
             if self._hands_over and not table.state.is_terminal:
                 self._terminal.forget()

@@ -63,15 +63,17 @@ class Terminal:
             typed = input(prompt).removeprefix("\ufeff").strip()
         except UnicodeDecodeError:
             typed = "\N{REPLACEMENT CHARACTER}"
-        except (EOFError, KeyboardInterrupt):
+        except EOFError:
             print()
             raise
         if not sys.stdin.isatty():
             print(printable(typed))  # nothing else echoes it
         return typed
 
-    def new_page(self) -> None:
-        print(_WIPE if self._can_wipe else "\n", end="", flush=True)
+    def page(self, *lines: Text) -> None:
+        with self._console.capture() as drawn:  # written at once with the wipe, or the screen flickers
+            self.say(*lines)
+        print((_WIPE if self._can_wipe else "\n") + drawn.get(), end="", flush=True)
 
     def forget(self) -> None:
         """Leaves nothing for the next person to scroll back to, or to recall with the up key."""
