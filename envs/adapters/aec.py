@@ -15,6 +15,7 @@ from gamenight.envs.core.fields import Floats, Records
 from gamenight.envs.core.game import Game, load_game
 from gamenight.envs.core.moves import share_out
 from gamenight.envs.core.state import State
+from gamenight.envs.core.state_kernels import NO_ACTION
 from gamenight.envs.core.streams import checked_seed, streams_from
 from gamenight.envs.core.view import View
 
@@ -58,6 +59,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._seat_arrays = [np.array([seat]) for seat in range(game.players)]
         self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in self.possible_agents}
         size = max(game.player_counts) * game.encoder("raw").size
@@ -96,7 +98,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._state = state
         self._decisions = 0
         self._over = False
-        self._scores = state.scores()
+        self._scores = state.scores() if self._pays_score else []
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -128,7 +130,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             return
         mover = self.agent_selection
         try:
-            state.apply(action)  # type: ignore[arg-type]  # it refuses None like any other non-integer
+            move = state._identify(action)
         except IllegalMoveError:
             if not self._forfeits:
                 raise
@@ -137,15 +139,15 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         else:
             self._cumulative_rewards[mover] = 0.0
             self._decisions += 1
-            self._move_on()
+            self._move_on(move)
             if self.render_mode == "human":
                 self.render()
 
-    def _move_on(self) -> None:
-        """Plays chance, pays what is due, and hands over to the next seat or ends the game."""
+    def _move_on(self, action: int = NO_ACTION) -> None:
+        """Plays the action and chance, pays what is due, and hands over to the next seat or ends the game."""
         state = self.game_state
         assert self._stream is not None
-        state._settle(self._stream)
+        state._settle(self._stream, action)
         if self._pays_score:
             before, self._scores = self._scores, state.scores()
             self._pay([float(now - then) for now, then in zip(self._scores, before, strict=True)])
@@ -176,10 +178,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         state, seat = self.game_state, self._seat(agent)
-        mask = np.zeros(self.game.num_actions, np.int8)
         deciding = seat == state.player and not self._over
-        if deciding:
-            mask[state.legal_actions()] = 1
+        mask = state._mask().copy() if deciding else np.zeros(self.game.num_actions, np.int8)
         in_words = self._encoder == _TEXT
         observation = written(state.view(seat), deciding) if in_words else self._encode(self._encoder, seat)
         seen = {"observation": observation, "action_mask": mask}
@@ -212,10 +212,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def _encode(self, encoder: str, seat: int) -> Floats:
         """What `_view(seat).encode(encoder)` gives, in one call to compiled code."""
-        layout = self.game.encoder(encoder)
+        game = self.game
+        layout = game.encoder(encoder)
         out = np.empty((1, layout.size), np.float32)
-        layout._write(_FIRST, self.game_state._position, self.game._setup, _FIRST, np.array([seat]), out)
-        return out.reshape(-1)
+        layout._write(_FIRST, self.game_state._position, game._setup, _FIRST, self._seat_arrays[seat], out)
+        return out.ravel()
 
 
 def _encoder_name(game: Game, encoder: str) -> str:

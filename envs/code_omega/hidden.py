@@ -1,6 +1,6 @@
 """What a seat does not know: the others' moves in this tick, and the boards' numbers."""
 
-from gamenight.envs.code_omega.layouts import lowest, race_moves
+from gamenight.envs.code_omega.layouts import race_moves
 from gamenight.envs.code_omega.position import (
     BOARDS,
     CODING,
@@ -11,7 +11,7 @@ from gamenight.envs.code_omega.position import (
     Position,
     Setup,
 )
-from gamenight.envs.core.bits import has, size
+from gamenight.envs.core.bits import has, lowest, size
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.streams import Stream, below
 

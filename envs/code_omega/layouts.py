@@ -1,14 +1,8 @@
 """Strips on a board: laying them, and the black lines that they make. Sets of columns are bits."""
 
 from gamenight.envs.code_omega.position import EMPTY, NO_MOVE, Racer, Setup
-from gamenight.envs.core.bits import size
+from gamenight.envs.core.bits import lowest
 from gamenight.envs.core.jit import compiled
-
-
-@compiled
-def lowest(bits: int) -> int:
-    """The least member of a set that is not empty."""
-    return size((bits & -bits) - 1)
 
 
 @compiled

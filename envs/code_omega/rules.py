@@ -1,7 +1,7 @@
 """Code Omega's rounds: drawing boards, the race, the symbol dice, and the end."""
 
 from gamenight.envs.code_omega.hidden import conceal, redeal
-from gamenight.envs.code_omega.layouts import is_solved, lowest, piece_after, race_moves
+from gamenight.envs.code_omega.layouts import is_solved, piece_after, race_moves
 from gamenight.envs.code_omega.position import (
     ADVANCING,
     BOARDS,
@@ -22,7 +22,7 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.core.bits import size
+from gamenight.envs.core.bits import lowest, size
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
 from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.jit import compiled

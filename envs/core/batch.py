@@ -1,8 +1,7 @@
 """Many games of one variant, stepped together in compiled code."""
 
-import os
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,41 +11,31 @@ from gamenight.envs.core.batch_kernels import (
     RESTART,
     STAY,
     batch_kernels,
+    clear_endings,
     first_illegal,
     pack,
     pick_at_random,
 )
+from gamenight.envs.core.bits import WORD
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, whole_number
-from gamenight.envs.core.fields import Flags, Floats, Ints, Records, copy_of
+from gamenight.envs.core.fields import Floats, Ints, Records, copy_of
 from gamenight.envs.core.game import Game, as_game
+from gamenight.envs.core.memory import memory_limit
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import move_buffer
+from gamenight.envs.core.step import Step as Step
+from gamenight.envs.core.step import blank_step
 from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
-from gamenight.envs.core.threads import MAX_THREADS, in_slices, usable_cores
+from gamenight.envs.core.threads import MAX_THREADS, in_blocks, in_slices, usable_cores
 from gamenight.envs.core.view import Views
 
 MAX_ENVS = 2**24
 REWARDS = ("win", "score")
-
-
-@dataclass
-class Step:
-    """A row for each game. Seats are absolute, and columns beyond a game's player count are zero."""
-
-    observation: Floats  # of the seat to move; after an ending, in the new game
-    action_mask: Ints
-    player: Ints
-    rewards: Floats
-    done: Flags
-    # These are zero unless `done`.
-    capped: Flags
-    final_scores: Ints
-    final_payoffs: Floats
-    final_observation: Floats  # of the seat that made the last move
-    # These are empty unless the batch has `action_features=True`.
-    legal_actions: Ints  # of all the games, end to end
-    action_features: Floats  # a row for each of them
-    offsets: Ints  # game i's lie from offsets[i] up to offsets[i + 1]
+# Games to a task. Fewer are not worth waking a thread, and with more one core waits long for another.
+_SMALLEST_BLOCK, _BLOCK = 256, 2048
+_LIGHT_SLICE = 8192  # for drawing actions, which is far less work
+_COUNTERS = 128  # bytes a game, in streams, indices and a step's passing arrays
+_PROBED = 64  # games and steps
 
 
 class BatchEnv:
@@ -77,9 +66,9 @@ class BatchEnv:
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
         self._with_features, self._copy, self._with_history = action_features, copy, history
         size = 0 if encoder is None else first.encoder(encoder).size
-        _refuse_if_too_large(
-            count, 2 * first._position_dtype.itemsize + 8 * size + 5 * first.num_actions + 150
-        )
+        words = -(-first.num_actions // WORD)
+        seats = max(member.players for member in self.games)
+        self._refuse_if_too_large(blank_step(first, 1, seats, size))
 
         self._all = np.arange(count)
         self._setups: Records = np.frombuffer(
@@ -89,27 +78,13 @@ class BatchEnv:
         self._positions = np.zeros(count, first._position_dtype)
         self._final_positions = np.zeros(count, first._position_dtype)
         self._player, self._final_player = np.zeros(count, np.int64), np.zeros(count, np.int64)
-        self._legal, self._legal_count = move_buffer(count, first.num_actions), np.zeros(count, np.int64)
-        self._rows = np.empty((0, first.action_encoder.size), np.float32)
+        self._legal, self._legal_count = np.zeros((count, words), np.int64), np.zeros(count, np.int64)
+        self._step = blank_step(first, count, seats, size)
+        self._rows = self._step.action_features
         self._finished = self._all[:0]
         self._logged: dict[int, State] = {}
         self._started = False
         self._reseed(seed)
-        seats = max(member.players for member in self.games)
-        self._step = Step(
-            observation=np.zeros((count, size), np.float32),
-            action_mask=np.zeros((count, first.num_actions), np.int8),
-            player=np.zeros(count, np.int64),
-            rewards=np.zeros((count, seats), np.float32),
-            done=np.zeros(count, np.bool_),
-            capped=np.zeros(count, np.bool_),
-            final_scores=np.zeros((count, seats), np.int32),
-            final_payoffs=np.zeros((count, seats), np.float64),
-            final_observation=np.zeros((count, size), np.float32),
-            legal_actions=move_buffer(0),
-            action_features=self._rows,
-            offsets=self._all[:0],
-        )
 
     @property
     def players(self) -> Ints:
@@ -153,7 +128,7 @@ class BatchEnv:
             found = f"{given.dtype} of shape {given.shape}"
             raise IllegalMoveError(f"actions must be {self.num_envs} integers, one a game, not {found}")
         chosen = given.astype(np.int64)
-        if (culprit := first_illegal(games, chosen, self._legal, self._legal_count)) >= 0:
+        if (culprit := first_illegal(games, chosen, self._legal)) >= 0:
             try:
                 self.state(culprit).apply(given[culprit])
             except IllegalMoveError as error:
@@ -163,7 +138,8 @@ class BatchEnv:
     def sample_actions(self) -> Ints:
         """A legal action for each game, uniformly. Drawing them does not disturb the games' chance."""
         actions = np.empty(len(self._selected(None)), np.int64)
-        pick_at_random(self._action_streams, self._legal, self._legal_count, actions)
+        given = (self._action_streams, self._legal, self._legal_count, actions)
+        in_slices(lambda part: pick_at_random(part, *given), self._all, self.threads, _LIGHT_SLICE)
         return actions
 
     def state(self, index: int) -> State:
@@ -189,6 +165,22 @@ class BatchEnv:
         return Views(
             seats, legal, offsets, self.games, self._setups, self._setup_of[games], positions, histories
         )
+
+    def _refuse_if_too_large(self, one_game: Step) -> None:
+        first, limit = self.games[0], memory_limit()
+        copies = 3 if self._copy else 1  # the caller still holds one copy while the next is made
+        each = copies * sum(array.nbytes for array in vars(one_game).values())
+        each += 2 * first._position_dtype.itemsize + first.num_actions // 8 + _COUNTERS
+        # The rows move to a larger buffer as they grow, so for a moment there are two.
+        row = (copies + 1) * 4 * (first.action_encoder.size + 1) if self._with_features else 0
+        if limit is None or self.num_envs * (each + row * first.num_actions) <= limit:
+            return
+        each += row and row * _most_legal(self.games)
+        if self.num_envs * each > limit:
+            raise GamenightError(
+                f"num_envs={self.num_envs:,} needs {self.num_envs * each / 2**30:.1f} GiB, and this machine "
+                f"has {limit / 2**30:.1f}; at most {limit // each:,} games fit"
+            )
 
     def _resume(self, positions: Records, streams: Records) -> Step:
         """Carries on from the `_positions` and `_streams` of a batch like this one."""
@@ -217,23 +209,25 @@ class BatchEnv:
         if self._with_history:
             self._log(games, actions)
         step.rewards.fill(0)
-        for ending in (step.done, step.capped, step.final_scores, step.final_payoffs, step.final_observation):
-            ending[self._finished] = 0
+        ending = (step.done, step.capped, step.final_scores, step.final_payoffs, step.final_observation)
+        clear_endings(self._finished, *ending)
         advance = batch_kernels(first._definition.rules).advance
 
-        def task(part: Ints) -> None:
-            advance(
+        def task(part: Ints) -> Ints:
+            finished = np.empty_like(part)
+            count = advance(
                 *(part, actions, self._positions, self._setups, self._setup_of, self._streams),
                 *(self._legal, self._legal_count, step.action_mask, self._player),
                 *(step.rewards, step.done, step.capped),
-                *(self._final_positions, self._final_player, step.final_scores, step.final_payoffs),
+                *(self._final_positions, self._final_player, step.final_scores, step.final_payoffs, finished),
                 *(self._pays_score, first._definition.num_outcomes),
             )
             self._observe(part, self._positions, self._player, step.observation)
+            self._observe(finished[:count], self._final_positions, self._final_player, step.final_observation)
+            return finished[:count]
 
-        in_slices(task, games, self.threads)
-        self._finished = np.flatnonzero(step.done)
-        self._observe(self._finished, self._final_positions, self._final_player, step.final_observation)
+        share = max(_SMALLEST_BLOCK, -(-len(games) // self.threads))
+        self._finished = np.concatenate(in_blocks(task, games, self.threads, min(share, _BLOCK)))
         return self._present()
 
     def _observe(self, games: Ints, positions: Records, seats: Ints, out: Floats) -> None:
@@ -253,17 +247,14 @@ class BatchEnv:
             write = self.games[0].action_encoder._write
             arguments = (self._positions, self._setups, self._setup_of, legal, offsets, rows)
             in_slices(lambda part: write(part, *arguments), self._all, self.threads, smallest=64)
-        return (
-            Step(**{name: array.copy() for name, array in vars(step).items()})
-            if self._copy
-            else replace(step)
-        )
+        arrays = vars(step).values()
+        return Step(*(array.copy() for array in arrays)) if self._copy else Step(*arrays)
 
     def _packed(self, games: Ints) -> tuple[Ints, Ints]:
         offsets = np.zeros(len(games) + 1, np.int64)
         np.cumsum(self._legal_count[games], out=offsets[1:])
         legal = move_buffer(offsets[-1])
-        pack(games, self._legal, offsets, legal)
+        pack(games, self._legal, legal)
         return legal, offsets
 
     def _log(self, games: Ints, actions: Ints) -> None:
@@ -290,12 +281,11 @@ def _of_one_variant(game: Any) -> tuple[Game, ...]:
     return games
 
 
-def _refuse_if_too_large(count: int, bytes_each: int) -> None:
-    if not hasattr(os, "sysconf"):
-        return
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if count * bytes_each > memory:
-        raise GamenightError(
-            f"num_envs={count:,} needs {count * bytes_each / 2**30:.1f} GiB, and this machine has "
-            f"{memory / 2**30:.1f}; at most {memory // bytes_each:,} games fit"
-        )
+def _most_legal(games: Sequence[Game]) -> int:
+    """The most legal actions that a game of a batch has on average at one step, going by a small one."""
+    probe, most = BatchEnv(games, max(_PROBED, len(games)), 0, encoder=None, threads=1), 0.0
+    probe.reset()
+    for _ in range(_PROBED):
+        most = max(most, float(probe._legal_count.mean()))
+        probe.step(probe.sample_actions())
+    return math.ceil(most)

@@ -1,15 +1,19 @@
-"""The compiled loops over many games. Each works on the games listed in its first argument."""
+"""The compiled loops over many games. Each works on the games listed in its first argument.
+
+`legal` holds each game's legal actions as the bits of a few words. The mask cannot serve: users hold it.
+"""
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamenight.envs.core.bits import WORD, as_bits, has, lowest, nth, size
 from gamenight.envs.core.definition import TERMINAL, Rules
 from gamenight.envs.core.fields import Flags, Floats, Ints, Records, dtype_of
-from gamenight.envs.core.jit import kernel
-from gamenight.envs.core.moves import moves_of
+from gamenight.envs.core.jit import disjoint, kernel
+from gamenight.envs.core.moves import flagger_of, moves_of, zero
 from gamenight.envs.core.streams import below
 
 # In place of an action: abandon the game and begin another, or only list its legal actions.
@@ -17,16 +21,30 @@ RESTART, STAY = -1, -2
 
 
 class BatchKernels(NamedTuple):
-    advance: Callable[..., None]
+    advance: Callable[..., int]
     snapshot: Callable[[Ints, Records, Records, Ints, Ints, Records], None]
 
 
 @cache
 def batch_kernels(rules: Rules) -> BatchKernels:
     start, score, was_capped = rules.start, rules.score, rules.capped
-    legal_actions, apply_action = rules.legal_actions, rules.apply_action
+    apply_action, flag_legal = rules.apply_action, flagger_of(rules)
     settle, pay, _, conceal, _ = moves_of(rules)
     position_dtype = dtype_of(rules.position)
+
+    @disjoint
+    def play(position: Any, setup: Any, action: int) -> None:
+        apply_action(position, setup, action)
+
+    @disjoint
+    def offer(position: Any, setup: Any, listed: Ints, flags: Ints, mask: Ints, legal: Ints) -> int:
+        """`listed` and `flags` are room to work in, which stays in the cache."""
+        count = flag_legal(position, setup, listed, flags)
+        for action in range(len(mask)):
+            mask[action] = flags[action]
+        for word in range(len(legal)):
+            legal[word] = as_bits(flags, word)
+        return count
 
     @kernel
     def advance(
@@ -47,25 +65,32 @@ def batch_kernels(rules: Rules) -> BatchKernels:
         final_player: Ints,
         final_scores: Ints,
         final_payoffs: Floats,
+        finished: Ints,
         pays_score: bool,
         num_outcomes: int,
-    ) -> None:
-        """Plays an action in each game and chance after it, and restarts those that end."""
+    ) -> int:
+        """Plays an action in each game and chance after it.
+
+        Those that end are restarted, and listed in `finished`. Returns how many they are.
+        """
         weights = np.empty(num_outcomes, np.int32)
+        listed, flags = np.empty(mask.shape[1], np.int32), np.empty(WORD * legal.shape[1], np.int8)
         blank = np.zeros(1, position_dtype)
+        endings = 0
         for game in games:
             position, setup, stream = positions[game], setups[setup_of[game]], streams[game]
             if actions[game] >= 0:
                 if pays_score:
                     for seat in range(setup.players):
                         rewards[game, seat] = -score(position, setup, seat)
-                apply_action(position, setup, actions[game])
+                play(position, setup, actions[game])
                 settle(position, setup, stream, weights)
                 if pays_score:
                     for seat in range(setup.players):
                         rewards[game, seat] += score(position, setup, seat)
                 if position.player == TERMINAL:
-                    done[game] = True
+                    done[game], finished[endings] = True, game
+                    endings += 1
                     capped[game] = was_capped(position, setup)
                     final_positions[game] = position
                     final_player[game] = player[game]
@@ -79,12 +104,8 @@ def batch_kernels(rules: Rules) -> BatchKernels:
                 start(position, setup)
                 settle(position, setup, stream, weights)
             player[game] = position.player
-            count = legal_actions(position, setup, legal[game])
-            legal_count[game] = count
-            for action in range(mask.shape[1]):
-                mask[game, action] = 0
-            for index in range(count):
-                mask[game, legal[game, index]] = 1
+            legal_count[game] = offer(position, setup, listed, flags, mask[game], legal[game])
+        return endings
 
     @kernel
     def snapshot(
@@ -99,26 +120,45 @@ def batch_kernels(rules: Rules) -> BatchKernels:
 
 
 @kernel
-def first_illegal(games: Ints, actions: Ints, legal: Ints, legal_count: Ints) -> int:
+def clear_endings(
+    games: Ints, done: Flags, capped: Flags, scores: Ints, payoffs: Floats, observation: Floats
+) -> None:
+    for game in games:
+        done[game] = capped[game] = False
+        zero(scores[game])
+        zero(payoffs[game])
+        zero(observation[game])
+
+
+@kernel
+def first_illegal(games: Ints, actions: Ints, legal: Ints) -> int:
     """The first game whose action is not legal, or -1."""
     for game in games:
-        matches = 0
-        for index in range(legal_count[game]):
-            matches += legal[game, index] == actions[game]
-        if matches == 0:
+        action = actions[game]
+        if not (0 <= action < WORD * legal.shape[1] and has(legal[game, action // WORD], action % WORD)):
             return int(game)
     return -1
 
 
 @kernel
-def pick_at_random(streams: Records, legal: Ints, legal_count: Ints, actions: Ints) -> None:
-    for game in range(len(actions)):
-        actions[game] = legal[game, below(streams[game], legal_count[game])]
+def pick_at_random(games: Ints, streams: Records, legal: Ints, legal_count: Ints, actions: Ints) -> None:
+    for game in games:
+        ticket, word, passed, seen = below(streams[game], legal_count[game]), 0, 0, 0
+        for index in range(legal.shape[1] - 1):
+            seen += size(legal[game, index])
+            word += seen <= ticket
+            passed = max(passed, seen * (seen <= ticket))
+        actions[game] = WORD * word + nth(legal[game, word], ticket - passed)
 
 
 @kernel
-def pack(games: Ints, legal: Ints, offsets: Ints, packed: Ints) -> None:
-    """Lays the games' legal actions end to end; those of `games[row]` begin at `offsets[row]`."""
-    for row in range(len(games)):
-        for index in range(offsets[row + 1] - offsets[row]):
-            packed[offsets[row] + index] = legal[games[row], index]
+def pack(games: Ints, legal: Ints, packed: Ints) -> None:
+    """Lays the games' legal actions end to end."""
+    count = 0
+    for game in games:
+        for word in range(legal.shape[1]):
+            bits = legal[game, word]
+            while bits:
+                packed[count] = WORD * word + lowest(bits)
+                bits &= bits - 1
+                count += 1

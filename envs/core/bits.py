@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.jit import compiled
+
+WORD = 64  # bits
 
 
 @compiled
@@ -24,3 +28,39 @@ _ctpop = intrinsic(_population_count)
 def size(bits: int) -> int:
     """How many members. For compiled code only; Python has `int.bit_count`."""
     return int(_ctpop(bits))
+
+
+@compiled
+def lowest(bits: int) -> int:
+    """The least member of a set that is not empty. For compiled code only."""
+    return size(~bits & bits - 1)
+
+
+@compiled
+def nth(bits: int, rank: int) -> int:
+    """The member with `rank` others below it. For compiled code only."""
+    member = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        lower = size(bits >> member & (1 << width) - 1)
+        beyond = (lower - 1 - rank) >> 63  # all ones or none: a branch on a random number is mispredicted
+        member, rank = member + (width & beyond), rank - (lower & beyond)
+    return member
+
+
+def _compare_bytes(typing: Any, flags: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), WORD)
+        data = context.make_array(flags)(context, builder, arguments[0]).data
+        run = builder.load(builder.gep(builder.bitcast(data, vector.as_pointer()), [arguments[1]]), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", run, vector(None)), ir.IntType(WORD))
+
+    return types.int64(flags, types.int64), generate
+
+
+_movemask = intrinsic(_compare_bytes)
+
+
+@compiled
+def as_bits(flags: Ints, word: int) -> int:
+    """Which are not 0, in that run of `WORD` contiguous bytes. For compiled code only."""
+    return int(_movemask(flags, word))

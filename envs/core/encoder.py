@@ -9,8 +9,8 @@ import numpy as np
 
 from gamenight.envs.core.definition import Encoding, Rules
 from gamenight.envs.core.fields import Floats, Ints, Records, dtype_of, fields_of
-from gamenight.envs.core.jit import kernel
-from gamenight.envs.core.moves import moves_of
+from gamenight.envs.core.jit import disjoint, kernel
+from gamenight.envs.core.moves import moves_of, zero
 
 
 class Slice(NamedTuple):
@@ -50,6 +50,10 @@ class Encoder:
 def _observation_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype[Any]) -> Callable[..., None]:
     seen = moves_of(rules).seen
 
+    @disjoint
+    def write(position: Any, setup: Any, seat: int, out: Any) -> None:
+        fill(position, setup, seat, out)
+
     @kernel
     def observe(
         games: Ints, positions: Records, setups: Records, setup_of: Ints, seats: Ints, out: Floats
@@ -57,10 +61,9 @@ def _observation_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype
         scratch = np.empty_like(positions[:1])
         records = out.reshape(-1).view(dtype)
         for game in games:
-            for index in range(out.shape[1]):
-                out[game, index] = 0
+            zero(out[game])
             setup = setups[setup_of[game]]
-            fill(seen(positions, game, setup, seats[game], scratch), setup, seats[game], records[game])
+            write(seen(positions, game, setup, seats[game], scratch), setup, seats[game], records[game])
 
     return observe
 
@@ -68,6 +71,10 @@ def _observation_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype
 @cache
 def _action_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype[Any]) -> Callable[..., None]:
     seen = moves_of(rules).seen
+
+    @disjoint
+    def write(position: Any, setup: Any, actions: Ints, rows: Records) -> None:
+        fill(position, setup, actions, rows)
 
     @kernel
     def describe_actions(
@@ -86,9 +93,9 @@ def _action_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype[Any]
             first, last = offsets[game], offsets[game + 1]
             if first == last:
                 continue
-            flat[first * out.shape[1] : last * out.shape[1]] = 0
+            zero(flat[first * out.shape[1] : last * out.shape[1]])
             setup = setups[setup_of[game]]
             position = seen(positions, game, setup, positions[game].player, scratch)
-            fill(position, setup, actions[first:last], rows[first:last])
+            write(position, setup, actions[first:last], rows[first:last])
 
     return describe_actions

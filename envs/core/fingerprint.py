@@ -37,7 +37,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[object, int]) -> Itera
         if names and source and Path(source).is_file():
             yield Path(source).read_bytes()
     elif body := getattr(value, "py_func", None) or getattr(value, "_defn", None):
-        yield repr(sorted(getattr(value, "targetoptions", {}).items())).encode()
+        yield repr((type(value).__name__, sorted(getattr(value, "targetoptions", {}).items()))).encode()
         yield from _function_parts(body, seen)
     elif isinstance(value, CodeType):
         yield value.co_code + repr((value.co_names, value.co_varnames)).encode()

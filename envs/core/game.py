@@ -60,10 +60,8 @@ class Game:
 
     def encoder(self, name: str = "features") -> Encoder:
         """The layout of an observation: `"features"` or `"raw"`, with or without a version (`"raw-v0"`)."""
-        wanted = name.strip().lower() if isinstance(name, str) else None
-        for kind, encoder in self._encoders.items():
-            if wanted == kind or wanted == encoder.name:
-                return encoder
+        if isinstance(name, str) and (found := self._encoders_by_name.get(name.strip().lower())):
+            return found
         raise unknown("encoder", name, self._encoders)
 
     @cached_property
@@ -75,6 +73,10 @@ class Game:
     def _encoders(self) -> dict[str, Encoder]:
         encodings = self._definition.encoders(self._options)
         return {kind: Encoder(kind, encoding, self._definition.rules) for kind, encoding in encodings.items()}
+
+    @cached_property
+    def _encoders_by_name(self) -> dict[str, Encoder]:
+        return {encoder.name: encoder for encoder in self._encoders.values()} | self._encoders
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and (self.name, self._options) == (other.name, other._options)

@@ -1,4 +1,4 @@
-"""The two decorators behind all compiled code."""
+"""The decorators behind all compiled code."""
 
 from collections.abc import Callable
 from types import FunctionType
@@ -8,8 +8,11 @@ import numba
 from numba.core.registry import CPUDispatcher
 
 from gamenight.envs.core.kernel_cache import KernelCache
+from gamenight.envs.core.pipeline import DisjointPipeline, Pipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_CALLEE = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]
@@ -26,6 +29,10 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
         return template, signature, args, kws
 
 
+class _Disjoint(_Callee):
+    """Apart, so that a kernel's fingerprint can tell."""
+
+
 def _widen(kind: Any) -> Any:
     kind = numba.types.unliteral(kind)
     return numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
@@ -36,12 +43,18 @@ def compiled(function: F) -> F:
 
     Called from Python it runs uncompiled, where a record's small integers keep their width and can overflow.
     """
-    options = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, _Callee(function, targetoptions=options))
+    return cast(F, _Callee(function, targetoptions=dict(_CALLEE), pipeline_class=Pipeline))
+
+
+def disjoint(function: F) -> F:
+    """As `compiled`, with a promise that no two arguments overlap, so values can stay in registers."""
+    return cast(F, _Disjoint(function, targetoptions=dict(_CALLEE), pipeline_class=DisjointPipeline))
 
 
 def kernel(function: F) -> F:
     """A compiled function for Python to call. It releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Pipeline
+    )
     dispatcher._cache = KernelCache(cast(FunctionType, function))
     return cast(F, dispatcher)

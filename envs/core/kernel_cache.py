@@ -7,6 +7,7 @@ import os
 import pickle
 import secrets
 import sys
+from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -14,7 +15,10 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import bytecode, compiler, config, serialize
+from numba.core.runtime import rtsys
+from numba.cpython import hashing  # noqa: F401 (it defines symbols that stored code may use)
 
+from gamenight.envs.core import borrowing, pipeline
 from gamenight.envs.core.files import write_atomically
 from gamenight.envs.core.fingerprint import fingerprint
 
@@ -29,6 +33,19 @@ def cache_folder() -> Path:
     return Path.home() / ".cache" / "gamenight"
 
 
+@cache
+def _announce() -> None:
+    with contextlib.suppress(AttributeError, OSError, ValueError):  # stderr may be None, or closed
+        if sys.stderr.isatty():
+            print("gamenight: compiling, for up to half a minute; later runs start at once", file=sys.stderr)
+
+
+@cache
+def _our_compiler() -> str:
+    sources = (Path(module.__file__ or "").read_bytes() for module in (borrowing, pipeline))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
 class KernelCache:
     """Stands in for a Numba dispatcher's own cache. One file a kernel, so processes share no index."""
 
@@ -40,7 +57,8 @@ class KernelCache:
         return str(cache_folder())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # All that stored code needs. Numba's own cache also loads every part of the compiler, which is slow.
+        rtsys.initialize(context)
         # RuntimeError: there is no home folder. ImportError: it was compiled from code that has no module.
         with contextlib.suppress(OSError, RuntimeError, ImportError):
             stored = self._path(signature, context.codegen()).read_bytes()
@@ -50,6 +68,8 @@ class KernelCache:
         # Numba names symbols by a counter that starts at 1 in every process. Two kernels compiled in two
         # processes could then share a name, and a third that loaded both would call the wrong one.
         bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+        context.refresh()
+        _announce()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -62,7 +82,7 @@ class KernelCache:
             write_atomically(path, hashlib.sha256(payload).digest() + payload)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        toolchain = (sys.version, numba.__version__, np.__version__, codegen.magic_tuple())
+        toolchain = (sys.version, numba.__version__, np.__version__, codegen.magic_tuple(), _our_compiler())
         flags = (config.BOUNDSCHECK, config.OPT, config.DEBUGINFO_DEFAULT)
         key = repr((fingerprint(self._function), str(signature), toolchain, flags))
         name = f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.kernel"

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gamenight.envs.core.definition import CHANCE, Rules
 from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.jit import compiled, disjoint
 from gamenight.envs.core.streams import Stream, weighted
 
 
@@ -33,6 +35,13 @@ def share_out(winners: int, players: int, payoffs: Floats) -> None:
 
 
 @compiled
+def zero(values: Floats | Ints) -> None:
+    """Quicker than `values[:] = 0`, to compile and to run."""
+    for index in range(len(values)):
+        values[index] = 0
+
+
+@compiled
 def _conceal_nothing(position: Any, setup: Any, seat: int) -> None:
     pass
 
@@ -48,7 +57,7 @@ def moves_of(rules: Rules) -> Moves:
     conceal = rules.conceal or _conceal_nothing
     has_secrets = rules.conceal is not None
 
-    @compiled
+    @disjoint
     def settle(position: Any, setup: Any, stream: Stream, weights: Ints) -> None:
         while position.player == CHANCE:
             count = outcome_weights(position, setup, weights)
@@ -67,3 +76,19 @@ def moves_of(rules: Rules) -> Moves:
         return scratch[0]
 
     return Moves(settle, pay, seen, conceal, rules.redeal or _redeal_nothing)
+
+
+@cache
+def flagger_of(rules: Rules) -> Callable[[Any, Any, Ints, Ints], int]:
+    legal_actions = rules.legal_actions
+
+    @disjoint
+    def flag_legal(position: Any, setup: Any, listed: Ints, mask: Ints) -> int:
+        """Lists the legal actions, writes their mask, and returns their count."""
+        zero(mask)
+        count = legal_actions(position, setup, listed)
+        for index in range(count):
+            mask[np.uint32(listed[index])] = 1  # unsigned, so that Numba does not test for a negative index
+        return count
+
+    return flag_legal

@@ -7,9 +7,9 @@ import numpy as np
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
 from gamenight.envs.core.errors import IllegalMoveError, as_integer, listing, quote, whole_number
-from gamenight.envs.core.fields import Records, copy_of
+from gamenight.envs.core.fields import Ints, Records, copy_of
 from gamenight.envs.core.history import History
-from gamenight.envs.core.state_kernels import move_buffer
+from gamenight.envs.core.state_kernels import MOST_DRAWS, NO_ACTION, move_buffer
 from gamenight.envs.core.view import View
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class State:
         self._moves: list[int] = []
         self._history = History(copy_of(position), 0, lines or ((),) * game.players)
         self._known_choices: list[int] | None = None
+        self._known_mask: Ints | None = None  # never written to again, so clones share it
 
     @property
     def player(self) -> int:
@@ -98,12 +99,15 @@ class State:
     def _identify(self, move: object) -> int:
         if self._player == TERMINAL:
             raise IllegalMoveError(f"cannot play {quote(move)}: the game is over")
-        possible = self._choices() if self._player >= 0 else [option for option, _ in self.chance_outcomes()]
+        number, mask = None if isinstance(move, str) else as_integer(move), self._known_mask
+        if number is not None and mask is not None and 0 <= number < len(mask) and mask[number]:
+            return number
+        possible = self._choices()
+        if self._player == CHANCE:
+            possible = [outcome for outcome, weight in enumerate(possible) if weight]
         if isinstance(move, str):
             words = move.casefold().split()
             number = next((m for m in possible if self._notation(m).casefold().split() == words), None)
-        else:
-            number = as_integer(move)
         if number is not None and number in possible:
             return number
         mover = "chance" if self.is_chance else f"seat {self._player}"
@@ -117,14 +121,30 @@ class State:
     def _play(self, move: int) -> None:
         self._player = self.game._kernels.play(self._position, self.game._setup, move)
         self._moves.append(move)
-        self._known_choices = None
+        self._known_choices = self._known_mask = None
 
-    def _settle(self, stream: Records) -> None:
-        """Plays chance from `stream`, with the very draws that a batch makes."""
-        game = self.game
-        while self._player == CHANCE:
-            weights = move_buffer(game._definition.num_outcomes)
-            self._play(game._kernels.draw(self._position, game._setup, stream, weights))
+    def _settle(self, stream: Records, action: int = NO_ACTION) -> None:
+        """Plays a legal action, if given, then chance from `stream`, with the draws that a batch makes."""
+        game, moves = self.game, self._moves
+        if action != NO_ACTION:
+            moves.append(action)
+        while action != NO_ACTION or self._player == CHANCE:
+            room = np.empty(MOST_DRAWS + game.num_actions + game._definition.num_outcomes, np.int32)
+            mask = np.empty(game.num_actions, np.int8)
+            self._player, draws = game._kernels.move_on(
+                self._position, game._setup, stream, action, room, mask
+            )
+            if draws:
+                moves += room[:draws].tolist()
+            action, self._known_choices = NO_ACTION, None
+            self._known_mask = mask if self._player >= 0 else None
+
+    def _mask(self) -> Ints:
+        """Of the seat to decide, and only for reading."""
+        if self._known_mask is None:
+            self._known_mask = np.zeros(self.game.num_actions, np.int8)
+            self._known_mask[self.legal_actions()] = 1
+        return self._known_mask
 
     def _tally(self) -> tuple[list[int], list[float], bool]:
         scores, payoffs = np.zeros(self.game.players, np.int32), np.zeros(self.game.players)

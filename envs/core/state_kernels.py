@@ -9,8 +9,11 @@ import numpy as np
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
-from gamenight.envs.core.moves import moves_of
+from gamenight.envs.core.moves import flagger_of, moves_of
 from gamenight.envs.core.streams import weighted
+
+NO_ACTION = -1
+MOST_DRAWS = 64  # in one call
 
 
 class StateKernels(NamedTuple):
@@ -18,6 +21,7 @@ class StateKernels(NamedTuple):
     choices: Callable[[Records, Records, Ints], int]
     play: Callable[[Records, Records, int], int]
     draw: Callable[[Records, Records, Records, Ints], int]
+    move_on: Callable[[Records, Records, Records, int, Ints, Ints], tuple[int, int]]
     tally: Callable[[Records, Records, Ints, Floats], bool]
     sample: Callable[[Records, Records, int, Records], None]
 
@@ -27,7 +31,7 @@ def state_kernels(rules: Rules) -> StateKernels:
     start, score, capped = rules.start, rules.score, rules.capped
     outcome_weights, apply_outcome = rules.outcome_weights, rules.apply_outcome
     legal_actions, apply_action = rules.legal_actions, rules.apply_action
-    pay, redeal = moves_of(rules).pay, moves_of(rules).redeal
+    pay, redeal, flag_legal = moves_of(rules).pay, moves_of(rules).redeal, flagger_of(rules)
 
     @kernel
     def begin(position: Records, setup: Records) -> int:
@@ -55,6 +59,25 @@ def state_kernels(rules: Rules) -> StateKernels:
         return weighted(stream[0], weights, outcome_weights(position[0], setup[0], weights))
 
     @kernel
+    def move_on(
+        position: Records, setup: Records, stream: Records, action: int, room: Ints, mask: Ints
+    ) -> tuple[int, int]:
+        """Plays a legal action, or NO_ACTION, then up to MOST_DRAWS outcomes, which it lists in `room`.
+
+        Returns who is next and how many outcomes there were. If that is a seat, it writes its mask.
+        """
+        if action != NO_ACTION:
+            apply_action(position[0], setup[0], action)
+        draws, rest = 0, room[MOST_DRAWS:]
+        while position[0].player == CHANCE and draws < MOST_DRAWS:
+            room[draws] = weighted(stream[0], rest, outcome_weights(position[0], setup[0], rest))
+            apply_outcome(position[0], setup[0], room[draws])
+            draws += 1
+        if position[0].player >= 0:
+            flag_legal(position[0], setup[0], rest, mask)
+        return int(position[0].player), draws
+
+    @kernel
     def tally(position: Records, setup: Records, scores: Ints, payoffs: Floats) -> bool:
         """Writes the scores, and a finished game's payoffs; returns whether a cap ended it."""
         for seat in range(setup[0].players):
@@ -68,7 +91,7 @@ def state_kernels(rules: Rules) -> StateKernels:
     def sample(position: Records, setup: Records, seat: int, stream: Records) -> None:
         redeal(position[0], setup[0], seat, stream[0])
 
-    return StateKernels(begin, choices, play, draw, tally, sample)
+    return StateKernels(begin, choices, play, draw, move_on, tally, sample)
 
 
 def move_buffer(*shape: int) -> Ints:

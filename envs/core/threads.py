@@ -5,6 +5,7 @@ when two Python threads call it at once.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -44,6 +45,37 @@ def in_slices(task: Callable[[Ints], T], games: Ints, threads: int, smallest: in
     except BaseException:
         wait(futures)  # no thread may still be writing when the caller sees the error
         raise
+
+
+def in_blocks(task: Callable[[Ints], T], games: Ints, threads: int, size: int) -> list[T]:
+    """`task`'s result for each block of about `size` games, in no order.
+
+    Each thread takes the next block when it is free, so none waits for a core that is slow or busy.
+    """
+    count = -(-len(games) // size)
+    if count <= 1:
+        return [task(games)]
+    waiting = deque(games[len(games) * i // count : len(games) * (i + 1) // count] for i in range(count))
+    results = []
+
+    def work(take: Callable[[], Ints]) -> None:
+        while True:
+            try:
+                block = take()
+            except IndexError:
+                return
+            results.append(task(block))
+
+    # From opposite ends, so that two cores each keep the same games in their caches.
+    futures = [_pool().submit(work, waiting.pop) for _ in range(min(threads, count) - 1)]
+    try:
+        work(waiting.popleft)
+    finally:
+        waiting.clear()
+        faults = [future.exception() for future in futures if not future.cancel()]
+    if fault := next(filter(None, faults), None):
+        raise fault
+    return results
 
 
 def together(mine: Callable[[], T], other: Callable[[], U], threads: int) -> tuple[T, U]:

@@ -11,10 +11,7 @@ from gamenight.envs.penk.dice import MARKABLE, SHOWING
 from gamenight.envs.penk.options import PenkOptions
 from gamenight.envs.penk.outlook import ceiling, cells_to_close, lead, outlook_of
 from gamenight.envs.penk.position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup
-from gamenight.envs.penk.sheets import ALL_CELLS, ROWS, closed_columns, in_column, value_of
-
-# A column's cells as five floats, by their bits: copying is quicker than converting.
-_AS_FLOATS = np.array([[rows >> row & 1 for row in range(SIDE)] for rows in range(2**SIDE)], np.float32)
+from gamenight.envs.penk.sheets import ALL_CELLS, ROWS, closed_columns, value_of
 
 
 class Raw(Record):
@@ -47,6 +44,13 @@ class Features(Raw):
 
 
 @compiled
+def _spread(cells: int, out: Floats) -> None:
+    flat = out.flat
+    for cell in range(CELLS):
+        flat[cell] = np.int32(cells) & np.int32(1 << cell) != 0
+
+
+@compiled
 def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
     out.turn[steps_to(seat, position.turn, setup.players)] = position.player != TERMINAL
     out.first[steps_to(seat, 0, setup.players)] = 1
@@ -58,11 +62,8 @@ def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
     for place in range(setup.players):
         out.seated[place] = 1
         sheet = position.sheets[seat_after(seat, place, setup.players)]
-        for column in range(SIDE):
-            marked, clear = in_column(sheet.marked, column), in_column(sheet.clear, column)
-            for row in range(SIDE):
-                out.marked[place, column, row] = _AS_FLOATS[marked, row]
-                out.clear[place, column, row] = _AS_FLOATS[clear, row]
+        _spread(sheet.marked, out.marked[place])
+        _spread(sheet.clear, out.clear[place])
 
 
 @compiled

@@ -1,5 +1,7 @@
 """Penk!'s turns: rolling, rerolling, marking or striking, and the end."""
 
+import numpy as np
+
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
 from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.jit import compiled
@@ -50,13 +52,14 @@ def legal_actions(position: Position, setup: Setup, actions: Ints) -> int:
     hand, clear = position.hand, position.sheets[position.turn].clear
     count = 0
     if position.rerolls_left:
-        for index in range(HAND_KEEPS_START[hand], HAND_KEEPS_START[hand + 1]):
-            actions[count] = HAND_KEEPS[index]
-            count += 1
+        keeps = HAND_KEEPS[HAND_KEEPS_START[hand] : HAND_KEEPS_START[hand + 1]]
+        count = len(keeps)
+        for index in range(count):
+            actions[index] = keeps[index]
     if MARKABLE[hand] & clear:
-        for index in range(HAND_MARKS_START[hand], HAND_MARKS_START[hand + 1]):
-            actions[count] = FIRST_MARK + HAND_MARKS[index]  # kept only if all clear; this avoids a branch
-            count += MARK_CELLS[HAND_MARKS[index]] & ~clear == 0
+        for mark in HAND_MARKS[HAND_MARKS_START[hand] : HAND_MARKS_START[hand + 1]]:
+            actions[count] = FIRST_MARK + mark  # kept only if all clear; this avoids a branch
+            count += MARK_CELLS[np.uint16(mark)] & ~clear == 0
     else:
         for column in range(SIDE):
             if clear & COLUMNS[column]:

@@ -1,5 +1,7 @@
 """Pick a Pen's observations. Sheets are listed clockwise from the observer's own."""
 
+import numpy as np
+
 from gamenight.envs.core.bits import has, size
 from gamenight.envs.core.definition import Encoding
 from gamenight.envs.core.fields import Floats, Record, feature
@@ -10,26 +12,28 @@ from gamenight.envs.pick_a_pen.position import (
     COLUMN,
     FIRST_COLUMN,
     MAX_PLAYERS,
+    MAX_SIDE,
     NUMBERS,
     PENS,
     ROW,
     Position,
     Setup,
     Sheet,
+    cell_of,
     cells,
-    length,
 )
 from gamenight.envs.pick_a_pen.rules import pens_left, score
-from gamenight.envs.pick_a_pen.sheets import (
-    ALL_COLOURS_POINTS,
-    barred,
-    colour_sum,
-    fitting_pens,
-    longest_runs,
-)
+from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS_POINTS, barred, fitting_pens
 
 _LARGEST_SUM = 21  # of a level 2 line, which has no number twice
 _LARGE_LEAD = 40
+# Looking a float up is quicker than converting to one.
+_SIXTHS = (np.arange(NUMBERS + 1) * (1 / NUMBERS)).astype(np.float32)
+_COLOURS = np.multiply.outer(_SIXTHS > 0, np.eye(PENS, dtype=np.float32))  # [number, colour], one-hot
+# For each set of links between neighbours that are alike, the longest run.
+_RUNS = np.array([1 + max(map(len, f"{links:b}".split("0"))) for links in range(1 << MAX_SIDE - 1)])
+# [a line's cells - 1, whether any is filled, links]
+_RUN_SHARES = np.array([[0 * _RUNS, _RUNS / count] for count in range(1, MAX_SIDE + 1)], np.float32)
 
 
 class Raw(Record):
@@ -83,9 +87,9 @@ class Level3Features(Standing, Raw):
 
 
 @compiled
-def _line_at(setup: Setup, index: int) -> int:
+def _line_at(rows: int, index: int) -> int:
     """The line at an index of an observation, which has no gap between rows and columns."""
-    return index if index < setup.rows else index - setup.rows + FIRST_COLUMN
+    return index if index < rows else index - rows + FIRST_COLUMN
 
 
 @compiled
@@ -101,9 +105,10 @@ def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
         sheet = position.sheets[seat_after(seat, place, setup.players)]
         for row in range(out.number.shape[1]):
             for column in range(out.number.shape[2]):
-                number = sheet.number[row, column]
-                out.number[place, row, column] = number * (1 / NUMBERS)
-                out.colour[place, row, column, sheet.colour[row, column]] = number != 0
+                number, colour = np.uint8(sheet.number[row, column]), np.uint8(sheet.colour[row, column])
+                out.number[place, row, column] = _SIXTHS[number]
+                for pen in range(PENS):
+                    out.colour[place, row, column, pen] = _COLOURS[number, colour, pen]
 
 
 @compiled
@@ -163,19 +168,21 @@ def _level_2_raw(position: Position, setup: Setup, seat: int, out: Level2Raw) ->
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
         for index in range(len(out.scorable)):
-            out.box[place, index] = sheet.box[_line_at(setup, index)] * (1 / _LARGEST_SUM)
-            out.closed[place, index] = sheet.closed[_line_at(setup, index)]
+            line = _line_at(out.number.shape[1], index)
+            out.box[place, index] = sheet.box[line] * (1 / _LARGEST_SUM)
+            out.closed[place, index] = sheet.closed[line]
         for colour in range(PENS):
             out.ticked[place, colour] = has(sheet.ticked, colour)
 
 
 @compiled
-def best_sum(sheet: Sheet, setup: Setup, line: int) -> int:
-    """The largest sum of one colour in a level 2 line."""
-    best = 0
-    for colour in range(PENS):
-        if has(sheet.colours_in[line], colour):
-            best = max(best, colour_sum(sheet, setup, line, colour))
+def _best_sum(sheet: Sheet, line: int, count: int) -> int:
+    """The largest sum of one colour in a level 2 line of `count` cells."""
+    sums = best = 0  # a byte for each colour
+    for index in range(count):
+        row, column = cell_of(line, index)
+        sums += sheet.number[row, column] << 8 * sheet.colour[row, column]
+        best = max(best, sums >> 8 * sheet.colour[row, column] & 255)
     return best
 
 
@@ -183,30 +190,45 @@ def best_sum(sheet: Sheet, setup: Setup, line: int) -> int:
 def _level_2(position: Position, setup: Setup, seat: int, out: Level2Features) -> None:
     _level_2_raw(position, setup, seat, out)
     _standing(position, setup, seat, out)
-    lines = len(out.scorable)
+    (_, rows, columns), lines = out.number.shape, len(out.scorable)
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
         open_lines = building = 0
-        for index in range(lines):
-            if not sheet.closed[_line_at(setup, index)]:
-                open_lines += 1
-                building += best_sum(sheet, setup, _line_at(setup, index))
+        for row in range(rows):
+            open_lines += sheet.closed[row] == 0
+            building += (sheet.closed[row] == 0) * _best_sum(sheet, row, columns)
+        for line in range(FIRST_COLUMN, FIRST_COLUMN + columns):
+            open_lines += sheet.closed[line] == 0
+            building += (sheet.closed[line] == 0) * _best_sum(sheet, line, rows)
         out.ticks[place] = size(sheet.ticked) / PENS
         out.open_lines[place] = open_lines / lines
         out.building[place] = building / (lines * _LARGEST_SUM)
 
 
 @compiled
+def _write_runs(sheet: Sheet, line: int, count: int, out: Floats) -> None:
+    """The longest runs in a line of `count` cells, found from which neighbours are alike."""
+    numbers = colours = 0
+    for index in range(count - 1):
+        here, beside = cell_of(line, index), cell_of(line, index + 1)
+        written = (sheet.number[here] != 0) & (sheet.number[beside] != 0)
+        numbers |= (written & (sheet.number[here] == sheet.number[beside])) << index
+        colours |= (written & (sheet.colour[here] == sheet.colour[beside])) << index
+    shares = _RUN_SHARES[count - 1, int(sheet.filled_in[line] != 0)]
+    out[0], out[1] = shares[numbers], shares[colours]
+
+
+@compiled
 def _level_3(position: Position, setup: Setup, seat: int, out: Level3Features) -> None:
+    _, rows, columns = out.number.shape
     _raw(position, setup, seat, out)
     _standing(position, setup, seat, out)
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
-        for index in range(out.runs.shape[1]):
-            line = _line_at(setup, index)
-            numbers, colours = longest_runs(sheet, setup, line, 0, 0, 0)
-            out.runs[place, index, 0] = numbers / length(setup, line)
-            out.runs[place, index, 1] = colours / length(setup, line)
+        for row in range(rows):
+            _write_runs(sheet, row, columns, out.runs[place, row])
+        for column in range(columns):
+            _write_runs(sheet, FIRST_COLUMN + column, rows, out.runs[place, rows + column])
 
 
 def encoders(options: PickAPenOptions) -> dict[str, Encoding]:

@@ -1,5 +1,6 @@
 """Pick a Pen's turns: rolling the pens, drafting them, and the end."""
 
+from gamenight.envs.core.bits import lowest
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
 from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.jit import compiled
@@ -14,7 +15,7 @@ from gamenight.envs.pick_a_pen.position import (
     split_take,
     takes,
 )
-from gamenight.envs.pick_a_pen.sheets import optional_bonus, score_through, total, write
+from gamenight.envs.pick_a_pen.sheets import empty_cells, optional_bonus, score_through, total, write
 
 
 @compiled
@@ -54,15 +55,16 @@ def legal_actions(position: Position, setup: Setup, actions: Ints) -> int:
                 actions[count] = takes(setup) + lines
                 count += 1
         return count
-    sheet = position.sheets[position.turn]
+    empty = empty_cells(position.sheets[position.turn], setup)
+    on_table = 0
     for pen in range(PENS):
-        if position.pens[pen]:
-            action = pen * cells(setup)
-            for row in range(setup.rows):
-                for column in range(setup.columns):
-                    actions[count] = action  # kept only if the cell is empty; this avoids a branch
-                    count += sheet.number[row, column] == 0
-                    action += 1
+        on_table |= (position.pens[pen] != 0) << pen
+    while on_table:
+        first, left = lowest(on_table) * cells(setup), empty
+        while left:
+            actions[count] = first + lowest(left)
+            count, left = count + 1, left & left - 1
+        on_table &= on_table - 1
     return count
 
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gamenight.envs.core.bits import has, size
+from gamenight.envs.core.bits import has
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
     FIRST_COLUMN,
     MAX_LINES,
+    MAX_SIDE,
     NUMBERS,
     PENS,
     ROW,
@@ -22,6 +23,11 @@ ALL_COLOURS = (1 << PENS) - 1
 ALL_COLOURS_POINTS = 20
 # For each set of numbers, as bits, the sum of the others.
 FREE_SUM = np.array([sum(n + 1 for n in range(NUMBERS) if not has(bits, n)) for bits in range(1 << NUMBERS)])
+_ALL_NUMBERS = (1 << NUMBERS) - 1
+# For each set of colours and each set of numbers, the pairs of the others.
+_FITTING = np.outer(
+    PENS - np.bitwise_count(range(1 << PENS)), NUMBERS - np.bitwise_count(range(1 << NUMBERS))
+).astype(np.int8)
 
 
 @compiled
@@ -48,6 +54,18 @@ def write(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour
         numbers, colours = longest_runs(sheet, setup, line, 0, 0, 0)
         _set_box(sheet, line, combination(numbers, colours))
     return 0
+
+
+@compiled
+def empty_cells(sheet: Sheet, setup: Setup) -> int:
+    """As bits, row after row."""
+    empty = 0
+    for row in range(setup.rows):
+        in_row = 0
+        for column in range(MAX_SIDE):
+            in_row |= (sheet.number[row, column] == 0) << column
+        empty |= (in_row & (1 << setup.columns) - 1) << row * setup.columns
+    return empty
 
 
 @compiled
@@ -93,20 +111,20 @@ def clashes(sheet: Sheet, row: int, column: int, number: int, colour: int) -> bo
 
 @compiled
 def _cross_clashes(sheet: Sheet, setup: Setup, row: int, column: int) -> None:
-    number, colour = sheet.number[row, column], sheet.colour[row, column]
-    for line in (row, FIRST_COLUMN + column):
-        for index in range(length(setup, line)):
-            r, c = cell_of(line, index)
-            if (r != row or c != column) and clashes(sheet, r, c, number, colour):
-                _cross(sheet, r, c)
-                _cross(sheet, row, column)
+    number, colour, found = sheet.number[row, column], sheet.colour[row, column], False
+    for c in range(setup.columns):
+        found |= _cross_if(sheet, row, c, (c != column) & clashes(sheet, row, c, number, colour))
+    for r in range(setup.rows):
+        found |= _cross_if(sheet, r, column, (r != row) & clashes(sheet, r, column, number, colour))
+    _cross_if(sheet, row, column, found)
 
 
 @compiled
-def _cross(sheet: Sheet, row: int, column: int) -> None:
-    if not sheet.crossed[row, column]:
-        sheet.crossed[row, column] = True
-        _set_box(sheet, row, sheet.box[row] - sheet.number[row, column])
+def _cross_if(sheet: Sheet, row: int, column: int, clash: bool) -> bool:
+    """Returns `clash`. It does not branch on it, since no processor could predict that."""
+    _set_box(sheet, row, sheet.box[row] - sheet.number[row, column] * (clash > sheet.crossed[row, column]))
+    sheet.crossed[row, column] |= clash
+    return clash
 
 
 @compiled
@@ -134,7 +152,7 @@ def barred(sheet: Sheet, row: int, column: int) -> tuple[int, int]:
 @compiled
 def fitting_pens(numbers_barred: int, colours_barred: int) -> int:
     """How many of the 30 pairs of a number and a colour fit a level 1 cell."""
-    return (NUMBERS - size(numbers_barred)) * (PENS - size(colours_barred))
+    return int(_FITTING[colours_barred & ALL_COLOURS, numbers_barred & _ALL_NUMBERS])
 
 
 @compiled
