@@ -68,7 +68,7 @@ class BatchEnv:
         size = 0 if encoder is None else first.encoder(encoder).size
         words = -(-first.num_actions // WORD)
         seats = max(member.players for member in self.games)
-        self._refuse_if_too_large(blank_step(first, 1, seats, size))
+        _refuse_if_too_large(count, self._bytes_each(blank_step(first, 1, seats, size)))
 
         self._all = np.arange(count)
         self._setups: Records = np.frombuffer(
@@ -166,21 +166,17 @@ class BatchEnv:
             seats, legal, offsets, self.games, self._setups, self._setup_of[games], positions, histories
         )
 
-    def _refuse_if_too_large(self, one_game: Step) -> None:
+    def _bytes_each(self, one_game: Step) -> int:
         first, limit = self.games[0], memory_limit()
         copies = 3 if self._copy else 1  # the caller still holds one copy while the next is made
         each = copies * sum(array.nbytes for array in vars(one_game).values())
         each += 2 * first._position_dtype.itemsize + first.num_actions // 8 + _COUNTERS
         # The rows move to a larger buffer as they grow, so for a moment there are two.
         row = (copies + 1) * 4 * (first.action_encoder.size + 1) if self._with_features else 0
-        if limit is None or self.num_envs * (each + row * first.num_actions) <= limit:
-            return
-        each += row and row * _most_legal(self.games)
-        if self.num_envs * each > limit:
-            raise GamenightError(
-                f"num_envs={self.num_envs:,} needs {self.num_envs * each / 2**30:.1f} GiB, and this machine "
-                f"has {limit / 2**30:.1f}; at most {limit // each:,} games fit"
-            )
+        at_worst = each + row * first.num_actions
+        if row and limit and self.num_envs * at_worst > limit:
+            return int(each + row * _most_legal(self.games))
+        return int(at_worst)
 
     def _resume(self, positions: Records, streams: Records) -> Step:
         """Carries on from the `_positions` and `_streams` of a batch like this one."""
@@ -289,3 +285,11 @@ def _most_legal(games: Sequence[Game]) -> int:
         most = max(most, float(probe._legal_count.mean()))
         probe.step(probe.sample_actions())
     return math.ceil(most)
+
+
+def _refuse_if_too_large(count: int, bytes_each: int) -> None:
+    if (limit := memory_limit()) and count * bytes_each > limit:
+        raise GamenightError(
+            f"num_envs={count:,} needs {count * bytes_each / 2**30:.1f} GiB, and this machine has "
+            f"{limit / 2**30:.1f}; at most {limit // bytes_each:,} games fit"
+        )
