@@ -1,0 +1,1 @@
+"""The measurements behind `gamenight benchmark`. Only its training rows need torch."""
