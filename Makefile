@@ -39,5 +39,6 @@ results: .venv/ready
 integrations: export OMP_NUM_THREADS = 1
 integrations: .venv-rllib/ready .venv-tianshou-torchrl/ready
 	integrations/loopback-only .venv-rllib/bin/python integrations/check.py rllib
+	integrations/loopback-only .venv-rllib/bin/python integrations/check_ray.py
 	.venv-tianshou-torchrl/bin/python integrations/check.py tianshou
 	.venv-tianshou-torchrl/bin/python integrations/check.py torchrl

@@ -1,7 +1,6 @@
 """Workers on Ray Train, and the desk between them and the driver. It loads torch in the workers only."""
 
 import os
-import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -93,6 +92,7 @@ class _TrainingDesk(Desk):
     """Ray Train runs from this actor, which unlike a thread of the driver can be stopped at any moment."""
 
     def fit(self, handle: Any, threads: int, scratch: str) -> None:
+        os.environ["RAY_TRAIN_ENABLE_PREEMPTION_WATCHER"] = "0"  # a process whose warnings nobody would read
         try:
             from ray.train import FailureConfig, RunConfig, ScalingConfig
             from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
@@ -109,38 +109,20 @@ class _TrainingDesk(Desk):
                 ),
             ).fit()
         except Exception as error:
-            self.fail(Failure.of(error))
+            causes = getattr(error, "worker_failures", {}).values()
+            self.fail(Failure.of(next(iter(causes), error)))
 
 
 def _work(given: dict[str, Any]) -> None:
     from ray.train import get_context
     from torch import distributed
 
+    from gamenight.training.cluster.gloo import grouped
     from gamenight.training.cluster.shares import Worker
 
     def call(name: str, *arguments: Any) -> Any:
         return ray.get(getattr(given["desk"], name).remote(*arguments))
 
-    rank = get_context().get_world_rank()
-    _form_group(rank, get_context().get_world_size())
-    serve(Worker(rank, distributed.all_reduce), rank, call)
-
-
-def _form_group(rank: int, workers: int) -> None:
-    """On Ray's own network. `TorchTrainer` would listen on all of them, and leave gloo to guess at one."""
-    import psutil  # Ray brings it
-    from ray.train.collective import broadcast_from_rank_zero
-    from torch import distributed
-
-    host = ray.util.get_node_ip_address()
-    for name, addresses in psutil.net_if_addrs().items():
-        if any(one.address == host for one in addresses):
-            os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
-    if rank == 0:
-        door = socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-        _, port = broadcast_from_rank_zero((host, door.getsockname()[1]))
-        store = distributed.TCPStore(host, port, workers, is_master=True, master_listen_fd=door.detach())
-    else:
-        host, port = broadcast_from_rank_zero(None)
-        store = distributed.TCPStore(host, port, workers)
-    distributed.init_process_group("gloo", store=store, rank=rank, world_size=workers)
+    rank, workers = get_context().get_world_rank(), get_context().get_world_size()
+    with grouped(rank, workers, ray.util.get_node_ip_address(), call):
+        serve(Worker(rank, distributed.all_reduce), rank, call)

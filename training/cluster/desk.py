@@ -1,10 +1,14 @@
 """Where the driver's orders meet the workers' replies."""
 
+import textwrap
+import threading
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from gamenight.envs import GamenightError
+
+_LONGEST_MESSAGE = 200
 
 Order = tuple[Any, ...]  # a method's name, and its arguments
 
@@ -19,6 +23,7 @@ class Desk:
     def __init__(self, workers: int) -> None:
         self._orders = [SimpleQueue[Order | None]() for _ in range(workers)]
         self._replies = SimpleQueue[tuple[int, Any]]()
+        self._notices, self._posted = dict[str, bytes](), threading.Condition()
 
     def ask(self, orders: Sequence[Order]) -> "list[Any] | Failure":
         for waiting, order in zip(self._orders, orders, strict=True):
@@ -38,6 +43,17 @@ class Desk:
         self._replies.put((rank, reply))
         return self.take(rank)
 
+    def post(self, key: str, notice: bytes) -> None:
+        """For the workers to find each other."""
+        with self._posted:
+            self._notices[key] = notice
+            self._posted.notify_all()
+
+    def read(self, key: str) -> bytes:
+        with self._posted:
+            self._posted.wait_for(lambda: key in self._notices)
+            return self._notices[key]
+
     def fail(self, failure: "Failure") -> None:
         self._replies.put((-1, failure))
 
@@ -56,7 +72,8 @@ class Failure(NamedTuple):
     def of(cls, error: BaseException) -> "Failure":
         if isinstance(error, GamenightError):
             return cls(str(error), would_recur=True)
-        return cls(f"{type(error).__name__}: {' '.join(str(error).split())[-300:]}")
+        gist = str(error).strip().rpartition("\n")[2]  # Ray's errors begin with a traceback
+        return cls(textwrap.shorten(f"{type(error).__name__}: {gist}", _LONGEST_MESSAGE, placeholder="..."))
 
     def error(self) -> Exception:
         return GamenightError(self.message) if self.would_recur else WorkerLostError(self.message)
