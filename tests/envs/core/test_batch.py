@@ -1,10 +1,14 @@
 import multiprocessing
+import re
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, load_game
+from gamenight.envs.core import memory
+from gamenight.envs.core.threads import in_blocks
 
 
 def played(seed=0, threads=2):
@@ -35,7 +39,7 @@ def test_an_illegal_action_names_its_game_and_moves_none(game):
     batch = BatchEnv(game, 8, 0)
     before = batch.reset().observation.copy()
     actions = batch.sample_actions()
-    for wrong in (80, -1, -2, 2**32 + int(actions[5])):
+    for wrong in (80, 127, 128, -1, -2, 2**32 + int(actions[5])):
         with pytest.raises(IllegalMoveError, match=f"in game 5 of the batch, move {wrong} is not legal"):
             batch.step(np.where(np.arange(8) == 5, wrong, actions))
     for wrong in (actions.astype(float), actions[:7], actions[None], actions > 0):
@@ -90,3 +94,58 @@ def test_a_batch_beyond_the_memory_is_refused_before_allocating(game, monkeypatc
     monkeypatch.setattr("os.sysconf", {"SC_PAGE_SIZE": 4096, "SC_PHYS_PAGES": 2**18}.get)
     with pytest.raises(GamenightError, match=r"this machine has 1\.0; at most [\d,]+ games fit"):
         BatchEnv(game, 10**7)
+
+
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        ("0::/jobs/mine\n", {"jobs/mine/memory.max": "max\n", "jobs/memory.max": f"{2**29}\n"}),
+        ("5:cpu:/x\n4:memory:/docker/unseen\n", {"memory/memory.limit_in_bytes": f"{2**29}\n"}),
+    ],
+)
+def test_a_containers_limit_counts_as_the_machines(game, monkeypatch, tmp_path, own, files):
+    for name, text in {"own": own, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    with pytest.raises(GamenightError, match=r"this machine has 0\.5;"):
+        BatchEnv(game, 200_000)
+
+
+@pytest.mark.parametrize("settings", [{}, {"action_features": True}, {"action_features": True, "copy": True}])
+def test_the_largest_batch_allowed_fits_and_uses_much_of_the_memory(game, monkeypatch, settings):
+    limit = 2**24
+    BatchEnv(game, 1, **settings).reset()  # so that the compiler's memory is not counted
+    monkeypatch.setattr("gamenight.envs.core.batch.memory_limit", lambda: limit)
+    with pytest.raises(GamenightError) as refusal:
+        BatchEnv(game, 100_000, **settings)
+    most = int(re.search(r"at most ([\d,]+) games", str(refusal.value))[1].replace(",", ""))
+    tracemalloc.start()
+    try:
+        batch = BatchEnv(game, most, 0, **settings)
+        step = batch.reset()
+        for _ in range(3):
+            step = batch.step(batch.sample_actions())
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(step.player) == most
+    assert limit / 2 < peak <= limit
+
+
+def test_sampled_actions_cover_the_legal_ones_evenly(game):
+    batch = BatchEnv(game, 16_384, 0, encoder=None, threads=2)
+    batch.reset()
+    mask = batch.step(np.full(16_384, 17)).action_mask[0]
+    counts = np.bincount(batch.sample_actions(), minlength=80)
+    assert np.array_equal(counts > 0, mask)
+    assert np.allclose(counts[mask == 1], 16_384 / mask.sum(), rtol=0.3)
+
+
+def test_blocks_cover_every_game_once_and_a_fault_in_any_is_raised():
+    games = np.arange(1000)
+    assert sorted(np.concatenate(in_blocks(lambda block: block, games, 3, 64))) == list(games)
+    for faulty in (0, 999):
+        with pytest.raises(ZeroDivisionError):
+            in_blocks(lambda block, faulty=faulty: 1 / int(faulty not in block), games, 3, 64)

@@ -9,6 +9,7 @@ import pytest
 
 from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.core.jit import compiled, kernel
+from gamenight.envs.core.kernel_cache import _announce
 
 CALLEE = """
 import numpy as np
@@ -88,3 +89,13 @@ def test_a_planted_read_out_of_range_raises():
     assert read(records, 1) == 0
     with pytest.raises(IndexError):
         read(records, 2)
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_only_a_terminal_is_told_of_compiling_and_only_once(on_terminal, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("GAMENIGHT_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    for cached in (False, True):
+        _announce.cache_clear()
+        assert (kernel(lambda: 1)(), kernel(lambda: 2)()) == (1, 2)
+        assert capsys.readouterr().err.count("compiling") == (on_terminal and not cached)
