@@ -33,7 +33,6 @@ MAX_ENVS = 2**24
 REWARDS = ("win", "score")
 # Games to a task. Fewer are not worth waking a thread, and with more one core waits long for another.
 _SMALLEST_BLOCK, _BLOCK = 256, 2048
-_LIGHT_SLICE = 8192  # for drawing actions, which is far less work
 _COUNTERS = 128  # bytes a game, in streams, indices and a step's passing arrays
 _PROBED = 64  # games and steps
 
@@ -138,8 +137,7 @@ class BatchEnv:
     def sample_actions(self) -> Ints:
         """A legal action for each game, uniformly. Drawing them does not disturb the games' chance."""
         actions = np.empty(len(self._selected(None)), np.int64)
-        given = (self._action_streams, self._legal, self._legal_count, actions)
-        in_slices(lambda part: pick_at_random(part, *given), self._all, self.threads, _LIGHT_SLICE)
+        pick_at_random(self._action_streams, self._legal, self._legal_count, actions)
         return actions
 
     def state(self, index: int) -> State:

@@ -141,14 +141,19 @@ def first_illegal(games: Ints, actions: Ints, legal: Ints) -> int:
 
 
 @kernel
-def pick_at_random(games: Ints, streams: Records, legal: Ints, legal_count: Ints, actions: Ints) -> None:
-    for game in games:
-        ticket, word, passed, seen = below(streams[game], legal_count[game]), 0, 0, 0
+def pick_at_random(streams: Records, legal: Ints, legal_count: Ints, actions: Ints) -> None:
+    """For all the games, in three loops, since the first and the last then take several games at a time."""
+    ranks, words = np.empty_like(actions), np.empty_like(actions)
+    for game in range(len(actions)):
+        ranks[game] = below(streams[game], legal_count[game])
+    for game in range(len(actions)):
+        word, left, rank = 0, ranks[game], np.uint64(ranks[game])
         for index in range(legal.shape[1] - 1):
-            seen += size(legal[game, index])
-            word += seen <= ticket
-            passed = max(passed, seen * (seen <= ticket))
-        actions[game] = WORD * word + nth(legal[game, word], ticket - passed)
+            left -= size(legal[game, index])
+            word, rank = word + (left >= 0), min(rank, np.uint64(left))  # unsigned, a negative is never less
+        actions[game], words[game], ranks[game] = WORD * word, legal[game, word], rank
+    for game in range(len(actions)):
+        actions[game] += nth(words[game], ranks[game])
 
 
 @kernel
