@@ -21,7 +21,7 @@ def play_aec(env: Any, rng: random.Random) -> int:
         if terminated or truncated:
             env.step(None)
         else:
-            legal = seen["action_mask"].nonzero()[0]
+            legal = seen["action_mask"].view(bool).nonzero()[0]
             env.step(legal[int(rng.random() * len(legal))])
             decisions += 1
     return decisions
