@@ -9,7 +9,7 @@ from typing import Any
 from torch import distributed
 
 
-class _DeskStore(distributed.Store):
+class _DeskStore(distributed.Store):  # type: ignore[name-defined, misc]
     """Torch's own, which `TorchTrainer` uses, listens on every network and looks its callers up in DNS."""
 
     def __init__(self, call: Callable[..., Any]) -> None:

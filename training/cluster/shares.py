@@ -140,7 +140,7 @@ class Share(SelfPlay):
         parts = [*(gradient.flatten() for gradient in gradients), losses, torch.ones(1)]
         flat = torch.cat(parts).mul_(len(chosen))
         self._all_reduce(flat)
-        *means, losses, _ = flat.div_(flat[-1].item()).split([len(part) for part in parts])
+        *means, _, _ = flat.div_(flat[-1].item()).split([len(part) for part in parts])
         for weight, gradient, mean in zip(self._weights, gradients, means, strict=True):
             weight.grad = gradient.copy_(mean.view(weight.shape))
-        return losses.clone()
+        return flat[-1 - len(LOSSES) : -1].clone()
