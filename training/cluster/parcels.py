@@ -1,17 +1,15 @@
 """Sending an agent to a machine that may lack its checkpoint, or hold another at the same path."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from gamenight.agents import Agent
+from gamenight.agents import Agent, load_agent
 from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, write_checkpoint
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.agent import SearchAgent
-from gamenight.envs import GamenightError
+from gamenight.envs import Game, GamenightError
 from gamenight.training.evaluation.tallies import package_version
 
 
@@ -28,16 +26,13 @@ class Parcel(NamedTuple):
             return cls(text.removesuffix(loaded.guide.name), loaded.guide.checkpoint)
         return cls(text, None)
 
-    @contextmanager
-    def opened(self) -> Iterator[str]:
-        """What to give `load_agent` on this machine."""
+    def load(self, game: Game, seed: int) -> Agent:
         if self.checkpoint is None:
-            yield self.spec
-            return
+            return load_agent(self.spec, game, seed)
         with TemporaryDirectory(prefix="gamenight-") as folder:
             path = Path(folder) / POLICY_FILE
             write_checkpoint(path, self.checkpoint)
-            yield f"{self.spec}{path}"
+            return load_agent(f"{self.spec}{path}", game, seed)
 
 
 def check_release(senders: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gamenight.agents import Agent, load_agent
+from gamenight.agents import Agent
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
 from gamenight.envs.core.fields import Floats, Ints
@@ -61,11 +61,8 @@ class Worker:
                 f"a Ray node cannot import your game, network or encoder ({error}); install it on every node"
             ) from None
         torch.set_num_threads(plan.threads_each)
-        opponents = []
-        for parcel in parcels:
-            with parcel.opened() as spec:
-                seed = derive_seed(_seed_of(plan, self._rank), "opponents")
-                opponents.append(load_agent(spec, plan.games[0], seed))
+        seed = derive_seed(_seed_of(plan, self._rank), "opponents")
+        opponents = [parcel.load(plan.games[0], seed) for parcel in parcels]
         alone = plan.config.workers == 1
         self._learner = (
             SelfPlay(plan, opponents) if alone else Share(plan, opponents, self._rank, self._all_reduce)

@@ -57,5 +57,4 @@ def play_on_ray(
 
 def _play(release: str, pickled: bytes, lone: Parcel, table: Parcel) -> Outcome | None:
     check_release(release)
-    with lone.opened() as first, table.opened() as second:
-        return play_elsewhere(pickled, (first, second))
+    return play_elsewhere(pickled, [lone.load, table.load])

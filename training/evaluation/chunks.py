@@ -10,17 +10,20 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
+from functools import partial
 from typing import NamedTuple
 
-from gamenight.agents import load_agent
+from gamenight.agents import Agent, load_agent
 from gamenight.agents.loading import AgentSpec
 from gamenight.envs import Game
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.evaluation.matches import play_rounds
 from gamenight.training.evaluation.tables import AgentError, Player
 from gamenight.training.evaluation.tallies import Tally
+
+Loader = Callable[[Game, int], Agent]  # given the game and a seed
 
 _WORTH_A_POOL = 2.0  # seconds of play, about what new processes take to start
 
@@ -43,13 +46,14 @@ class Outcome(NamedTuple):
     error: AgentError | None  # with one, the rest covers the games finished before it
 
 
-def _seated(chunk: Chunk) -> list[Player]:
+def _seated(chunk: Chunk, loaders: Sequence[Loader] = ()) -> list[Player]:
+    loaders = loaders or [partial(load_agent, spec) for spec in chunk.specs]
     seeds = [derive_seed(chunk.seed, f"{side} of {chunk.names!a} from {chunk.rounds.start}") for side in "AB"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # given once already, when the agents were checked
         return [
-            Player(name, load_agent(spec, chunk.game, seed))
-            for name, spec, seed in zip(chunk.names, chunk.specs, seeds, strict=True)
+            Player(name, load(chunk.game, seed))
+            for name, load, seed in zip(chunk.names, loaders, seeds, strict=True)
         ]
 
 
@@ -67,12 +71,12 @@ def play_chunk(chunk: Chunk, players: list[Player] | None = None) -> Outcome:
     return Outcome(chunk.names, tallies, b"".join(lines), failure)
 
 
-def play_elsewhere(pickled: bytes, specs: tuple[str, str] | None = None) -> Outcome | None:
+def play_elsewhere(pickled: bytes, loaders: Sequence[Loader] = ()) -> Outcome | None:
     """None if the game or an agent exists only in the first process, as one defined in a notebook does."""
     with contextlib.redirect_stdout(sys.stderr):
         try:
             chunk = pickle.loads(pickled)
-            players = _seated(chunk._replace(specs=specs) if specs else chunk)
+            players = _seated(chunk, loaders)
         except Exception:
             return None
         return play_chunk(chunk, players)

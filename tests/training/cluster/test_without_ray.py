@@ -82,11 +82,9 @@ def test_a_checkpoint_travels_with_its_agent(game, tmp_path):
     parcel, guided = (Parcel.of(spec, load_agent(spec, game)) for spec in (path, f"search:3: {path}"))
     path.unlink()
     assert play_elsewhere(pickle.dumps(chunk)) is None
-    with parcel.opened() as spec:
-        assert play_elsewhere(pickle.dumps(chunk), (spec, "greedy")).records == here.records != b""
-    with guided.opened() as spec:
-        assert load_agent(spec, game).guide.checkpoint.description.steps == 128
-    assert Parcel.of("greedy", load_agent("greedy", game)) == ("greedy", None)
+    greedy = Parcel.of("greedy", load_agent("greedy", game))
+    assert play_elsewhere(pickle.dumps(chunk), [parcel.load, greedy.load]).records == here.records != b""
+    assert guided.load(game, 0).guide.checkpoint.description.steps == 128
 
 
 def test_another_release_on_a_node_is_refused():
