@@ -47,7 +47,8 @@ class Outcome(NamedTuple):
 
 
 def _seated(chunk: Chunk, loaders: Sequence[Loader] = ()) -> list[Player]:
-    loaders = loaders or [partial(load_agent, spec) for spec in chunk.specs]
+    if not loaders:
+        loaders = [partial(load_agent, spec) for spec in chunk.specs]
     seeds = [derive_seed(chunk.seed, f"{side} of {chunk.names!a} from {chunk.rounds.start}") for side in "AB"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # given once already, when the agents were checked
