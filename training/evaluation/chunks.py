@@ -47,14 +47,13 @@ class Outcome(NamedTuple):
 
 
 def _seated(chunk: Chunk, loaders: Sequence[Loader] = ()) -> list[Player]:
-    if not loaders:
-        loaders = [partial(load_agent, spec) for spec in chunk.specs]
+    sides: Sequence[Loader] = loaders or [partial(load_agent, spec) for spec in chunk.specs]
     seeds = [derive_seed(chunk.seed, f"{side} of {chunk.names!a} from {chunk.rounds.start}") for side in "AB"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # given once already, when the agents were checked
         return [
             Player(name, load(chunk.game, seed))
-            for name, load, seed in zip(chunk.names, loaders, seeds, strict=True)
+            for name, load, seed in zip(chunk.names, sides, seeds, strict=True)
         ]
 
 
