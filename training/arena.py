@@ -5,7 +5,8 @@ import numpy as np
 from gamenight.agents.policy import Forward, encode_each
 from gamenight.agents.scorer import MARGIN, PAYOFF, Decisions, draw_rows
 from gamenight.envs import GamenightError, Step
-from gamenight.envs.core.fields import Floats
+from gamenight.envs.core.errors import one_of
+from gamenight.envs.core.fields import Flags, Floats
 from gamenight.training.experience import DecisionStore, Rollout
 from gamenight.training.plan import Plan
 from gamenight.training.returns import seat_returns
@@ -15,11 +16,20 @@ from gamenight.training.seating import Seating
 class Arena:
     def __init__(self, plan: Plan, seating: Seating) -> None:
         self._plan, self._seating, self._stores = plan, seating, [DecisionStore(), DecisionStore()]
+        encoder = plan.games[0].action_encoder
+        self._bonuses = np.zeros(encoder.size, np.float32)
+        for name, points in plan.config.bonuses.items():
+            part = encoder.slices[one_of("action feature in bonuses", name, list(encoder.slices))]
+            self._bonuses[part.start : part.stop] = points / plan.config.score_unit
 
-    def decisions(self) -> Decisions:
+    def decisions(self, where: Flags | None = None) -> Decisions:
+        """Of every game, or of those flagged."""
         step, own = self._seating.step, self._plan.encoder
-        observation = encode_each(own, self._seating.batch.views()) if own else step.observation
-        return Decisions(observation, step.action_features, step.legal_actions, step.offsets)
+        if self._seating.encoded:
+            return Decisions(step.observation, step.action_features, step.legal_actions, step.offsets)
+        views = self._seating.batch.views(where)
+        observation = encode_each(own, views) if own else views.observations(self._plan.config.encoder)
+        return Decisions(observation, views.action_features(), views.legal_actions, views.offsets)
 
     def play(self, forward: Forward, rng: np.random.Generator) -> Rollout:
         config, seating = self._plan.config, self._seating
@@ -31,31 +41,33 @@ class Arena:
         self._stores.reverse()  # the other may still be being learned from
         store = self._stores[0]
         store.clear()
-        for step in range(steps + 1):
-            decisions, movers[step] = self.decisions(), seating.step.player
-            scores, values[step] = forward(decisions)
-            if not np.isfinite(scores).all():
-                raise GamenightError("the network's scores are no longer finite; lower learning_rate")
-            if step == steps:
-                break
-            store.add(decisions)
-            scores, tickets = np.ascontiguousarray(scores), rng.random(games)
-            draw_rows(scores, decisions.offsets, 1.0, tickets, choices[step], log_odds[step])
-            own[step] = seating.own_turns()
-            after = seating.advance(decisions.legal_actions[choices[step]], rng)
-            choices[step] -= decisions.offsets[:-1]
+        for step in range(steps):
+            movers[step], own[step] = seating.step.player, seating.own_turns()
+            actions, mine = np.zeros(games, np.int64), np.flatnonzero(own[step])
+            if len(mine):
+                decisions = self.decisions(own[step])
+                store.add(decisions)
+                scores, values[step, mine] = _checked(*forward(decisions))
+                rows, odds = np.empty_like(mine), np.empty(len(mine), np.float32)
+                draw_rows(scores, decisions.offsets, 1.0, rng.random(len(mine)), rows, odds)
+                actions[mine], log_odds[step, mine] = decisions.legal_actions[rows], odds
+                choices[step, mine] = rows - decisions.offsets[:-1]
+                rewards[step, mine, MARGIN, movers[step, mine]] = (
+                    decisions.action_features[rows] @ self._bonuses
+                )
+            after = seating.advance(actions, rng)
             done[step] = after.done
             self._pay(after, rewards[step])
+        movers[steps], values[steps] = seating.step.player, _checked(*forward(self.decisions()))[1]
         decays = (config.discount, config.gae_lambda)
-        returns = seat_returns(movers, rewards[:-1], done, values, seating.players, *decays)
+        returns = seat_returns(movers, own, rewards[:-1], done, values, seating.players, *decays)
         return Rollout(
             store,
-            learners=np.flatnonzero(own),
-            choices=choices.reshape(-1),
-            log_odds=log_odds.reshape(-1),
-            values=values[:-1].reshape(-1, *kinds),
-            returns=returns.reshape(-1, *kinds),
-            players=np.tile(seating.players, steps),
+            choices=choices[own],
+            log_odds=log_odds[own],
+            values=values[:-1][own],
+            returns=returns[own],
+            players=np.tile(seating.players, (steps, 1))[own],
             metrics=seating.endings(),
         )
 
@@ -64,4 +76,10 @@ class Arena:
         drew = step.capped[:, None] & (step.final_payoffs > 1e-9 - 1 / (players - 1))
         rewards[:, PAYOFF, :seats] = step.final_payoffs - config.draw_cost * drew
         others = (step.rewards.sum(1, keepdims=True) - step.rewards) / (players - 1)
-        rewards[:, MARGIN, :seats] = (step.rewards - others) / config.score_unit
+        rewards[:, MARGIN, :seats] += (step.rewards - others) / config.score_unit
+
+
+def _checked(scores: Floats, values: Floats) -> tuple[Floats, Floats]:
+    if not np.isfinite(scores).all():
+        raise GamenightError("the network's scores are no longer finite; lower learning_rate")
+    return np.ascontiguousarray(scores), values

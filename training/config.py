@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -33,8 +33,8 @@ _SB3_KEYS = ("past_selves", "freeze_every")
 _LOOKAHEAD_KEYS = ("td_lambda", "replay", "reuse", "exploration", "margin_weight")
 _UNREAD = {
     "selfplay": _SB3_KEYS + _LOOKAHEAD_KEYS,
-    "sb3": _LOOKAHEAD_KEYS,
-    "lookahead": _PPO_KEYS + _SB3_KEYS,
+    "sb3": (*_LOOKAHEAD_KEYS, "bonuses"),
+    "lookahead": (*_PPO_KEYS, *_SB3_KEYS, "bonuses"),
 }
 
 
@@ -118,6 +118,11 @@ class TrainConfig(Settings):
         le=2,
         description="Taken from each winner's payoff, in training only, when a cap ends the game.",
     )
+    bonuses: dict[str, Annotated[float, Field(ge=-1000, le=1000)]] = Field(
+        {},
+        title="a table of numbers from -1,000 to 1,000",
+        description="For selfplay: points of margin for each unit of these action features in a move.",
+    )
     discount: float = Field(1.0, gt=0, le=1, description="For each of a seat's own decisions.")
     gae_lambda: float = Field(
         0.8, ge=0, le=1, description="How far an advantage looks along a seat's own decisions."
@@ -135,7 +140,10 @@ class TrainConfig(Settings):
         description="Fixed agents, each in the other seats of some games. For sb3, `self` is its past.",
     )
     opponent_share: float = Field(
-        0.5, gt=0, le=1, description="The share of games that have them. For sb3 without `self`, all do."
+        0.5,
+        gt=0,
+        le=1,
+        description="The share of the policy's decisions made against them. For sb3 without `self`, all.",
     )
     past_selves: int = Field(4, ge=1, le=64, description="For sb3: the latest frozen copies that it plays.")
     freeze_every: int = Field(4, ge=1, le=10**6, description="For sb3: iterations between those copies.")

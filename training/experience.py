@@ -60,10 +60,9 @@ def _list_rows(starts: Ints, offsets: Ints, rows: Ints) -> None:
 
 @dataclass
 class Rollout:
-    """A row for each decision, step after step."""
+    """A row for each decision that the policy made, step after step."""
 
     decisions: DecisionStore
-    learners: Ints  # the decisions that the policy made
     choices: Ints  # which of its legal actions, counted from 0
     log_odds: Floats
     values: Floats

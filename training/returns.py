@@ -10,6 +10,7 @@ from gamenight.envs.core.seats import steps_to
 @kernel
 def seat_returns(
     movers: Ints,
+    valued: Flags,
     rewards: Floats,
     done: Flags,
     values: Floats,
@@ -19,11 +20,11 @@ def seat_returns(
 ) -> Floats:
     """Every seat's lambda-return at every step, in the shape of `values` less its last step.
 
-    `movers` and `values` are by [step, game], with one step more than `rewards` and `done`. Rewards are by
-    [step, game, kind, seat], and values and returns by [step, game, kind, seat counted from the mover].
+    `movers` and `values` are by [step, game], with one step more than `valued`, `rewards` and `done`. Rewards
+    are by [step, game, kind, seat], and values and returns by [step, game, kind, seat from the mover].
 
     A seat may move twice running and is paid on others' moves, so its chain of estimates runs through its own
-    decisions only. Where the steps run out, the last mover's estimate for that seat stands in.
+    `valued` decisions only. Where the steps run out, the last mover's estimate for that seat stands in.
     """
     steps, games, kinds, seats = rewards.shape
     returns = np.zeros((steps, games, kinds, seats), np.float32)
@@ -35,7 +36,7 @@ def seat_returns(
                     ahead = rewards[step, game, kind, seat] + (0.0 if done[step, game] else ahead)
                     place = steps_to(movers[step, game], seat, players[game])
                     returns[step, game, kind, place] = ahead
-                    if place == 0:
+                    if place == 0 and valued[step, game]:
                         ahead = discount * (
                             gae_lambda * ahead + (1 - gae_lambda) * values[step, game, kind, 0]
                         )

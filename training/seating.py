@@ -20,20 +20,24 @@ class Seating:
     """Against an opponent the policy has one seat, and the next in the next game. Else it has them all."""
 
     def __init__(self, plan: Plan, opponents: Sequence[Agent], encoded: bool = False) -> None:
-        """With `encoded`, steps carry observations and action features."""
+        """With `encoded`, steps carry observations and action features, if the policy has every turn."""
         self._opponents, config = opponents, plan.config
+        self.encoded = encoded and not opponents and not plan.encoder
         self.batch = BatchEnv(
             plan.games,
             config.num_envs,
             derive_seed(config.seed, "games"),
-            encoder=config.encoder if encoded and not plan.encoder else None,
-            action_features=encoded,
+            encoder=config.encoder if self.encoded else None,
+            action_features=self.encoded,
             reward="score",
             threads=plan.threads_each,
         )
         self.players = self.batch.players
         table = np.arange(config.num_envs) // len(plan.games)
-        with_opponent = np.arange(config.num_envs) < config.num_envs * config.opponent_share * bool(opponents)
+        # A game against opponents yields one seat's decisions, and one of self-play every seat's.
+        share = config.opponent_share * bool(opponents)
+        games_share = share * self.players / (share * self.players + 1 - share)
+        with_opponent = np.arange(config.num_envs) < config.num_envs * games_share
         self._opponent_of = np.where(with_opponent, table % max(1, len(opponents)), _SELF_PLAY)
         self._own_seat = table // max(1, len(opponents)) % self.players
         self._ended, self._capped, self._points = 0, 0, 0.0

@@ -71,19 +71,23 @@ class SelfPlay(NetworkLearner):
         advantages = errors[:, PAYOFF] + score_weight * errors[:, MARGIN]
         losses = []
         self._network.train()
-        for chosen in self._standardised(advantages, rollout.learners, rng):
+        for chosen in self._standardised(advantages, rollout.players, rng):
             losses.append(self._backward(rollout, chosen, advantages, entropy_weight))
             torch.nn.utils.clip_grad_norm_(self._network.parameters(), config.max_gradient, foreach=True)
             self._optimiser.step()
         means = dict(zip(LOSSES, torch.stack(losses).mean(0).tolist(), strict=True)) if losses else {}
         return means | {"learning_rate": config.learning_rate * fading}
 
-    def _standardised(self, advantages: Floats, learners: Ints, rng: np.random.Generator) -> Iterator[Ints]:
-        """The minibatches, once `advantages` has been standardised in place."""
-        if len(learners) > 1:
-            advantages -= advantages[learners].mean()
-            advantages /= max(float(advantages[learners].std()), LEAST_SPREAD)
-            yield from self._minibatches(learners, rng)
+    def _standardised(self, advantages: Floats, players: Ints, rng: np.random.Generator) -> Iterator[Ints]:
+        """The minibatches, once `advantages` has been standardised in place.
+
+        That is done for each player count, or the smaller stakes of a large table would be drowned.
+        """
+        if len(players) > 1:
+            for count in np.unique(players):
+                table = advantages[players == count]
+                advantages[players == count] = (table - table.mean()) / max(float(table.std()), LEAST_SPREAD)
+            yield from self._minibatches(np.arange(len(players)), rng)
 
     def _backward(self, rollout: Rollout, chosen: Ints, advantages: Floats, entropy_weight: float) -> Tensor:
         """Leaves the gradients in the network, and returns the `LOSSES`."""

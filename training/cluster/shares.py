@@ -114,18 +114,20 @@ class Share(SelfPlay):
         for twin in (self.policy, self._actor):
             twin.load_state_dict(self._network.state_dict())
 
-    def _standardised(self, advantages: Floats, learners: Ints, rng: np.random.Generator) -> Iterator[Ints]:
-        own = advantages[learners].astype(np.float64)
-        moments = torch.tensor([len(own), own.sum(), own @ own], dtype=torch.float64)
-        self._all_reduce(moments)
-        count, total, squares = moments.tolist()
-        if count <= 1:
+    def _standardised(self, advantages: Floats, players: Ints, rng: np.random.Generator) -> Iterator[Ints]:
+        powers = (advantages.astype(np.float64) ** power for power in range(3))
+        moments = np.array(
+            [np.bincount(players, power, self._plan.seats + 1) for power in powers], np.float64
+        )
+        self._all_reduce(torch.from_numpy(moments))
+        if (count := moments[0].sum()) <= 1:
             return
-        advantages -= total / count
-        advantages /= max(squares / count - (total / count) ** 2, LEAST_SPREAD**2) ** 0.5
+        mean, square = moments[1:] / np.maximum(moments[0], 1)
+        advantages -= mean[players]
+        advantages /= np.sqrt(np.maximum(square - mean**2, LEAST_SPREAD**2))[players]
         for _ in range(self._config.epochs):
             yield from np.array_split(
-                rng.permutation(learners), max(1, round(count / self._config.minibatch))
+                rng.permutation(len(players)), max(1, round(count / self._config.minibatch))
             )
 
     def _backward(self, rollout: Rollout, chosen: Ints, advantages: Floats, entropy_weight: float) -> Tensor:

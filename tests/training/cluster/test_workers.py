@@ -62,13 +62,13 @@ def test_the_pooled_gradient_and_advantages_are_those_of_all_the_decisions(game,
         share._all_reduce = lambda tensor: tensor.add_(offered.pop())
         return step(everyone[:own])
 
-    def standardised(learner, learners):
-        copy = advantages.copy()
-        list(learner._standardised(copy, learners, np.random.default_rng(0)))
+    def standardised(learner, part):
+        copy = advantages[part]
+        list(learner._standardised(copy, 2 + part % 3, np.random.default_rng(0)))
         return copy
 
     np.testing.assert_allclose(
-        pooled(lambda part: standardised(share, part)), standardised(plain, everyone), atol=1e-5
+        pooled(lambda part: standardised(share, part)), standardised(plain, everyone)[:own], atol=1e-5
     )
     losses = pooled(lambda part: share._backward(rollout, part, advantages, 0.1))
     torch.testing.assert_close(losses, plain._backward(rollout, everyone, advantages, 0.1))

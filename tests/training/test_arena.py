@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from gamenight.agents import load_agent
+from gamenight.agents.scorer import MARGIN, PAYOFF
+from gamenight.envs import GamenightError
+from gamenight.training.arena import Arena
+from gamenight.training.plan import asked_for, make_plan, new_config
+from gamenight.training.seating import Seating
+
+
+def rollout(game="pick_a_pen", **config):
+    plan = make_plan(new_config(asked_for(game, {"num_envs": 120, "horizon": 12} | config, {})), None, None)
+    opponents = [load_agent(name, plan.games[0], 0) for name in plan.config.opponents]
+
+    def indifferent(decisions):
+        values = np.zeros((len(decisions.observation), 2, plan.seats), np.float32)
+        return np.zeros(len(decisions.legal_actions), np.float32), values
+
+    return Arena(plan, Seating(plan, opponents, encoded=True)).play(indifferent, np.random.default_rng(0))
+
+
+def test_a_bonus_goes_to_the_movers_margin_alone():
+    plain, paid = (
+        rollout("code_omega", gae_lambda=0, score_unit=2, bonuses={"call": 0, "lengthens": 0, "lay": points})
+        for points in (0, 3)
+    )
+    extra = paid.returns - plain.returns
+    decisions = paid.decisions.select(np.arange(len(paid.choices)))
+    laid = (
+        decisions.legal_actions[decisions.offsets[:-1] + paid.choices] < 18
+    )  # three strips, rows, and two ways
+    assert 0 < laid.mean() < 1
+    np.testing.assert_allclose(extra[:, MARGIN, 0], 1.5 * laid, atol=1e-6)
+    assert not extra[:, PAYOFF].any()
+
+
+def test_a_bonus_for_no_such_feature_is_refused():
+    with pytest.raises(GamenightError, match=r"action feature in bonuses 'luck'.* call, lay"):
+        rollout("code_omega", bonuses={"luck": 1})
+
+
+def test_opponents_get_their_share_of_the_policys_decisions_at_every_table():
+    players = rollout(opponents=["random"], opponent_share=0.5).players
+    # Of 40 games of N, 40 / (N + 1) are self-play. They give half the decisions, one at each of 12 steps.
+    expected = [2 * 12 * 40 / (count + 1) for count in (2, 3, 4)]
+    assert np.bincount(players)[2:] == pytest.approx(expected, rel=0.05)
