@@ -63,11 +63,11 @@ def check_fit(name: str, trained: Description, game: Game, observation_size: int
         raise GamenightError(
             f"{name} needs {trained.action_encoder}, which this release lacks: upgrade gamenight"
         )
-    held_out = trained.config.get("report_options", {})
+    held_out, mixed = (trained.config.get(key, {}) for key in ("report_options", "mixed_options"))
     changed = {
         key: value
         for key, value in trained.options.items()
-        if value != game.options.get(key) and key not in held_out
+        if game.options.get(key) not in (value, *mixed.get(key, ())) and key not in held_out
     }
     if (trained.observation_size, trained.num_actions) != (observation_size, game.num_actions):
         raise GamenightError(

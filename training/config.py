@@ -33,7 +33,7 @@ _SB3_KEYS = ("past_selves", "freeze_every")
 _LOOKAHEAD_KEYS = ("td_lambda", "replay", "reuse", "exploration", "margin_weight")
 _UNREAD = {
     "selfplay": _SB3_KEYS + _LOOKAHEAD_KEYS,
-    "sb3": (*_LOOKAHEAD_KEYS, "bonuses"),
+    "sb3": (*_LOOKAHEAD_KEYS, "bonuses", "mixed_options"),
     "lookahead": (*_PPO_KEYS, *_SB3_KEYS, "bonuses"),
 }
 
@@ -44,6 +44,11 @@ class TrainConfig(Settings):
     )
     options: dict[str, Any] = Field(
         {}, title="a table", description="Game options. Without `players`, every count is trained."
+    )
+    mixed_options: dict[str, Annotated[list[Any], Field(min_length=1, max_length=256)]] = Field(
+        {},
+        title="a table of lists of 1 to 256 values",
+        description="For selfplay and lookahead: options whose values are dealt out among the training games.",
     )
     report_options: dict[str, Any] = Field(
         {}, title="a table", description="Options that differ when the policy is evaluated."

@@ -50,6 +50,16 @@ class Plan:
         return max(self.games[0].player_counts)
 
     @property
+    def training_games(self) -> list[Game]:
+        """`games` again and again, with the next of each of the `mixed_options`."""
+        mixed, most = self.config.mixed_options, max(1, self.config.num_envs // len(self.games))
+        return [
+            game.with_options(**{key: values[turn % len(values)] for key, values in mixed.items()})
+            for turn in range(min(most, max(map(len, mixed.values()), default=1)))
+            for game in self.games
+        ]
+
+    @property
     def report_games(self) -> list[Game]:
         return [game.with_options(**self.config.report_options) for game in self.games]
 
@@ -104,6 +114,8 @@ def new_config(asked: Mapping[str, Any]) -> TrainConfig:
     for shipped in (folder / name, folder / asked.get("algo", "selfplay") / name):  # an algorithm's own wins
         with as_file(shipped) as path:
             defaults = read_config(path) if path.is_file() else defaults
+    mixed = defaults.get("mixed_options", {})
+    defaults["mixed_options"] = {key: mixed[key] for key in mixed if key not in asked["options"]}
     config = _settled(layered({"minutes": 1.0}, defaults, asked))
     for key, value in config.report_options.items():
         if config.options.get(key) != defaults.get("options", {}).get(key) and "report_options" not in asked:
@@ -150,12 +162,10 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
             f"an encoder needs a whole number `size` and a method encode(view), unlike {quote(encoder)}"
         )
     plan = Plan(config, tuple(game.with_options(players=count) for count in counts), network, encoder)
-    reported = plan.report_games[0]
-    if (reported.variant, reported.num_actions) != (
-        game.variant,
-        game.num_actions,
-    ) or "players" in config.report_options:
-        raise GamenightError("report_options may not change the variant, its shapes or the players")
+    for key, others in (("report_options", plan.report_games), ("mixed_options", plan.training_games)):
+        spaces = {(other.variant, other.num_actions) for other in (game, *others)}
+        if len(spaces) > 1 or "players" in getattr(config, key):
+            raise GamenightError(f"{key} may not change the variant, its shapes or the players")
     game.encoder(config.encoder)
     if config.algo == "lookahead":
         _check_for_lookahead(plan)

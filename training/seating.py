@@ -24,7 +24,7 @@ class Seating:
         self._opponents, config = opponents, plan.config
         self.encoded = encoded and not opponents and not plan.encoder
         self.batch = BatchEnv(
-            plan.games,
+            plan.training_games,
             config.num_envs,
             derive_seed(config.seed, "games"),
             encoder=config.encoder if self.encoded else None,

@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -45,3 +48,23 @@ def test_opponents_get_their_share_of_the_policys_decisions_at_every_table():
     # Of 40 games of N, 40 / (N + 1) are self-play. They give half the decisions, one at each of 12 steps.
     expected = [2 * 12 * 40 / (count + 1) for count in (2, 3, 4)]
     assert np.bincount(players)[2:] == pytest.approx(expected, rel=0.05)
+
+
+def test_mixed_options_are_dealt_out_over_every_player_count():
+    config = {"num_envs": 12, "mixed_options": {"bonus": [False, True]}}
+    batch = Seating(make_plan(new_config(asked_for("pick_a_pen", config, {})), None, None), []).batch
+    tables = [batch.state(index).game.options for index in range(12)]
+    assert Counter((table["players"], table["bonus"]) for table in tables) == dict.fromkeys(
+        product((2, 3, 4), (False, True)), 2
+    )
+
+
+@pytest.mark.parametrize("mixed", [{"level": [1, 2]}, {"rows": [4, 5]}, {"players": [2, 3]}])
+def test_mixed_options_keep_the_spaces(mixed):
+    with pytest.raises(GamenightError, match="mixed_options may not change the variant, its shapes or the"):
+        rollout(mixed_options=mixed)
+
+
+def test_an_option_that_is_given_is_not_mixed_by_the_shipped_config():
+    assert len(new_config(asked_for("code_omega", {}, {})).mixed_options["board_seed"]) == 50
+    assert new_config(asked_for("code_omega", {"options": {"board_seed": 7}}, {})).mixed_options == {}
