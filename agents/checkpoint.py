@@ -75,10 +75,14 @@ def check_fit(name: str, trained: Description, game: Game, observation_size: int
         )
     if game.players not in trained.player_counts:
         changed["players"] = trained.player_counts
-    for key, value in held_out.items():
-        if game.options.get(key) not in (value, trained.options.get(key)):
-            here, there = spell({key: game.options.get(key)}), spell({key: value})
-            warnings.warn(f"{name} may have met {here} in training; {there} was held out", stacklevel=4)
     if changed:
         here = spell({key: game.options.get(key) for key in changed})
         warnings.warn(f"{name} was trained with {spell(changed)}, and may be weak with {here}", stacklevel=4)
+
+
+def check_held_out(name: str, trained: Description, game: Game) -> None:
+    """Warns that a figure measured on this game may flatter the policy."""
+    for key, value in trained.config.get("report_options", {}).items():
+        if game.options.get(key) not in (value, trained.options.get(key)):
+            here, there = spell({key: game.options.get(key)}), spell({key: value})
+            warnings.warn(f"{name} may have met {here} in training; {there} was held out", stacklevel=4)

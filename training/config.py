@@ -48,7 +48,7 @@ class TrainConfig(Settings):
     mixed_options: dict[str, Annotated[list[Any], Field(min_length=1, max_length=256)]] = Field(
         {},
         title="a table of lists of 1 to 256 values",
-        description="For selfplay and lookahead: options whose values are dealt out among the training games.",
+        description="For selfplay and lookahead: options whose values are dealt out among the games.",
     )
     report_options: dict[str, Any] = Field(
         {}, title="a table", description="Options that differ when the policy is evaluated."

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,7 +50,7 @@ class Plan:
     def seats(self) -> int:
         return max(self.games[0].player_counts)
 
-    @property
+    @cached_property
     def training_games(self) -> list[Game]:
         """`games` again and again, with the next of each of the `mixed_options`."""
         mixed, most = self.config.mixed_options, max(1, self.config.num_envs // len(self.games))

@@ -10,7 +10,7 @@ from gamenight.agents import load_agent
 from gamenight.agents.scorer import draw_rows
 from gamenight.agents.tensor_files import write_tensors
 from gamenight.envs import GamenightError, load_game
-from gamenight.training import train
+from gamenight.training import evaluate, train
 from tests.training.tiny import TINY
 
 
@@ -88,6 +88,6 @@ def test_rows_are_drawn_by_their_softmax_or_among_the_best(temperature, odds):
 
 
 def test_a_code_omega_policy_warns_of_puzzles_that_it_may_have_trained_on(tmp_path):
-    train("code_omega", TINY, steps=128, out=tmp_path)
+    train(load_game("code_omega", rounds=1), TINY, steps=128, out=tmp_path)
     with pytest.warns(UserWarning, match="may have met split=all in training; split=test was held out"):
-        load_agent(tmp_path, "code_omega")
+        evaluate(load_game("code_omega", rounds=1), tmp_path, "random", 2)

@@ -7,7 +7,9 @@ from contextlib import nullcontext
 import numpy as np
 
 from gamenight.agents import load_agent
+from gamenight.agents.checkpoint import check_held_out
 from gamenight.agents.loading import AgentSpec
+from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game
 from gamenight.envs.core.errors import whole_number
 from gamenight.envs.core.fields import Ints
@@ -26,6 +28,8 @@ _BATCHED_GAMES, _LOOPED_GAMES = 2048, 16
 
 def load_player(spec: AgentSpec, game: Game, seed: int) -> Player:
     agent = load_agent(spec, game, seed)
+    if isinstance(agent, PolicyAgent):
+        check_held_out(agent.name, agent.checkpoint.description, game)
     if isinstance(spec, str | os.PathLike):
         return Player(os.fspath(spec), agent)
     return Player(str(getattr(agent, "name", type(agent).__name__)), agent)
