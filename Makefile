@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := agents checkpoints configs envs scripts training
 
-.PHONY: demo test lint golden results integrations
+.PHONY: demo test lint golden results pictures integrations
 
 # torch goes first and by itself, so that pip settles on exactly this build.
 .venv/ready: pyproject.toml constraints.txt
@@ -32,6 +32,10 @@ golden: .venv/ready
 
 results: .venv/ready
 	$(BIN)/python tools/results.py
+	$(BIN)/python tools/curves.py
+
+pictures: .venv/ready
+	$(BIN)/python tools/pictures.py
 
 .venv-%/ready: integrations/%.txt integrations/install .venv/ready
 	integrations/install $*

@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from gamenight.envs import GamenightError
-from gamenight.scripts import evaluate, exploit, list_games, play, replay, tournament, train
+from gamenight.scripts import benchmark, evaluate, exploit, list_games, play, replay, tournament, train
 from gamenight.scripts.output import report_agent_failure
 from gamenight.training import AgentError
 
@@ -28,6 +28,7 @@ app.command("tournament")(tournament.command)
 app.command("exploit")(exploit.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("benchmark")(benchmark.command)
 
 
 def _one_line_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -18,7 +18,7 @@ from gamenight.training import evaluate, exploit
 PAGE = "docs/results.md"
 SEED = 20261226  # used for nothing else
 ON_TOP = "search:32:pretrained"
-GAMES = {"expert": 10_000, "greedy": 2000, "random": 2000, "search:1000": 400, "staller": 2000}
+GAMES = {"expert": 4000, "greedy": 2000, "random": 2000, "search:1000": 400, "staller": 2000}
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}
 RACES = 20_000

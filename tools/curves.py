@@ -1,0 +1,76 @@
+"""Trains every variant for a minute on three seeds, and draws the learning curves for docs/results.md."""
+
+from functools import partial
+from statistics import median
+from typing import Any
+
+import matplotlib.pyplot as plt
+from keeping import ROOT, kept, write_table
+
+from gamenight.envs import Game
+from gamenight.envs.core import registry
+from gamenight.envs.core.game import variants
+from gamenight.training import evaluate, train
+
+SEEDS = (1, 2, 3)
+MATCH_SEED, GAMES = 20261227, 2000
+RIVALS = {"greedy": ("#0072b2", "-"), "expert": ("#d55e00", "--")}
+
+
+def minute(game: Game, seed: int) -> dict[str, Any]:
+    run = train(game.with_options(players=2), {"threads": 1}, minutes=1, seed=seed)
+    table = game.with_options(**run.config["report_options"])
+    return {
+        "steps": run.steps,
+        "live": [row for row in run.metrics if "win_share/greedy" in row],
+        "final": {name: evaluate(table, run.agent, name, GAMES, MATCH_SEED).to_dict() for name in RIVALS},
+    }
+
+
+def middle(runs: list[dict[str, Any]], rival: str) -> str:
+    """The median seed's share and interval, then the other two's."""
+    worst, match, best = sorted((run["final"][rival] for run in runs), key=lambda match: match["win_share"])
+    share, low, high, least, most = (
+        f"{100 * value:.1f}"
+        for value in (match["win_share"], *match["ci95"], worst["win_share"], best["win_share"])
+    )
+    return f"**{share}** ({low}-{high}); {least}, {most}"
+
+
+def draw(curves: dict[str, list[dict[str, Any]]]) -> None:
+    figure, grid = plt.subplots(2, 4, figsize=(11, 5), sharey=True, layout="constrained")
+    for axes, (variant, runs) in zip(grid.flat, curves.items(), strict=False):
+        for rival, (colour, dashes) in RIVALS.items():
+            for run in runs:
+                points = [(row["seconds"], 100 * row[f"win_share/{rival}"]) for row in run["live"]]
+                axes.plot(*zip(*points, strict=True), dashes, color=colour, label=f"against {rival}")
+        axes.axhline(50, color="grey", linewidth=0.5)
+        axes.set(title=variant, xlim=(0, 62), ylim=(0, 101), xlabel="seconds")
+        axes.spines[["top", "right"]].set_visible(False)
+    for axes in grid[:, 0]:
+        axes.set_ylabel("win share, %")
+    lines = {line.get_label(): line for line in grid.flat[0].lines if line.get_label().startswith("against")}
+    grid.flat[-1].axis("off")
+    grid.flat[-1].legend(
+        handles=lines.values(), title="Two players, three seeds", loc="center", frameon=False
+    )
+    figure.savefig(ROOT / "docs" / "pictures" / "curves.png", dpi=100)
+
+
+def main() -> None:
+    curves = {
+        game.variant: [kept(f"{game.variant} minute {seed}", partial(minute, game, seed)) for seed in SEEDS]
+        for name in registry.names()
+        for game in variants(name)
+    }
+    curves = {variant: runs for variant, runs in curves.items() if all(runs)}
+    rows = [["Variant", "Steps", *(f"Against `{rival}`" for rival in RIVALS)]]
+    for variant, runs in curves.items():
+        steps = f"{median(run['steps'] for run in runs) / 1e6:.1f}M"
+        rows.append([f"`{variant}`", steps, *(middle(runs, rival) for rival in RIVALS)])
+    write_table("docs/results.md", "minute", rows)
+    draw(curves)
+
+
+if __name__ == "__main__":
+    main()
