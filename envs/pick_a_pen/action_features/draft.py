@@ -25,8 +25,11 @@ class DraftRow(Record):
 Fit = Callable[[Sheet, Setup, int, int, int, int], float]
 
 
-def drafting(fit: Fit) -> Callable[[Position, Setup, Ints, Sequence[DraftRow]], None]:
-    """`fit(sheet, setup, row, column, number, colour)` rates a pen in a cell, from -1 to 1."""
+def drafting(fit: Fit, ideal: float = np.inf) -> Callable[[Position, Setup, Ints, Sequence[DraftRow]], None]:
+    """`fit(sheet, setup, row, column, number, colour)` rates a pen in a cell, from -1 to 1.
+
+    No cell fits better than one that rates `ideal` or more, so the look for the best stops there.
+    """
 
     @compiled
     def best_fit(sheet: Sheet, setup: Setup, number: int, colour: int) -> float:
@@ -35,6 +38,8 @@ def drafting(fit: Fit) -> Callable[[Position, Setup, Ints, Sequence[DraftRow]], 
             for column in range(setup.columns):
                 if not sheet.number[row, column]:
                     best = max(best, fit(sheet, setup, row, column, number, colour))
+                    if best >= ideal:
+                        return best
         return best
 
     @compiled

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from gamenight.envs.core.bits import has
 from gamenight.envs.core.definition import Encoding
 from gamenight.envs.core.fields import Ints, feature
@@ -21,6 +23,11 @@ from gamenight.envs.pick_a_pen.position import (
 from gamenight.envs.pick_a_pen.sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
 
 _PAIRS = NUMBERS * PENS
+# Looking these up is quicker than dividing. [numbers barred, colours barred], and [part, whole]:
+_ROOM_POINTS = np.outer(FREE_SUM, [fitting_pens(0, bits) for bits in range(1 << PENS)]) / (
+    FREE_SUM[0] * _PAIRS
+)
+_SHARES = np.arange(_PAIRS + 1)[:, None] / np.maximum(np.arange(_PAIRS + 1), 1)
 
 
 class Row(DraftRow):
@@ -47,12 +54,12 @@ def _fit(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour:
     return max(-1.0, gain_by_level_1(sheet, setup, row, column, number, colour) / 12)
 
 
-_fill_draft = drafting(_fit)
+_fill_draft = drafting(_fit, ideal=1 / 12)  # every cell with no clash gains the same, and only those gain
 
 
 @compiled
 def _fitting_points(numbers: int, colours: int) -> float:
-    return float(FREE_SUM[numbers] * fitting_pens(0, colours) / (FREE_SUM[0] * _PAIRS))
+    return float(_ROOM_POINTS[np.uint8(numbers), np.uint8(colours)])
 
 
 @compiled
@@ -73,7 +80,7 @@ def _narrow(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colo
             room_lost += before - after
             room_left += after
             points_lost += _fitting_points(numbers, colours) - _fitting_points(numbers_after, colours_after)
-            narrowing += (before - after) / max(before, 1)
+            narrowing += _SHARES[np.uint8(before - after), np.uint8(before)]
             blocks += (before > 0) & (after == 0)
             tight += after <= 4
     most = setup.rows + setup.columns - 2
