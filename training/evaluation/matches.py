@@ -19,8 +19,6 @@ from gamenight.envs.core.streams import checked_seed, derive_seed, derive_seeds
 from gamenight.training.evaluation.tables import AgentError, Played, Player, play_tables
 from gamenight.training.evaluation.tallies import MatchResult, Tally
 
-__all__ = ["MatchResult", "evaluate", "load_player", "play_rounds", "rounds_for"]
-
 MAX_GAMES = 10**8
 # Games played side by side. Agents without `act_batch` get few, so that a failure loses few.
 _BATCHED_GAMES, _LOOPED_GAMES = 2048, 16
