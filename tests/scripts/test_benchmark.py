@@ -1,0 +1,110 @@
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from gamenight.agents import load_agent
+from gamenight.envs import load_game
+from gamenight.training.benchmark import batches, learners, start_up
+from gamenight.training.benchmark.pgx_peer import PGX
+from gamenight.training.benchmark.targets import targets
+from gamenight.training.benchmark.timing import Bench, Row
+
+TOOL = Path(__file__).parents[2] / "tools" / "performance.py"
+BRIEF = "benchmark Pick_a_Pen_level1 --runs 2 --seconds 0.001"
+
+
+def bench(game, minutes=1):
+    return Bench([game], 2, 1e-9, minutes, lambda share: None, pytest.fail)
+
+
+def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    monkeypatch.setattr(batches, "SIZES", (32,))
+    monkeypatch.setattr(batches, "_MEMORY_CASES", ((1000, False), (4000, False)))
+    sections = ["aec", "state", "batch", "features", "search", "memory"]
+    status, out, err = command(f"{BRIEF} --json " + " ".join(f"--section {name}" for name in sections))
+    report = json.loads(out)
+    assert status == 0
+    assert f"left out: {PGX}: pip install pgx" in err
+    assert list(dict.fromkeys(row["section"] for row in report["rows"])) == sections
+    assert {row["subject"] for row in report["rows"]} == {
+        "pick_a_pen_level1",
+        "PettingZoo connect_four_v3",
+        "OpenSpiel connect_four",
+    }
+    assert all(0 < min(row["runs"]) <= row["median"] <= max(row["runs"]) for row in report["rows"])
+    small, large = (row["median"] for row in report["rows"] if row["section"] == "memory")
+    assert small == pytest.approx(large, rel=0.05)
+    assert large > 2 * 4 * 510
+    page = runpy.run_path(str(TOOL))["tables"](report)
+    assert "| AEC / PettingZoo |" in page
+    assert "| pick_a_pen_level1, write limit |" in page
+
+
+def test_the_table_shows_training_and_start_up(command):
+    status, out, _ = command(f"{BRIEF} --runs 1 --section training --section warm")
+    assert status == 0
+    assert "samples/s" in out
+    assert "under 1.5" in out
+
+
+def test_a_cold_start_has_an_empty_cache_of_its_own(game, monkeypatch):
+    program = "import os; print(len(os.listdir(os.environ['GAMENIGHT_CACHE_DIR'])))"
+    monkeypatch.setattr(start_up, "_PROGRAM", program)
+    assert start_up.cold(bench(game))[0].runs == [0]
+
+
+def test_runs_are_interleaved(game):
+    order = []
+    cases = [(Row(name, "", ""), lambda name=name: order.append(name) or 1) for name in "ab"]
+    assert [len(row.runs) for row in bench(game).timed(cases)] == [2, 2]
+    assert "".join(order) == "aabbaabb"
+
+
+def test_a_race_stops_at_the_mark_or_at_the_limit(game, monkeypatch):
+    monkeypatch.setattr(learners, "_MATCH_GAMES", 100)
+
+    def learn(seconds):
+        return load_agent("expert" if seconds >= 3 else "random", game, 0), seconds
+
+    for limit, expected in ((60, (learners.REACHED, 3)), (1.5, (learners.GAVE_UP, 1.5))):
+        time, _ = learners._race("learner", learn, game, bench(game, limit / 60))
+        assert (time.case, time.median) == expected
+
+
+def test_targets_compare_like_with_like():
+    rates = [
+        ("penk", "batch", 1024, 1, 30),
+        ("penk", "batch", 16384, 1, 40),
+        ("penk", "batch", 16384, 2, 60),
+        ("penk", "write limit", 16384, 1, 75),
+        ("penk", "write limit", 16384, 2, 100),
+        (PGX, "batch", 1024, None, 10),
+        (PGX, "batch, a device a core", 1024, 2, 40),
+    ]
+    rows = [Row(subject, case, "", games, threads, [rate]) for subject, case, games, threads, rate in rates]
+    assert [(one.name, one.value, one.met) for one in targets(rows, [load_game("penk")])] == [
+        ("batch / Pgx, 1,024 games", 3, True),
+        ("batch / Pgx, each at its best", 1.5, False),
+        ("batch / write limit", 0.6, True),
+        ("two threads / one, 16,384 games", 1.5, False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fault"),
+    [
+        ("pink", "unknown game or variant 'pink' (did you mean penk?)"),
+        ("--section bach", "unknown section 'bach' (did you mean batch?)"),
+        ("--runs 0", "runs must be a whole number from 1 to 100"),
+        ("--seconds nan", "seconds must be above 0 and at most 60"),
+        ("--minutes -1", "minutes must be above 0"),
+    ],
+)
+def test_bad_input_is_named(command, arguments, fault):
+    status, out, err = command(f"benchmark {arguments}")
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert fault in err
