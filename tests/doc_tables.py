@@ -10,7 +10,7 @@ from tests.scenes import all_variants
 
 FOLDER = Path(__file__).parents[1] / "docs" / "games"
 TRAINING = FOLDER.parent / "training.md"
-BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+BLOCK = re.compile(r"(<!-- generated: ([\w.]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(heads, rows):

@@ -2,7 +2,7 @@
 
 import sys
 
-from tests import doc_tables
+from tests import api_tables, doc_tables
 from tests.golden_files import golden_files
 from tests.scenes import GAMES
 
@@ -13,3 +13,4 @@ if __name__ == "__main__":
             path.write_text(text(), encoding="utf-8")
         (doc_tables.FOLDER / f"{name}.md").write_text(doc_tables.page(name), encoding="utf-8")
     doc_tables.TRAINING.write_text(doc_tables.training_page(), encoding="utf-8")
+    api_tables.PAGE.write_text(api_tables.page(), encoding="utf-8")
