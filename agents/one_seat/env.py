@@ -7,15 +7,11 @@ import numpy as np
 
 from gamenight.agents.one_seat.observations import one_row
 from gamenight.agents.one_seat.tables import Tables
-from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, State
-from gamenight.envs.adapters.aec import RENDER_MODES
+from gamenight.envs import Game, GamenightError, IllegalMoveError, State
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.core.errors import as_integer, quote
 from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import checked_seed
-
-# Gymnasium asks for a frame rate even where the frames are text.
-METADATA = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_A_SECOND}
 
 
 class OneSeatEnv(gymnasium.Env[Any, Any]):
@@ -25,7 +21,7 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
     own options.
     """
 
-    metadata = METADATA | {"render_modes": list(MODES)}
+    metadata = {"render_modes": list(MODES), "render_fps": FRAMES_A_SECOND}
 
     def __init__(
         self,
@@ -35,13 +31,10 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
         render_seat: int | str = "agent",
         **settings: Any,
     ) -> None:
-        self._tables = tables = Tables([game], 1, **settings)  # type: ignore[list-item]
+        self._tables = tables = Tables([game], 1, MODES, render_mode=render_mode, **settings)  # type: ignore[list-item]
         self.game = tables.games[0]
         self._renderer = Renderer(self.game, render_mode, render_seat)
         self.render_mode = self._renderer.mode
-        if self.render_mode in ("rgb_array", "human"):  # a picture reads the last move from the history
-            tables.batch = BatchEnv(self.game, 1, encoder=None, reward="score", history=True)
-            tables._step = tables.batch.reset()
         self.observation_space = tables.observer.new_space()
         self.action_space = gymnasium.spaces.Discrete(self.game.num_actions)
 

@@ -11,7 +11,6 @@ from gamenight.agents.one_seat.observations import Observations, Observer, one_r
 from gamenight.agents.one_seat.opponents import Opponents, are_legal, checked_ids
 from gamenight.agents.policy import OwnEncoder
 from gamenight.envs import BatchEnv, Game, GamenightError, State, Views
-from gamenight.envs.adapters.aec import RENDER_MODES
 from gamenight.envs.core.batch import MAX_ENVS, REWARDS, _of_one_variant, _refuse_if_too_large
 from gamenight.envs.core.errors import as_integer, one_of, quote, whole_number
 from gamenight.envs.core.fields import Flags, Floats, Ints, Records, copy_of
@@ -19,6 +18,7 @@ from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.streams import below, checked_seed, derive_seed, derive_seeds, streams_from
 
 MOST_SKIPPED = 1000
+TEXT_MODES = ("ansi",)  # all that the vector environments render
 _SEATING = 0x5EA7 << 48  # sets a game's stream of seats apart from its stream of chance
 
 
@@ -47,6 +47,8 @@ class Tables:
         self,
         game: Game | str | Sequence[Game],
         num_envs: int,
+        render_modes: Sequence[str] = TEXT_MODES,
+        /,
         *,
         opponents: AgentSpec | Sequence[AgentSpec] = "random",
         seat: int | str | None = "random",
@@ -60,7 +62,7 @@ class Tables:
     ) -> None:
         self.games = games = _of_one_variant([one.with_options(**options) for one in _of_one_variant(game)])
         self.count = count = whole_number("num_envs", num_envs, len(games), MAX_ENVS)
-        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, render_modes)
         self.forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
         self._fixed_seat = _checked_seat(seat, min(one.players for one in games))
@@ -68,7 +70,8 @@ class Tables:
         # A batched space holds its bounds four times over, and two observations are alive at once.
         _refuse_if_too_large(count, 18 * (self.observer.size + games[0].num_actions * self.observer.row_size))
         self.opponents = Opponents.seated(opponents, games, count)
-        history = self.opponents.need_history
+        # A picture reads the last move from the history.
+        history = self.opponents.need_history or self.render_mode not in (None, *TEXT_MODES)
         self.batch = BatchEnv(games, count, encoder=None, reward="score", threads=threads, history=history)
 
         self._all, self.players, self._step = np.arange(count), self.batch.players, self.batch.reset()
@@ -77,6 +80,7 @@ class Tables:
         self.over, self.skipped = np.ones(count, np.bool_), np.zeros(count, np.int64)
         self._unpaid = np.zeros(self._step.rewards.shape)  # every seat's points since the learner's last step
         self._ending = self._no_ending()
+        self._last_states: dict[int, State] = {}  # of the games that are over, if the batch keeps history
         self._ready = False
 
     def reset(self, seeds: Sequence[int | None], where: Flags | None = None) -> None:
@@ -159,6 +163,8 @@ class Tables:
         self.require_ready()
         if not self.over[index]:
             return self.batch.state(index)
+        if index in self._last_states:
+            return self._last_states[index].clone()
         last = copy_of(self.batch._final_positions[index : index + 1])
         return State(self.games[index % len(self.games)], last)
 
@@ -193,11 +199,13 @@ class Tables:
         self._ready = True
 
     def _advance(self, actions: Ints, where: Flags) -> None:
+        logged = dict(self.batch._logged)  # the batch plays these to their ends, and then lets go of them
         self._step = step = self.batch.step(actions, where=where)
         self._unpaid += step.rewards
         if len(ended := np.flatnonzero(step.done)):
             own = ended, self.seats[ended]
             self._end(ended, step.final_payoffs[own], step.final_scores[own], step.capped[ended])
+            self._keep_last(ended, logged)
 
     def _forfeit(self, offending: Flags) -> None:
         """Everyone else wins jointly."""
@@ -205,7 +213,12 @@ class Tables:
         scores = [self.batch.state(game).scores()[self.seats[game]] for game in games.tolist()]
         self._end(games, -1 / (self.players[games] - 1), scores, False)
         self.batch._final_positions[games] = self.batch._positions[games]
+        self._keep_last(games, self.batch._logged)
         self._step = self.batch.reset(where=offending)
+
+    def _keep_last(self, games: Ints, logged: dict[int, State]) -> None:
+        if logged:
+            self._last_states |= {game: logged[game] for game in games.tolist()}
 
     def _end(self, games: Ints, payoff: ArrayLike, score: ArrayLike, capped: ArrayLike) -> None:
         self.over[games] = True

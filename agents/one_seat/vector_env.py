@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from gamenight.agents.one_seat.env import METADATA
 from gamenight.agents.one_seat.observations import Observations
-from gamenight.agents.one_seat.tables import Tables
+from gamenight.agents.one_seat.tables import TEXT_MODES, Tables
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.adapters.rendering import FRAMES_A_SECOND
 from gamenight.envs.core.errors import one_of
 from gamenight.envs.core.fields import Flags, Floats
 from gamenight.envs.core.streams import MAX_SEED, checked_seed
@@ -38,7 +38,11 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self._mode = _checked_mode(autoreset_mode)
         self._tables = tables = Tables(game, num_envs, **settings)
-        self.metadata = METADATA | {"autoreset_mode": self._mode}
+        self.metadata = {
+            "render_modes": list(TEXT_MODES),
+            "render_fps": FRAMES_A_SECOND,  # Gymnasium asks for one even where the frames are text
+            "autoreset_mode": self._mode,
+        }
         self.num_envs, self.render_mode = tables.count, tables.render_mode
         self.single_observation_space = tables.observer.new_space()
         self.single_action_space = spaces.Discrete(tables.games[0].num_actions)

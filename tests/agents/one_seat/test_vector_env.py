@@ -69,7 +69,7 @@ def test_episode_statistics_are_the_payoffs_and_old_arrays_are_left_alone(game):
     assert same(first, kept)
 
 
-def test_an_illegal_action_raises_before_any_game_moves(game):
+def test_one_bad_action_leaves_the_whole_batch_as_it_was(game):
     envs, twin = OneSeatVectorEnv(game, 3), OneSeatVectorEnv(game, 3)
     legal = envs.reset(seed=0)[1]["action_mask"].argmax(1)
     twin.reset(seed=0)

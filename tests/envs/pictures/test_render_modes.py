@@ -83,6 +83,20 @@ def test_one_seat_pictures_are_the_learners_with_the_last_move_and_change_no_gam
     assert not np.array_equal(shown, picture(State(state.game, state._position), 1))
 
 
+@pytest.mark.parametrize("moves", [16, 2])
+def test_a_one_seat_games_last_picture_has_the_last_move_even_after_a_forfeit(moves):
+    env = OneSeatEnv("pick_a_pen", seat=0, render_mode="rgb_array", on_illegal="forfeit")
+    for seed in range(2):
+        env.reset(seed=seed)
+        for _ in range(moves):
+            done = env.step(env.action_masks().argmax())[2]
+        assert done or env.step(-1)[2]
+        state = env.game_state
+        assert state.is_terminal == done
+        assert sum(line.startswith("take") for line in state.view(0).history) == 2 * moves
+        assert not np.array_equal(env.render(), picture(State(state.game, state._position), 0))
+
+
 @pytest.mark.parametrize("seat", [2, -1, None, True, "mine"])
 @pytest.mark.parametrize("build", [make, OneSeatEnv])
 def test_a_bad_render_seat_is_refused(build, seat):
