@@ -6,10 +6,11 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from gamenight.agents import load_agent
+from gamenight.agents import Agent, load_agent
 from gamenight.agents.checkpoint import check_held_out
 from gamenight.agents.loading import AgentSpec
 from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.search.agent import SearchAgent
 from gamenight.envs import Game
 from gamenight.envs.core.errors import whole_number
 from gamenight.envs.core.fields import Ints
@@ -24,10 +25,16 @@ MAX_GAMES = 10**8
 _BATCHED_GAMES, _LOOPED_GAMES = 2048, 16
 
 
+def policy_behind(agent: Agent) -> PolicyAgent | None:
+    """The trained policy that an agent is, or that guides its search."""
+    policy = agent.guide if isinstance(agent, SearchAgent) else agent
+    return policy if isinstance(policy, PolicyAgent) else None
+
+
 def load_player(spec: AgentSpec, game: Game, seed: int) -> Player:
     agent = load_agent(spec, game, seed)
-    if isinstance(agent, PolicyAgent):
-        check_held_out(agent.name, agent.checkpoint.description, game)
+    if policy := policy_behind(agent):
+        check_held_out(policy.name, policy.checkpoint.description, game)
     if isinstance(spec, str | os.PathLike):
         return Player(os.fspath(spec), agent)
     return Player(str(getattr(agent, "name", type(agent).__name__)), agent)

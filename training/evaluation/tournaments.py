@@ -22,7 +22,7 @@ from gamenight.envs.core.threads import MAX_THREADS, usable_cores
 from gamenight.training.cluster.address import checked_address, require_ray
 from gamenight.training.cluster.parcels import Parcel
 from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunks
-from gamenight.training.evaluation.matches import load_player, rounds_for
+from gamenight.training.evaluation.matches import load_player, policy_behind, rounds_for
 from gamenight.training.evaluation.ratings import Rating, rate
 from gamenight.training.evaluation.standings import (
     PROGRESS_FILE,
@@ -122,7 +122,7 @@ class _Schedule:
 
 
 def _identity(player: Player) -> str:
-    if checkpoint := getattr(player.agent, "checkpoint", None):
+    if checkpoint := getattr(policy_behind(player.agent) or player.agent, "checkpoint", None):
         weights = sorted(getattr(checkpoint, "weights", {}).items())
         if weights:
             digest = hashlib.sha256(b"".join(array.tobytes() for _, array in weights)).hexdigest()

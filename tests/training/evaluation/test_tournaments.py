@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from gamenight.agents import load_agent
 from gamenight.envs import GamenightError, load_game, read_records
 from gamenight.training import AgentError, evaluate, tournament
 from gamenight.training.evaluation import tournaments
@@ -210,3 +211,17 @@ def test_a_policy_that_has_trained_on_since_is_not_resumed(game, tmp_path):
     agent.checkpoint.weights["layer"] += 1
     with pytest.raises(GamenightError, match=r"Quick was 'Quick \(weights"):
         tournament(game, [agent], 2, out=tmp_path, resume=True)
+
+
+def test_a_guided_search_answers_for_its_policys_weights_and_held_out_options(game, tmp_path):
+    agent = load_agent("search:1:pretrained", game)
+    trained = agent.guide.checkpoint
+    tournament(game, {"guided": agent}, 2, out=tmp_path)
+    name = min(trained.weights)
+    trained.weights[name] = trained.weights[name] + 1
+    with pytest.raises(GamenightError, match=r"guided was 'search:1:pretrained \(weights"):
+        tournament(game, {"guided": agent}, 2, out=tmp_path, resume=True)
+    trained.description.config["report_options"] = {"bonus": True}
+    trained.description.options["bonus"] = True
+    with pytest.warns(UserWarning, match="pretrained may have met bonus=false in training"):
+        evaluate(game, agent, "random", 2)
