@@ -55,13 +55,22 @@ def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> A
             return BaselineAgent(kind, game, seed, baseline)
     if name == "pretrained":
         return PolicyAgent(name, game, seed, read_checkpoint(_shipped(game)))
-    if name.partition(":")[0].strip() == "search":
+    if _is_search(name):
         return _search(text, game, seed)
     if Path(text).suffix == ".safetensors" or "/" in text or os.path.exists(text):  # noqa: PTH110 (too long a name)
         return PolicyAgent(text, game, seed, read_checkpoint(Path(text)))
     if named := _FACTORY.fullmatch(text):
         return _from_factory(named[1], named[2], game, seed)
     raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
+
+
+def runs_code(name: str) -> bool:
+    """Whether `load_agent` could take this name for a `module:factory`."""
+    return bool(_FACTORY.fullmatch(name.strip())) and not _is_search(name)
+
+
+def _is_search(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() == "search"
 
 
 def _search(text: str, game: Game, seed: int) -> SearchAgent:

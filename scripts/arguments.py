@@ -7,6 +7,7 @@ import typer
 
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core.errors import quote
+from gamenight.envs.pictures.gif import LEAST_SECONDS, MOST_SECONDS
 
 AGENTS = "A built-in agent (see `gamenight list`), a checkpoint's path, or module:factory."
 
@@ -44,6 +45,12 @@ def _value(text: str) -> Any:
         except (ValueError, RecursionError):
             continue
     return text
+
+
+def checked_seconds(seconds: float) -> float:
+    if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
+        raise GamenightError(f"--seconds must be from {LEAST_SECONDS} to {MOST_SECONDS}, not {seconds:g}")
+    return seconds
 
 
 def chosen_game(name: str, pairs: list[str] | None, players: int | None) -> Game:

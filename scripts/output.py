@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
-from gamenight.training import AgentError, MatchResult
+from gamenight.training import AgentError, MatchResult, Progress
 
 _PLAIN_LINE_SECONDS = 10
 
@@ -50,7 +51,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
     console, printed = Console(stderr=True), time.monotonic()
     columns = (TextColumn(label, markup=False), BarColumn(12), TaskProgressColumn())
     note_column = TextColumn("{task.description}", markup=False)
-    with Progress(
+    with Bar(
         *columns,
         note_column,
         console=console,
@@ -68,6 +69,11 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
                 printed = time.monotonic()
 
         yield show
+
+
+def training_note(now: Progress) -> str:
+    shares = "".join(f", {share:.0%} v {name}" for name, share in now.win_shares.items())
+    return f"{now.seconds:.0f} s, {now.steps / 1e6:.2f}M steps{shares}"
 
 
 def report_agent_failure(error: AgentError) -> None:

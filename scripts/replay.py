@@ -14,11 +14,12 @@ from gamenight.envs.core.canvas import Pixels
 from gamenight.envs.core.errors import quote
 from gamenight.envs.core.records import numbered_record
 from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
+from gamenight.scripts.arguments import checked_seconds
 from gamenight.scripts.output import progress_bar
-from gamenight.scripts.play.chronicle import HUMAN, Chronicle, Sight, chosen_seat
+from gamenight.scripts.play.chronicle import Chronicle, Sight, chosen_seat, is_human
 from gamenight.scripts.play.prompt import is_quit
 from gamenight.scripts.play.screen import Screen
-from gamenight.scripts.play.terminal import Terminal, checked_seconds
+from gamenight.scripts.play.terminal import Terminal
 
 _SEAT = "Whose view is shown, or `all` for every secret. The default is the first person's, else seat 0's."
 _KEYS = "Enter: next, b: back, N: move N, end, seat N|all, game N, history, quit"
@@ -50,13 +51,14 @@ class _Replay:
     def __init__(self, file: Path, number: int, seat: str | None) -> None:
         self.file, self.number, self.asked_seat = file, number, seat
         self._record, self._games = numbered_record(file, number)
-        game, names = self._record.game, [name.strip().lower() for name in self._record.agents]
-        first = names.index(HUMAN) if HUMAN in names else 0
+        game = self._record.game
+        first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)
         self.seat = first if seat is None else chosen_seat(seat, game.players)
         self._moves, self._chronicle = self._record.state._moves, Chronicle(game)
         self._ends: list[int] = []  # how many moves have been played at each step
         for played, move in enumerate(self._moves):
-            self._ends += [played] * (not self._chronicle.state.is_chance)
+            if not self._chronicle.state.is_chance:
+                self._ends.append(played)
             self._chronicle.play(move)
         self.steps = len(self._ends)
         self._ends.append(len(self._moves))
@@ -96,14 +98,14 @@ def _browse(replay: _Replay, terminal: Terminal) -> None:
             terminal.say(_KEYS, style="dim")
         if is_quit(typed := terminal.ask("> ")):
             return
-        if is_stale := typed.lower() != "history":
-            try:
-                replay, step = _obeyed(typed, replay, step)
-            except GamenightError as error:
-                terminal.say(str(error), style="yellow")
-                is_stale = False
-        else:
+        is_stale = False
+        if typed.lower() == "history":
             replay.screen(terminal).history(replay.sight(step))
+            continue
+        try:
+            (replay, step), is_stale = _obeyed(typed, replay, step), True
+        except GamenightError as error:
+            terminal.say(str(error), style="yellow")
 
 
 def _obeyed(typed: str, replay: _Replay, step: int) -> tuple[_Replay, int]:

@@ -10,10 +10,11 @@ from gamenight.agents.baselines import baselines_of
 from gamenight.envs import load_game
 from gamenight.envs.core.streams import derive_seed
 from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
-from gamenight.scripts.output import print_matches, progress_bar
-from gamenight.training import MatchResult, Progress, Run, evaluate, train
+from gamenight.scripts.output import print_matches, progress_bar, training_note
+from gamenight.training import MatchResult, Run, evaluate, train
 from gamenight.training.config import TrainConfig
-from gamenight.training.plan import asked_for, make_plan
+from gamenight.training.layers import asked_for
+from gamenight.training.plan import make_plan
 
 
 def command(
@@ -61,7 +62,7 @@ def command(
                 out=out,
                 resume=resume,
                 overwrite=overwrite,
-                progress=lambda now: show(now.fraction, note(now)),
+                progress=lambda now: show(now.fraction, training_note(now)),
             )
     except KeyboardInterrupt:
         print(
@@ -72,11 +73,6 @@ def command(
         print("The run has already had its budget; give a larger total to go on.", file=sys.stderr)
     print(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {run.checkpoint}")
     _report(run)
-
-
-def note(now: Progress) -> str:
-    shares = "".join(f", {share:.0%} v {name}" for name, share in now.win_shares.items())
-    return f"{now.seconds:.0f} s, {now.steps / 1e6:.2f}M steps{shares}"
 
 
 def _report(run: Run) -> None:

@@ -13,7 +13,7 @@ from gamenight.agents.checkpoint import POLICY_FILE, read_checkpoint
 from gamenight.agents.policy import OwnEncoder, PolicyAgent
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
-from gamenight.training.plan import ConfigSource, asked_for
+from gamenight.training.layers import ConfigSource, asked_for
 
 if TYPE_CHECKING:
     from torch import nn

@@ -1,7 +1,6 @@
 """A training run's settings, and reading them from TOML."""
 
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -204,18 +203,6 @@ class TrainConfig(Settings):
 
     def score_weight_at(self, fading: float) -> float:
         return self.final_score_weight + (self.score_weight - self.final_score_weight) * fading
-
-
-def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Later layers win. Tables are merged, and a budget of either kind replaces the one before."""
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        if any(key in layer for key in BUDGET):
-            merged = {key: value for key, value in merged.items() if key not in BUDGET}
-        for key, value in layer.items():
-            both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-            merged[key] = {**merged[key], **value} if both_tables else value
-    return merged
 
 
 def read_config(path: Path) -> dict[str, Any]:

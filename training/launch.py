@@ -17,9 +17,10 @@ from gamenight.envs.core.streams import derive_seed
 from gamenight.training.api import Progress, Run
 from gamenight.training.boards import BoardLearner
 from gamenight.training.cluster.address import LOCAL, checked_address, require_ray
+from gamenight.training.layers import new_config, resumed_config
 from gamenight.training.learner import Learner, checked_device
 from gamenight.training.lookahead.learner import LookaheadLearner
-from gamenight.training.plan import Plan, check_for_ray, make_plan, new_config, resumed_config
+from gamenight.training.plan import Plan, check_for_ray, make_plan
 from gamenight.training.run_folder import RunFolder
 from gamenight.training.self_play import SelfPlay
 from gamenight.training.session import Session
@@ -53,7 +54,7 @@ def launch(
         require_ray("pandas", "pyarrow")
         address = checked_address(LOCAL if ray_address is None else ray_address)
     checked_device(plan.config.device)
-    for part in ("network", "encoder") if stored else ():
+    for part in ("network", "encoder"):
         if stored and stored[part] != getattr(plan.description(0), part):
             raise GamenightError(
                 f"the run to resume was trained with the {part} {stored[part]}; give that again"

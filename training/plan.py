@@ -1,13 +1,8 @@
-"""What a run will do: its config's layers resolved, and the games that they name."""
+"""What a run will do: its config, and the games that it names."""
 
-import os
-import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import as_file, files
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gamenight.agents.boards import boards_of
 from gamenight.agents.boards.value import network_name
@@ -17,17 +12,14 @@ from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
 from gamenight.agents.policy import CUSTOM, OwnEncoder
 from gamenight.agents.scorer import NETWORK
 from gamenight.envs import Game, GamenightError, load_game
-from gamenight.envs.core import registry
-from gamenight.envs.core.errors import as_integer, one_of, quote
+from gamenight.envs.core.errors import as_integer, quote
 from gamenight.envs.core.threads import usable_cores
-from gamenight.training.config import BUDGET, FREE_ON_RESUME, TrainConfig, layered, read_config
+from gamenight.training.config import TrainConfig
 
 if TYPE_CHECKING:
     from torch import nn
 
 _LEAST_SHARE = 8  # of the games, and of a minibatch, for each worker
-
-ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -85,72 +77,6 @@ class Plan:
             steps=steps,
             config=config.model_dump(mode="json", exclude={"workers"} if config.workers == 1 else None),
         )
-
-
-def asked_for(game: Game | str, config: ConfigSource, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys that the user gave, by any route, with `game` and `options` among them."""
-    if not isinstance(game, Game | str):
-        raise GamenightError(f"expected a game from load_game() or a game's name, not {quote(game)}")
-    name = game.name if isinstance(game, Game) else one_of("game", game, registry.names())
-    if isinstance(config, str | os.PathLike):
-        config = read_config(Path(config))
-    if not isinstance(config, Mapping | None):
-        raise GamenightError(f"config must be a TOML file's path or a dict, not {quote(config)}")
-    layers = [
-        TrainConfig.checked(layer, "config key").model_dump(exclude_unset=True)
-        for layer in (config or {}, overrides)
-    ]
-    if (named := layers[0].get("game")) and named.strip().lower() != name:
-        raise GamenightError(f"the config is for {named}, not {name}")
-    return layered(
-        layers[0], {"game": name, "options": game._given if isinstance(game, Game) else {}}, layers[1]
-    )
-
-
-def new_config(asked: Mapping[str, Any]) -> TrainConfig:
-    """What was asked for, over the variant's shipped config, over the defaults."""
-    name = f"{load_game(asked['game'], **asked['options']).variant}.toml"
-    folder = files("gamenight.configs")
-    defaults: dict[str, Any] = {}
-    for shipped in (folder / name, folder / asked.get("algo", "selfplay") / name):  # an algorithm's own wins
-        with as_file(shipped) as path:
-            defaults = read_config(path) if path.is_file() else defaults
-    mixed = defaults.get("mixed_options", {})
-    defaults["mixed_options"] = {key: mixed[key] for key in mixed if key not in asked["options"]}
-    config = _settled(layered({"minutes": 1.0}, defaults, asked))
-    for key, value in config.report_options.items():
-        if config.options.get(key) != defaults.get("options", {}).get(key) and "report_options" not in asked:
-            warnings.warn(
-                f"with your {key}, the report's {key}={value} may not be held out from training", stacklevel=4
-            )
-    if unread := [key for key in config.unread() if key in asked]:
-        warnings.warn(f"algo {config.algo} does not read {', '.join(unread)}", stacklevel=4)
-    return config
-
-
-def resumed_config(asked: Mapping[str, Any], stored: Mapping[str, Any]) -> TrainConfig:
-    """The stored config, with a new budget if one was asked for. Anything else must agree with it."""
-    if asked["game"] != stored["game"]:
-        raise GamenightError(f"the run to resume is of {stored['game']}, not {asked['game']}")
-    before, config = _settled(stored), _settled(layered(stored, asked))
-    was, now = (one.model_dump() | one.options for one in (before, config))
-    for key in now:
-        if was.get(key) != now[key] and key not in (*FREE_ON_RESUME, "options"):
-            had = f"{key} = {quote(was[key])}" if key in was else "every player count"
-            raise GamenightError(
-                f"the run to resume has {had}, not {key} = {quote(now[key])}; leave that out"
-            )
-    return config
-
-
-def _settled(values: Mapping[str, Any]) -> TrainConfig:
-    """With every game option spelled out, so that a later change of default cannot alter a stored run."""
-    game = load_game(values["game"], **values["options"])
-    options = {
-        key: value for key, value in game.options.items() if key != "players" or key in values["options"]
-    }
-    budget = {} if any(values.get(key) for key in BUDGET) else {"minutes": 1.0}
-    return TrainConfig.checked({**values, **budget, "options": options}, "config key")
 
 
 def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEncoder | None) -> Plan:

@@ -81,9 +81,9 @@ def advance(env: GameEnv, rng: np.random.Generator) -> tuple[Any, ...]:
     return seen
 
 
-def transcript(env: GameEnv, seed: int = 0, most: int = 150) -> str:
+def transcript(env: GameEnv, most: int = 150) -> str:
     """A digest of random play from where the environment stands."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     steps = [advance(env, rng) for _ in env.agent_iter(most)]
     return hashlib.sha256(repr(steps).encode()).hexdigest()
 

@@ -18,7 +18,7 @@ from gamenight.envs.core.files import write_atomically
 
 MOST_FRAMES = 1000
 _LONGEST_SIDE = 2048
-_SHORTEST, _LONGEST = 0.02, 60  # seconds; browsers slow down anything quicker
+LEAST_SECONDS, MOST_SECONDS = 0.02, 60  # a frame; browsers slow down anything quicker
 _FLAT_COLOURS, _EDGE_COLOURS = 64, 63
 _COLOURS_COUNTED = 4096  # of each frame
 
@@ -28,9 +28,10 @@ def write_gif(path: str | os.PathLike[str], frames: Iterable[Pixels], seconds_a_
     image = from_render_extra("PIL.Image")
     target = _checked_path(path)
     is_number = isinstance(seconds_a_frame, Real) and not isinstance(seconds_a_frame, bool)
-    if not (is_number and _SHORTEST <= seconds_a_frame <= _LONGEST):
+    if not (is_number and LEAST_SECONDS <= seconds_a_frame <= MOST_SECONDS):
         raise GamenightError(
-            f"seconds_a_frame must be a number from {_SHORTEST} to {_LONGEST}, not {quote(seconds_a_frame)}"
+            f"seconds_a_frame must be a number from {LEAST_SECONDS} to {MOST_SECONDS}, "
+            f"not {quote(seconds_a_frame)}"
         )
     # Frames wait, packed, for one palette that suits them all: with one each, flat colours would flicker.
     packed, counts = [], Counter[tuple[int, int, int]]()

@@ -11,14 +11,14 @@ from gamenight.envs.core import registry
 from gamenight.envs.core.errors import listing, one_of
 from gamenight.envs.core.records import numbered_record, record_line
 from gamenight.envs.core.streams import checked_seed
-from gamenight.scripts.arguments import GameOptions, Players, game_options
+from gamenight.scripts.arguments import GameOptions, Players, checked_seconds, game_options
 from gamenight.scripts.play.champion import champion_of
 from gamenight.scripts.play.chronicle import HUMAN, chosen_seat
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.seating import as_recorded, seated
 from gamenight.scripts.play.sitting import Sitting
 from gamenight.scripts.play.table import FailedAgentError, Table
-from gamenight.scripts.play.terminal import Terminal, checked_seconds, printable
+from gamenight.scripts.play.terminal import Terminal, printable
 
 _AGAINST = (
     "Who takes the other seats: human, a built-in agent (see `gamenight list`), a checkpoint's path, or "

@@ -10,14 +10,9 @@ import numpy as np
 from gamenight.agents import Agent, load_agent
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.loading import agent_names
-from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.scorer import PAYOFF
-from gamenight.envs import BatchEnv, Game, GamenightError, View
-from gamenight.envs.adapters.text import legal_moves
+from gamenight.envs import Game, GamenightError
 
 PRETRAINED = "pretrained"
-_HINTED_MOVES = 3
-_PLAYOUTS = 200
 
 
 class Champion(NamedTuple):
@@ -26,19 +21,13 @@ class Champion(NamedTuple):
     notes: list[str]  # why it is not `pretrained`, or may be weak
 
 
-class Hint(NamedTuple):
-    lines: list[str]
-    moves: dict[str, str]  # the best first, each with a remark
-
-
 @contextmanager
 def noting_warnings(notes: list[str]) -> Iterator[None]:
     """For the first page to show: printed at once, they would be wiped off the screen."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield
-    # Which puzzles were held out matters to a measurement, not to a game.
-    notes += [f"{one.message}." for one in caught if "was held out" not in str(one.message)]
+    notes += [f"{one.message}." for one in caught]
 
 
 def champion_of(game: Game) -> Champion:
@@ -58,41 +47,3 @@ def reseed(agent: Agent, seed: int) -> None:
     """Makes a built-in agent's next choice independent of how many it has made in this process."""
     if isinstance(agent, BatchAgent):
         agent._rng = np.random.default_rng(seed)
-
-
-def hint(champion: Champion, view: View) -> Hint:
-    """It depends on the view alone, not on the game's seed."""
-    agent = champion.agent
-    reseed(agent, 0)
-    if not isinstance(agent, PolicyAgent):
-        line = f"{champion.name} gives no estimate of winning. It would play:"
-        return Hint([line], {view.describe(int(agent.act(view))): ""})
-    scores, values = agent.appraise(view._batched)
-    players, trained = view.game.players, agent.checkpoint.description
-    # A discounted value says "even" until the end is near.
-    is_discounted = trained.config.get("discount", 1) < 1
-    payoff = _played_out(agent, view) if is_discounted else values[0, PAYOFF, 0]
-    share = np.clip((payoff * (players - 1) + 1) / players, 0.01, 0.99)
-    lines = [f"{champion.name} puts your chance of winning at {share:.0%}."]
-    remarks = [""] * len(scores)
-    if trained.temperature:
-        odds = np.exp((scores - scores.max()) / trained.temperature)
-        remarks = [f"({part:.0%})" for part in odds / odds.sum()]
-    lines.append(
-        "Its top moves, and how often it plays each:" if trained.temperature else "Its top moves, best first:"
-    )
-    moves = list(legal_moves(view))
-    return Hint(lines, {moves[row]: remarks[row] for row in np.argsort(-scores, stable=True)[:_HINTED_MOVES]})
-
-
-def _played_out(agent: PolicyAgent, view: View) -> float:
-    """The seat's mean payoff with the agent in every seat, over games that agree with the view."""
-    rng, batch = np.random.default_rng(0), BatchEnv(view.game, _PLAYOUTS, 0, encoder=None)
-    batch._resume(np.concatenate([view.sample(rng)._position for _ in range(_PLAYOUTS)]), batch._streams)
-    live, actions, total = np.ones(_PLAYOUTS, np.bool_), np.zeros(_PLAYOUTS, np.int64), 0.0
-    while live.any():
-        actions[live] = agent.act_batch(batch.views(live))
-        step = batch.step(actions, where=live)
-        total += step.final_payoffs[step.done, view.seat].sum()
-        live &= ~step.done
-    return total / _PLAYOUTS

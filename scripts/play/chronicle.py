@@ -38,6 +38,10 @@ class Chronicle:
         return Sight(view.text, tuple(self._credited) if is_public else view.history)
 
 
+def is_human(name: str) -> bool:
+    return name.strip().lower() == HUMAN
+
+
 def chosen_seat(text: str, players: int) -> int | None:
     """`all` is None."""
     seats = {str(seat): seat for seat in range(players)} | {"all": None}

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gamenight.agents.loading import _FACTORY
+from gamenight.agents.loading import runs_code
 from gamenight.envs import GamenightError
 from gamenight.envs.core.errors import quote
-from gamenight.scripts.play.chronicle import HUMAN
+from gamenight.scripts.play.chronicle import HUMAN, is_human
 
 
 def seated(names: Sequence[str | None], against: Sequence[str]) -> list[str]:
@@ -16,18 +16,14 @@ def seated(names: Sequence[str | None], against: Sequence[str]) -> list[str]:
             f"--against is given {len(against)} times for {free} of the {len(names)} seats; "
             "give it once for all of them, or once for each"
         )
-    tidy = [HUMAN if name.strip().lower() == HUMAN else name.strip() for name in against]
+    tidy = [HUMAN if is_human(name) else name.strip() for name in against]
     opponents = iter(tidy * free)
     return [next(opponents) if name is None else name for name in names]
 
 
-def runs_code(name: str) -> bool:
-    return bool(_FACTORY.fullmatch(name.strip())) and name.partition(":")[0].strip().lower() != "search"
-
-
 def as_recorded(names: Sequence[str], against: Sequence[str]) -> list[str]:
     """The people keep their seats, and so do the agents unless others are given."""
-    people = [HUMAN if name.strip().lower() == HUMAN else None for name in names]
+    people = [HUMAN if is_human(name) else None for name in names]
     if against:
         return seated(people, against)
     # A record may come from anyone, so it cannot be allowed to name a function to call.

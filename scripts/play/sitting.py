@@ -4,12 +4,12 @@ import shlex
 import time
 from functools import cache, partial
 
+from gamenight.agents.loading import runs_code
 from gamenight.scripts.play.champion import champion_of
 from gamenight.scripts.play.chronicle import HUMAN, Sight
 from gamenight.scripts.play.prompt import Prompt, QuitError, is_quit
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.screen import Screen
-from gamenight.scripts.play.seating import runs_code
 from gamenight.scripts.play.table import Table
 from gamenight.scripts.play.terminal import Terminal, printable
 

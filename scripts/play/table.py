@@ -9,7 +9,7 @@ from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.scripts.play.champion import noting_warnings, reseed
 from gamenight.scripts.play.chronicle import HUMAN, Chronicle, Sight
-from gamenight.training.evaluation.tables import _raised
+from gamenight.training.evaluation.tables import what_raised
 
 
 class FailedAgentError(Exception):
@@ -53,7 +53,7 @@ class Table:
         try:
             move = agent.act(self.state.view(seat))
         except (Exception, SystemExit) as error:
-            raise FailedAgentError(f"{who} {' '.join(_raised(error).split())}") from error
+            raise FailedAgentError(f"{who} {' '.join(what_raised(error).split())}") from error
         try:
             return self.state._identify(move)
         except IllegalMoveError:  # whose list of legal moves would show the agent's hand

@@ -8,10 +8,7 @@ from types import ModuleType
 from rich.console import Console
 from rich.text import Text
 
-from gamenight.envs import GamenightError
-
 _PLAIN_WIDTH = 100
-_LEAST_SECONDS, _MOST_SECONDS = 0.02, 60
 _WIPE = "\x1b[H\x1b[2J"
 _WIPE_SCROLLBACK = "\x1b[3J"  # goes second: some terminals push a wiped screen into their scrollback
 
@@ -19,12 +16,6 @@ _WIPE_SCROLLBACK = "\x1b[3J"  # goes second: some terminals push a wiped screen 
 def printable(text: str) -> str:
     """Someone else's text, which must not be able to send the terminal commands."""
     return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
-
-
-def checked_seconds(seconds: float) -> float:
-    if not _LEAST_SECONDS <= seconds <= _MOST_SECONDS:
-        raise GamenightError(f"--seconds must be from {_LEAST_SECONDS} to {_MOST_SECONDS}, not {seconds:g}")
-    return seconds
 
 
 class Terminal:

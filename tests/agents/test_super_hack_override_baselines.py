@@ -35,7 +35,7 @@ def test_a_win_by_jailing_the_last_rival_is_taken(name):
     assert jailed(turn(name, stage("7 / 2", "8 8 9 /"))) == [1]
 
 
-def test_greedy_raises_its_cred_most_without_going_to_jail():
+def test_greedy_takes_the_largest_safe_gain():
     assert tables(turn("greedy", stage("/ 2", "9 /", "/")))[0] == "2 9"
     assert tables(turn("greedy", stage("7 7 / 1 6", "/", "/")))[0] == "6 7 7"
 

@@ -8,7 +8,8 @@ from gamenight.agents import load_agent
 from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.envs import GamenightError
 from gamenight.training.arena import Arena
-from gamenight.training.plan import asked_for, make_plan, new_config
+from gamenight.training.layers import asked_for, new_config
+from gamenight.training.plan import make_plan
 from gamenight.training.seating import Seating
 
 

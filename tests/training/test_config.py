@@ -2,7 +2,7 @@ import pytest
 
 from gamenight.envs import GamenightError, load_game
 from gamenight.training.config import read_config
-from gamenight.training.plan import asked_for, new_config
+from gamenight.training.layers import asked_for, new_config
 
 CLEAN = 'game = "pick_a_pen"\nsteps = 500\n\n[options]\nlevel = 2\nbonus = true\n'
 EXPECTED = {"game": "pick_a_pen", "steps": 500, "options": {"level": 2, "bonus": True}}

@@ -111,7 +111,7 @@ def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Int
     return played
 
 
-def _raised(error: BaseException) -> str:
+def what_raised(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"raised {type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
 
@@ -136,7 +136,7 @@ def _ask(player: Player, batch: BatchEnv, turn: Flags, mask: Ints, played: Playe
             try:
                 move = player.agent.act(view)
             except (Exception, SystemExit) as error:
-                raise failure(game, _raised(error)) from error
+                raise failure(game, what_raised(error)) from error
             actions.append(legal(game, move))
         return np.array(actions)
     try:
@@ -144,7 +144,7 @@ def _ask(player: Player, batch: BatchEnv, turn: Flags, mask: Ints, played: Playe
         chosen = np.asarray(player.agent.act_batch(replace(views, _histories=None)))
     except (Exception, SystemExit) as error:
         others = f"or in one of {len(games) - 1} asked with it, " if len(games) > 1 else ""
-        raise failure(games[0], others + _raised(error)) from error
+        raise failure(games[0], others + what_raised(error)) from error
     if chosen.shape != games.shape or chosen.dtype.kind not in "iu":
         raise failure(games[0], f"gave {chosen.dtype} of shape {chosen.shape} for {len(games)} integer ids")
     within = np.clip(chosen.astype(np.int64), 0, mask.shape[1] - 1)

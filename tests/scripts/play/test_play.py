@@ -11,7 +11,8 @@ from gamenight.envs import load_game, make, read_records
 from gamenight.envs.core.streams import streams_from
 from gamenight.scripts.play import saving
 from gamenight.scripts.play.board import Painter
-from gamenight.scripts.play.champion import Champion, hint
+from gamenight.scripts.play.champion import Champion
+from gamenight.scripts.play.hints import hint
 from gamenight.scripts.play.screen import Screen
 from tests.scenes import scene
 

@@ -9,8 +9,9 @@ from torch import nn
 from gamenight.envs import GamenightError
 from gamenight.training import evaluate, train
 from gamenight.training.cluster.shares import Share
+from gamenight.training.layers import asked_for, new_config
 from gamenight.training.metrics import read_metrics
-from gamenight.training.plan import asked_for, make_plan, new_config
+from gamenight.training.plan import make_plan
 from gamenight.training.run_folder import RunFolder
 from gamenight.training.self_play import SelfPlay
 from tests.training.cluster.thread_crew import on_threads

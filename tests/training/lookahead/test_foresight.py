@@ -9,8 +9,9 @@ from gamenight.agents.lookahead.inputs import reading_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.envs import BatchEnv, GamenightError, load_game
+from gamenight.training.layers import asked_for, new_config
 from gamenight.training.lookahead.network import ValueNetwork
-from gamenight.training.plan import asked_for, make_plan, new_config
+from gamenight.training.plan import make_plan
 from tests.envs.penk.penk_scenes import after, roll
 from tests.scenes import play
 

@@ -8,8 +8,8 @@ from gamenight.agents import load_agent
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import evaluate, exploit, train
 from gamenight.training.launch import launch
+from gamenight.training.layers import asked_for
 from gamenight.training.lookahead.returns import leaf_returns
-from gamenight.training.plan import asked_for
 from tests.training.tiny import TINY
 
 SMALL = TINY | {"algo": "lookahead", "horizon": 16, "position_width": 16}

@@ -8,7 +8,8 @@ from torch import nn
 from gamenight.agents import load_agent
 from gamenight.envs import GamenightError, State, load_game
 from gamenight.training import api, evaluate, load_policy, train
-from gamenight.training.plan import asked_for, make_plan, new_config
+from gamenight.training.layers import asked_for, new_config
+from gamenight.training.plan import make_plan
 from gamenight.training.sb3.learner import Sb3Learner
 from gamenight.training.sb3.run_env import RunEnv
 from tests.agents.one_seat.referee import Middling, pick, same
