@@ -26,9 +26,17 @@ def kept(name: str, measure: Callable[[], Any] | None = None) -> Any:
     return json.loads(path.read_text()) if path.exists() else None
 
 
-def write_table(page: str, marker: str, rows: Sequence[Sequence[str]]) -> None:
-    """Replaces what follows `<!-- generated: marker -->`. The first row holds the headings."""
-    table = "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
+def markdown(rows: Sequence[Sequence[str]]) -> str:
+    """The first row holds the headings."""
+    return "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
+
+
+def write_block(page: str, marker: str, text: str) -> None:
+    """Replaces what follows `<!-- generated: marker -->`."""
     block = rf"(?s)(<!-- generated: {marker} -->\n).*?(<!-- end -->)"
-    text = re.sub(block, lambda found: found[1] + table + found[2], (ROOT / page).read_text("utf-8"))
-    write_atomically(ROOT / page, text.encode())
+    whole = re.sub(block, lambda found: found[1] + text + found[2], (ROOT / page).read_text("utf-8"))
+    write_atomically(ROOT / page, whole.encode())
+
+
+def write_table(page: str, marker: str, rows: Sequence[Sequence[str]]) -> None:
+    write_block(page, marker, markdown(rows))

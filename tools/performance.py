@@ -1,16 +1,13 @@
 """Fills the tables of docs/performance.md from a file of `gamenight benchmark --json`."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from gamenight.envs.core.files import write_atomically
+from keeping import markdown, write_block
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
-BLOCK = re.compile(r"(?s)(<!-- generated: benchmark -->\n).*?(<!-- end -->)")
 TITLES = {
     "aec": "The AEC loop",
     "state": "Single states",
@@ -41,8 +38,7 @@ def table(title: str, cells: Iterable[tuple[str, str, str]]) -> str:
         rows.setdefault(row, {})[column] = text
     heads = list(dict.fromkeys(column for row in rows.values() for column in row))
     body = [[name, *(row.get(head, "") for head in heads)] for name, row in rows.items()]
-    lines = [["", *heads], ["---"] * (len(heads) + 1), *body]
-    return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"### {title}\n\n" + markdown([["", *heads], *body])
 
 
 def target_cell(target: dict[str, Any]) -> tuple[str, str, str]:
@@ -78,9 +74,7 @@ def tables(report: dict[str, Any]) -> str:
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit("usage: python tools/performance.py BENCHMARK.json")
-    text = tables(json.loads(Path(sys.argv[1]).read_bytes()))
-    page = BLOCK.sub(lambda found: found[1] + text + found[2], PAGE.read_text("utf-8"))
-    write_atomically(PAGE, page.encode())
+    write_block("docs/performance.md", "benchmark", tables(json.loads(Path(sys.argv[1]).read_bytes())))
 
 
 if __name__ == "__main__":

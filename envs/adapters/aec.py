@@ -19,7 +19,6 @@ from gamenight.envs.core.state_kernels import NO_ACTION
 from gamenight.envs.core.streams import checked_seed, streams_from
 from gamenight.envs.core.view import View
 
-RENDER_MODES = ["ansi"]  # of the vector environments, which draw no pictures
 _TEXT = "text"
 _FIRST = np.zeros(1, np.int64)
 

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from gamenight.agents import load_agent
+from gamenight.agents import load_agent, register_baseline
 from gamenight.envs import BatchEnv, GamenightError
 from tests.scenes import scene
 
@@ -56,3 +56,9 @@ def with_a_depth(depth=3):
 def test_a_factory_keeps_its_own_defaults(game):
     assert load_agent(f"{__name__}:Tuned", game, seed=7).given == (game, 0.1, 7)
     assert load_agent(f"{__name__}:with_a_depth", game, seed=7).given == (None, 3, None)
+
+
+@pytest.mark.parametrize("name", ["Random", "expert"])
+def test_a_registered_baseline_cannot_take_a_built_in_name(name):
+    with pytest.raises(GamenightError, match=f"penk already has an agent called {name.lower()}"):
+        register_baseline("penk", name, None)

@@ -56,7 +56,7 @@ def test_any_strip_of_the_code_may_go_in_any_row_either_way_round(side, rows):
     ]
 
 
-def test_a_strip_leaves_its_old_row_and_displaces_what_lay_in_the_new_one():
+def test_moving_a_strip_empties_one_row_and_clears_the_other():
     state = dealt()
     first, second, _ = puzzle(state, 0)[1]
     wait = solution(state, 1)[0]
@@ -128,7 +128,7 @@ def test_a_wrong_call_retires_a_seat_with_no_dice_and_takes_no_rank():
     assert dice(state) == [0, 4, 3]
 
 
-def test_the_race_stops_at_twice_the_timer_and_the_unfinished_roll_nothing():
+def test_dawdlers_get_no_dice_when_the_race_is_called_off():
     state = dealt()
     race(state, right(state, 0, tick=41), right(state, 1, tick=40))
     assert dice(state) == [0, 1]

@@ -107,7 +107,7 @@ def test_level_3_an_empty_cell_breaks_a_run():
     assert fill("R1 r1c1", "G2 r5c5", "R1 r1c3", level=3).scores()[0] == 0
 
 
-def test_level_3_the_bonus_needs_a_point_in_every_row_and_column():
+def test_level_3_one_scoreless_line_forfeits_the_bonus():
     rows = ["R1 R1 R1", "R1 R1 R1", "G2 G2 G2"]
     assert whole_sheet(*rows, level=3, bonus=True).scores()[0] == 3 * 9 + 3 * 4 + 20
     assert whole_sheet(*rows[1:], level=3, bonus=True).scores()[0] == 2 * 9

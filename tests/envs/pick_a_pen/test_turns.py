@@ -27,7 +27,7 @@ def test_a_taken_pen_and_a_filled_cell_are_gone():
 
 
 @pytest.mark.parametrize(("players", "roller"), [(2, 1), (3, 2), (4, 1)])
-def test_whoever_finds_no_pen_rolls_all_five_and_picks_first(players, roller):
+def test_an_empty_table_is_refilled_by_the_seat_to_move(players, roller):
     state = scene("pick_a_pen", ROLL, players=players)
     for pick in range(5):
         assert state.player == pick % players

@@ -148,7 +148,7 @@ def test_firewall_flips_two_different_cards_of_opponents():
     assert tables(play(state, "flip p2 4; flip p1 hand; draw p1 10"))[1:] == ["5 6 6 10", "1 1 1 1 1 1"]
 
 
-def test_firewall_draws_from_the_hands_as_they_stand_before_either_flip():
+def test_firewall_cannot_draw_the_card_that_it_is_flipping_in():
     state = play(stage("/ 5", "9 / 2", "/"), "execute own 5")
     assert odds(play(state.clone(), "flip p1 9; flip p1 hand")) == {"draw p1 2": 1 / 7, "draw p1 10": 6 / 7}
     play(state, "flip p1 hand; flip p1 hand; draw p1 2")

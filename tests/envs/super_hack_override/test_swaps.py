@@ -106,7 +106,7 @@ def test_screen_door_does_not_shield_the_owner_of_the_card():
     assert choices(play(state, "execute own 4")) == "steal p1 3, steal p1 10"
 
 
-def test_screen_door_does_not_stop_spoof_firewall_noaa_or_monorail():
+def test_four_hacks_go_through_a_screen_door():
     state = play(stage("9 / 2", "3 / 5 6 7 8", "3 /"), DOOR, "swap p1 3; for p2 3; decline; decline")
     assert tables(play(state.clone(), "execute own 6; swap p0 9; for p2 3"))[0] == "2 3"
     assert tables(play(state.clone(), "execute own 5; flip p0 9; flip p0 2"))[0] == ""
@@ -145,7 +145,7 @@ def test_with_two_players_spoof_itself_is_traded_but_only_from_the_hand():
     assert (tables(play(state, "execute p1 6")), state.player) == (["6", "9"], 1)
 
 
-def test_spoofs_two_player_clause_goes_by_the_starting_count():
+def test_spoof_trades_itself_only_in_a_game_begun_by_two():
     state = play(stage("/ 6", "9 /", "7 8 9"), "execute own 6; swap p1 9; for p2 7")
     assert tables(state)[:2] == ["6", "7"]
 
