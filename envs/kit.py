@@ -7,8 +7,10 @@ from gamenight.envs.core.definition import (
     BasePosition,
     BaseSetup,
     Encoding,
+    Facts,
     GameDefinition,
     Rules,
+    Turn,
 )
 from gamenight.envs.core.fields import Floats, Ints, Record, feature, field
 from gamenight.envs.core.jit import compiled
@@ -23,6 +25,7 @@ __all__ = [
     "BasePosition",
     "BaseSetup",
     "Encoding",
+    "Facts",
     "Floats",
     "GameDefinition",
     "Ints",
@@ -30,6 +33,7 @@ __all__ = [
     "Record",
     "Rules",
     "Stream",
+    "Turn",
     "below",
     "compiled",
     "feature",

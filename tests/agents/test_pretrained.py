@@ -1,0 +1,32 @@
+import pytest
+
+from gamenight.agents import load_agent
+from gamenight.agents.loading import _shipped
+from gamenight.envs import GamenightError, load_game
+from gamenight.training import evaluate
+from tests.scenes import all_variants, label
+
+# Against `expert` with two players: some three standard errors of 300 games below the documented figures.
+LEAST = {"pick_a_pen": 0.56, "penk": 0.47, "super_hack_override": 0.78, "code_omega": 0.45}
+
+
+def unseen(game):
+    return game.with_options(split="test") if game.name == "code_omega" else game
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("game", all_variants(), ids=label)
+def test_a_checkpoint_is_small_and_keeps_its_strength_at_the_smallest_and_largest_table(game):
+    assert _shipped(game).stat().st_size <= 2_000_000
+    assert load_agent("pretrained", game).checkpoint.description.player_counts == list(game.player_counts)
+    assert evaluate(unseen(game), "pretrained", "expert", 300, seed=7).win_share > LEAST[game.name]
+    full = unseen(game).with_options(players=max(game.player_counts))
+    games = 600 if game.name == "super_hack_override" else 60
+    assert evaluate(full, "pretrained", "greedy", games, seed=7).ci95[0] > 1 / full.players
+
+
+def test_other_options_warn_and_other_shapes_are_refused():
+    with pytest.warns(UserWarning, match="pretrained was trained with bonus=false"):
+        load_agent("pretrained", load_game("pick_a_pen", bonus=True))
+    with pytest.raises(GamenightError, match="other shapes than this game; it was trained with rows=4"):
+        load_agent("pretrained", load_game("pick_a_pen", rows=5))
