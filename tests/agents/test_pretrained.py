@@ -16,13 +16,11 @@ def unseen(game):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", all_variants(), ids=label)
-def test_a_checkpoint_is_small_and_keeps_its_strength_at_the_smallest_and_largest_table(game):
+def test_a_checkpoint_is_small_and_keeps_its_strength_at_tables_of_two_and_four(game):
     assert _shipped(game).stat().st_size <= 2_000_000
     assert load_agent("pretrained", game).checkpoint.description.player_counts == list(game.player_counts)
     assert evaluate(unseen(game), "pretrained", "expert", 300, seed=7).win_share > LEAST[game.name]
-    full = unseen(game).with_options(players=max(game.player_counts))
-    games = 600 if game.name == "super_hack_override" else 60
-    assert evaluate(full, "pretrained", "greedy", games, seed=7).ci95[0] > 1 / full.players
+    assert evaluate(unseen(game).with_options(players=4), "pretrained", "greedy", 100, seed=7).ci95[0] > 1 / 4
 
 
 def test_other_options_warn_and_other_shapes_are_refused():

@@ -39,6 +39,7 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
     small, large = (row["median"] for row in report["rows"] if row["section"] == "memory")
     assert small == pytest.approx(large, rel=0.05)
     assert large > 2 * 4 * 510
+    monkeypatch.syspath_prepend(TOOL.parent)
     page = runpy.run_path(str(TOOL))["tables"](report)
     assert "| AEC / PettingZoo |" in page
     assert "| pick_a_pen_level1, write limit |" in page

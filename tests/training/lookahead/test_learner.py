@@ -44,7 +44,7 @@ def test_returns_pass_on_errors_and_not_luck():
     assert np.isnan(targets[5]).all()
 
 
-@pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 10_000, "greedy"), (True, 3000, "random")])
+@pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 25_000, "greedy"), (True, 3000, "random")])
 def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, steps, rival, monkeypatch):
     game = load_game("pick_a_pen" if plain else "penk", players=2)
     for module in ("launch", "plan"):
@@ -52,7 +52,7 @@ def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, ste
     config = SMALL | {"horizon": 32, "learning_rate": 0.01, "reuse": 4, "minibatch": 128}
     run = train(game, config, steps=steps)
     assert run.agent.checkpoint.description.network == "lookahead-v0"
-    assert evaluate(game, run.agent, rival, 120).ci95[0] > 0.5
+    assert evaluate(game, run.agent, rival, 400).ci95[0] > 0.5
 
 
 def test_the_seed_alone_decides_penks_weights():

@@ -37,7 +37,7 @@ def test_every_variant_trains_for_all_its_player_counts(game, tmp_path):
     run = train(game := brief(game), SB3, steps=128, out=tmp_path)
     assert run.agent.checkpoint.description.player_counts == list(game.player_counts)
     assert run.metrics[-1]["entropy"] > 0
-    assert evaluate(game, run.checkpoint, "random", 2).games == 2
+    assert evaluate(game.with_options(**run.config["report_options"]), run.checkpoint, "random", 2).games == 2
 
 
 def test_the_command_leaves_a_checkpoint_in_our_format(command, tmp_path):
