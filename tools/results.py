@@ -44,7 +44,7 @@ def measured(game: Game, what: str, measure: Callable[[], Any]) -> Result:
 def match(game: Game, against: str, agent: str = "pretrained") -> Result:
     games = 200 if agent == ON_TOP else GAMES.get(against, 2000)
     if game.name == "code_omega":
-        if against == "search:1000" and game.players > 2:
+        if "search" in agent + against and game.players > 2:
             return None
         games = FEWER.get(against, games)
     what = "on-top" if agent == ON_TOP else against
