@@ -59,7 +59,10 @@ def draw(curves: dict[str, list[dict[str, Any]]]) -> None:
 
 def main() -> None:
     curves = {
-        game.variant: [kept(f"{game.variant} minute {seed}", partial(minute, game, seed)) for seed in SEEDS]
+        game.variant: [
+            kept(f"{game.variant} minute {seed}", f"{GAMES} {MATCH_SEED}", partial(minute, game, seed))
+            for seed in SEEDS
+        ]
         for name in registry.names()
         for game in variants(name)
     }

@@ -10,20 +10,24 @@ from typing import Any
 from gamenight.envs.core.files import write_atomically
 
 ROOT = Path(__file__).parents[1]
-KEPT = ROOT / "runs" / "results"
+KEPT = ROOT / "docs" / "measurements"
 
 
-def kept(name: str, measure: Callable[[], Any] | None = None) -> Any:
-    """A measurement is made once, so a stopped script goes on. None if it has not been made.
+def kept(name: str, inputs: str, measure: Callable[[], Any]) -> Any:
+    """A measurement is made only if there is none with these inputs, so a stopped script goes on.
 
-    The script's arguments, if any, are words that a name must have to be measured now.
+    The script's arguments, if any, are words that a name must have to be measured now. Others give None.
     """
     path = KEPT / f"{name.replace(' ', '-').replace(':', '_')}.json"
-    if measure and not path.exists() and set(sys.argv[1:]) <= set(name.split()):
+    stored = json.loads(path.read_text()) if path.exists() else {}
+    if stored.get("inputs") != inputs:
+        if not set(sys.argv[1:]) <= set(name.split()):
+            return None
         print(name, flush=True)
-        KEPT.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(measure()).encode())
-    return json.loads(path.read_text()) if path.exists() else None
+        stored = {"inputs": inputs, "result": measure()}
+        KEPT.mkdir(exist_ok=True)
+        write_atomically(path, json.dumps(stored).encode() + b"\n")
+    return stored["result"]
 
 
 def markdown(rows: Sequence[Sequence[str]]) -> str:

@@ -21,7 +21,7 @@ ON_TOP = "search:32:pretrained"
 GAMES = {"expert": 4000, "greedy": 2000, "random": 2000, "search:1000": 400, "staller": 2000}
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}
-RACES = 20_000
+RACES, MINUTES = 20_000, 5
 MISSING = "not measured"
 
 Result = dict[str, Any] | None
@@ -36,9 +36,9 @@ def tables() -> list[Game]:
     return [game.with_options(players=count) for game in champions() for count in game.player_counts]
 
 
-def measured(game: Game, what: str, measure: Callable[[], Any]) -> Result:
+def measured(game: Game, what: str, size: int, measure: Callable[[], Any]) -> Result:
     digest = hashlib.sha256(_shipped_path(game).read_bytes()).hexdigest()[:12]
-    return kept(f"{game.variant} {game.players}p {what} {digest} {SEED}", measure)
+    return kept(f"{game.variant} {game.players}p {what}", f"{size} {digest} {SEED}", measure)
 
 
 def match(game: Game, against: str, agent: str = "pretrained") -> Result:
@@ -48,7 +48,7 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
             return None
         games = FEWER.get(against, games)
     what = "on-top" if agent == ON_TOP else against
-    return measured(game, f"{what} {games}", lambda: evaluate(game, agent, against, games, SEED).to_dict())
+    return measured(game, what, games, lambda: evaluate(game, agent, against, games, SEED).to_dict())
 
 
 def share(result: Result) -> str:
@@ -85,7 +85,7 @@ def races(game: Game) -> dict[str, int]:
 
 
 def solved_in_time(game: Game) -> str:
-    counts = measured(game, "races", lambda: races(game))
+    counts = measured(game, "races", RACES, lambda: races(game))
     if counts is None:
         return MISSING
     low, high = binomtest(counts["solved"], counts["races"]).proportion_ci()
@@ -95,9 +95,9 @@ def solved_in_time(game: Game) -> str:
 def exploited(game: Game) -> list[str]:
     def measure() -> dict[str, Any]:
         table = game.with_options(split="all") if "split" in game.options else game
-        return exploit(table, "pretrained", {"threads": 1}, minutes=5, seed=SEED).to_dict()
+        return exploit(table, "pretrained", {"threads": 1}, minutes=MINUTES, seed=SEED).to_dict()
 
-    result = measured(game, "exploit", measure)
+    result = measured(game, "exploit", MINUTES, measure)
     if result is None:
         return [MISSING] * 4
     steps, gain = f"{result['config']['steps'] / 1e6:.1f}M", f"{100 * result['gain']:+.1f}"
