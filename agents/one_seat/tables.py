@@ -236,7 +236,7 @@ class Tables:
         batch, over = self.batch, self.over
         legal, offsets = np.zeros(0, np.int64), np.zeros(over.sum() + 1, np.int64)
         setup_of, positions = batch._setup_of[over], batch._final_positions[over]
-        return Views(self.seats[over], legal, offsets, batch.games, batch._setups, setup_of, positions)
+        return Views(self.seats[over], legal, offsets, batch._distinct, batch._setups, setup_of, positions)
 
 
 def _checked_seat(seat: object, players: int) -> int | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,30 +10,32 @@ from numpy.typing import ArrayLike
 
 from gamenight.envs.core.batch_kernels import (
     RESTART,
+    SKIP,
     STAY,
+    Stepping,
     batch_kernels,
-    clear_endings,
     first_illegal,
     pack,
     pick_at_random,
+    step_block,
 )
 from gamenight.envs.core.bits import WORD
 from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, whole_number
-from gamenight.envs.core.fields import Floats, Ints, Records, copy_of
+from gamenight.envs.core.fields import Ints, Records, copy_of
 from gamenight.envs.core.game import Game, as_game
 from gamenight.envs.core.memory import memory_limit
+from gamenight.envs.core.native import address_of
+from gamenight.envs.core.relay import Relay
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.step import Step as Step
 from gamenight.envs.core.step import blank_step
 from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
-from gamenight.envs.core.threads import MAX_THREADS, in_blocks, in_slices, usable_cores
+from gamenight.envs.core.threads import MAX_THREADS, in_slices, usable_cores
 from gamenight.envs.core.view import Views
 
 MAX_ENVS = 2**24
 REWARDS = ("win", "score")
-# Games to a task. Fewer are not worth waking a thread, and with more one core waits long for another.
-_SMALLEST_BLOCK, _BLOCK = 256, 2048
 _COUNTERS = 128  # bytes a game, in streams, indices and a step's passing arrays
 _PROBED = 64  # games and steps
 
@@ -70,17 +73,20 @@ class BatchEnv:
         _refuse_if_too_large(count, self._bytes_each(blank_step(first, 1, seats, size)))
 
         self._all = np.arange(count)
+        places = {one: place for place, one in enumerate(dict.fromkeys(self.games))}
+        self._distinct = tuple(places)
         self._setups: Records = np.frombuffer(
-            bytearray().join(g._setup.tobytes() for g in self.games), first._setup.dtype
+            bytearray().join(one._setup.tobytes() for one in places), first._setup.dtype
         )
-        self._setup_of = self._all % len(self.games)
+        self._setup_of = np.array([places[one] for one in self.games])[self._all % len(self.games)]
         self._positions = np.zeros(count, first._position_dtype)
         self._final_positions = np.zeros(count, first._position_dtype)
         self._player, self._final_player = np.zeros(count, np.int64), np.zeros(count, np.int64)
         self._legal, self._legal_count = np.zeros((count, words), np.int64), np.zeros(count, np.int64)
         self._step = blank_step(first, count, seats, size)
         self._rows = self._step.action_features
-        self._finished = self._all[:0]
+        self._actions, self._ended = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+        self._streams = streams_from(self._all)
         self._logged: dict[int, State] = {}
         self._started = False
         self._reseed(seed)
@@ -113,7 +119,7 @@ class BatchEnv:
                 raise GamenightError("seed reseeds the whole batch; with where, give seeds instead")
             self._reseed(seed)
         self._started = True
-        return self._advance(games, np.full(self.num_envs, RESTART))
+        return self._advance(games, RESTART)
 
     def step(self, actions: ArrayLike, *, where: ArrayLike | None = None) -> Step:
         """Plays an action in every game, or in those flagged in `where`, whose other actions are ignored.
@@ -126,7 +132,7 @@ class BatchEnv:
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             found = f"{given.dtype} of shape {given.shape}"
             raise IllegalMoveError(f"actions must be {self.num_envs} integers, one a game, not {found}")
-        chosen = given.astype(np.int64)
+        chosen = np.ascontiguousarray(given, np.int64)
         if (culprit := first_illegal(games, chosen, self._legal)) >= 0:
             try:
                 self.state(culprit).apply(given[culprit])
@@ -145,7 +151,7 @@ class BatchEnv:
         index = whole_number("the index", index, 0, len(self._selected(None)) - 1)
         if self._with_history:
             return self._logged[index].clone()
-        return State(self.games[self._setup_of[index]], copy_of(self._positions[index : index + 1]))
+        return State(self._distinct[self._setup_of[index]], copy_of(self._positions[index : index + 1]))
 
     def views(self, where: ArrayLike | None = None) -> Views:
         """Each game, or each flagged in `where`, as the seat to move knows it."""
@@ -161,7 +167,7 @@ class BatchEnv:
             ]
         legal, offsets = self._packed(games)
         return Views(
-            seats, legal, offsets, self.games, self._setups, self._setup_of[games], positions, histories
+            seats, legal, offsets, self._distinct, self._setups, self._setup_of[games], positions, histories
         )
 
     def _bytes_each(self, one_game: Step) -> int:
@@ -179,11 +185,11 @@ class BatchEnv:
     def _resume(self, positions: Records, streams: Records) -> Step:
         """Carries on from the `_positions` and `_streams` of a batch like this one."""
         self._positions[:], self._streams[:], self._started = positions, streams, True
-        return self._advance(self._all, np.full(self.num_envs, STAY))
+        return self._advance(self._all, STAY)
 
     def _reseed(self, seed: int | None) -> None:
         seed = checked_seed(seed)
-        self._streams = streams_from(derive_seeds(seed, "chance", self.num_envs))
+        self._streams[:] = streams_from(derive_seeds(seed, "chance", self.num_envs))
         self._action_streams = streams_from(derive_seeds(seed, "actions", self.num_envs))
 
     def _selected(self, where: ArrayLike | None) -> Ints:
@@ -198,37 +204,40 @@ class BatchEnv:
             )
         return np.flatnonzero(flags)
 
-    def _advance(self, games: Ints, actions: Ints) -> Step:
-        step, first = self._step, self.games[0]
+    def _advance(self, games: Ints, actions: Ints | int) -> Step:
+        if games is self._all:
+            self._actions[:] = actions
+        else:
+            self._actions.fill(SKIP)
+            self._actions[games] = actions if isinstance(actions, int) else actions[games]
         if self._with_history:
-            self._log(games, actions)
-        step.rewards.fill(0)
-        ending = (step.done, step.capped, step.final_scores, step.final_payoffs, step.final_observation)
-        clear_endings(self._finished, *ending)
-        advance = batch_kernels(first._definition.rules).advance
-
-        def task(part: Ints) -> Ints:
-            finished = np.empty_like(part)
-            count = advance(
-                *(part, actions, self._positions, self._setups, self._setup_of, self._streams),
-                *(self._legal, self._legal_count, step.action_mask, self._player),
-                *(step.rewards, step.done, step.capped),
-                *(self._final_positions, self._final_player, step.final_scores, step.final_payoffs, finished),
-                *(self._pays_score, first._definition.num_outcomes),
-            )
-            self._observe(part, self._positions, self._player, step.observation)
-            self._observe(finished[:count], self._final_positions, self._final_player, step.final_observation)
-            return finished[:count]
-
-        share = max(_SMALLEST_BLOCK, -(-len(games) // self.threads))
-        self._finished = np.concatenate(in_blocks(task, games, self.threads, min(share, _BLOCK)))
+            self._log(games, self._actions)
+        self._relay.run(self.threads)
         return self._present()
 
-    def _observe(self, games: Ints, positions: Records, seats: Ints, out: Floats) -> None:
-        if self._encoder is not None and len(games):
-            self.games[0].encoder(self._encoder)._write(
-                games, positions, self._setups, self._setup_of, seats, out
-            )
+    @cached_property
+    def _relay(self) -> Relay:
+        """It holds the batch's arrays, so they are only ever written in place."""
+        step = Step(*(array.view() for array in vars(self._step).values()))  # a user may reshape the others
+        first, listed = self.games[0], self._all.copy()
+        setups = (self._setups, self._setup_of)
+        paid, last = (step.rewards, step.done, step.capped), (step.final_scores, step.final_payoffs)
+        moving = (
+            *(self._actions, self._positions, *setups, self._streams),
+            *(self._legal, self._legal_count, step.action_mask, self._player),
+            *(*paid, self._final_positions, self._final_player, *last),
+            *(self._pays_score, first._definition.num_outcomes),
+        )
+        current = (self._positions, *setups, self._player, step.observation)
+        final = (self._final_positions, *setups, self._final_player, step.final_observation)
+        advance = address_of(batch_kernels(first._definition.rules).advance, listed, *moving)
+        observe = address_of(first.encoder(self._encoder)._write, listed, *current) if self._encoder else 0
+        rest = (self._actions, self._ended, listed, *paid, *last, step.final_observation)
+        return Relay(step_block, self.num_envs, Stepping(advance, moving, observe, current, final, *rest))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy needs threads of its own, and another process has other addresses."""
+        return {name: value for name, value in vars(self).items() if name != "_relay"}
 
     def _present(self) -> Step:
         step = self._step
@@ -260,7 +269,7 @@ class BatchEnv:
                 state._play(action)
                 state._settle(stream)
             if action == RESTART or state.is_terminal:
-                state = self.games[self._setup_of[game]].new_state()
+                state = self._distinct[self._setup_of[game]].new_state()
                 state._settle(stream)
             self._logged[game] = state
 

@@ -12,16 +12,17 @@ import numpy as np
 from gamenight.envs.core.bits import WORD, as_bits, has, lowest, nth, size
 from gamenight.envs.core.definition import TERMINAL, Rules
 from gamenight.envs.core.fields import Flags, Floats, Ints, Records, dtype_of
-from gamenight.envs.core.jit import disjoint, kernel
+from gamenight.envs.core.jit import compiled, disjoint, kernel
 from gamenight.envs.core.moves import flagger_of, moves_of, zero
+from gamenight.envs.core.native import call
 from gamenight.envs.core.streams import below
 
-# In place of an action: abandon the game and begin another, or only list its legal actions.
-RESTART, STAY = -1, -2
+# In place of an action: abandon the game and begin another, only list its legal actions, or leave it alone.
+RESTART, STAY, SKIP = -1, -2, -3
 
 
 class BatchKernels(NamedTuple):
-    advance: Callable[..., int]
+    advance: Callable[..., None]
     snapshot: Callable[[Ints, Records, Records, Ints, Ints, Records], None]
 
 
@@ -65,18 +66,13 @@ def batch_kernels(rules: Rules) -> BatchKernels:
         final_player: Ints,
         final_scores: Ints,
         final_payoffs: Floats,
-        finished: Ints,
         pays_score: bool,
         num_outcomes: int,
-    ) -> int:
-        """Plays an action in each game and chance after it.
-
-        Those that end are restarted, and listed in `finished`. Returns how many they are.
-        """
+    ) -> None:
+        """Plays an action in each game and chance after it. Those that end are restarted."""
         weights = np.empty(num_outcomes, np.int32)
         listed, flags = np.empty(mask.shape[1], np.int32), np.empty(WORD * legal.shape[1], np.int8)
         blank = np.zeros(1, position_dtype)
-        endings = 0
         for game in games:
             position, setup, stream = positions[game], setups[setup_of[game]], streams[game]
             if actions[game] >= 0:
@@ -89,9 +85,7 @@ def batch_kernels(rules: Rules) -> BatchKernels:
                     for seat in range(setup.players):
                         rewards[game, seat] += score(position, setup, seat)
                 if position.player == TERMINAL:
-                    done[game], finished[endings] = True, game
-                    endings += 1
-                    capped[game] = was_capped(position, setup)
+                    done[game], capped[game] = True, was_capped(position, setup)
                     final_positions[game] = position
                     final_player[game] = player[game]
                     pay(position, setup, final_payoffs[game])
@@ -105,7 +99,6 @@ def batch_kernels(rules: Rules) -> BatchKernels:
                 settle(position, setup, stream, weights)
             player[game] = position.player
             legal_count[game] = offer(position, setup, listed, flags, mask[game], legal[game])
-        return endings
 
     @kernel
     def snapshot(
@@ -119,15 +112,48 @@ def batch_kernels(rules: Rules) -> BatchKernels:
     return BatchKernels(advance, snapshot)
 
 
-@kernel
-def clear_endings(
-    games: Ints, done: Flags, capped: Flags, scores: Ints, payoffs: Floats, observation: Floats
-) -> None:
-    for game in games:
-        done[game] = capped[game] = False
-        zero(scores[game])
-        zero(payoffs[game])
-        zero(observation[game])
+class Stepping(NamedTuple):
+    """What `step_block` works on. Each address is a kernel's, and is followed by its later arguments."""
+
+    advance: int
+    moving: tuple[Any, ...]
+    observe: int  # 0 for no observations
+    current: tuple[Any, ...]
+    final: tuple[Any, ...]
+    actions: Ints
+    ended: Flags  # a copy of `done` that no user holds
+    listed: Ints  # room to work in
+    rewards: Floats
+    done: Flags
+    capped: Flags
+    final_scores: Ints
+    final_payoffs: Floats
+    final_observation: Floats
+
+
+@compiled
+def step_block(first: int, last: int, work: Stepping) -> None:
+    """A whole step of these games, as a `Relay`'s job."""
+    listed, count = work.listed, first
+    for game in range(first, last):
+        zero(work.rewards[game])
+        work.done[game] = False
+        if work.ended[game]:
+            work.capped[game] = False
+            zero(work.final_scores[game])
+            zero(work.final_payoffs[game])
+            zero(work.final_observation[game])
+        listed[count] = game
+        count += work.actions[game] != SKIP
+    call(work.advance, listed[first:count], work.moving)
+    if work.observe:
+        call(work.observe, listed[first:count], work.current)
+    count = first
+    for game in range(first, last):
+        work.ended[game], listed[count] = work.done[game], game
+        count += work.done[game]
+    if work.observe and count > first:
+        call(work.observe, listed[first:count], work.final)
 
 
 @kernel

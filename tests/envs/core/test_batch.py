@@ -8,7 +8,6 @@ import pytest
 
 from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, load_game
 from gamenight.envs.core import memory
-from gamenight.envs.core.threads import in_blocks
 
 
 def played(seed=0, threads=2):
@@ -141,11 +140,3 @@ def test_sampled_actions_cover_the_legal_ones_evenly(game):
     counts = np.bincount(batch.sample_actions(), minlength=80)
     assert np.array_equal(counts > 0, mask)
     assert np.allclose(counts[mask == 1], 16_384 / mask.sum(), rtol=0.3)
-
-
-def test_blocks_cover_every_game_once_and_a_fault_in_any_is_raised():
-    games = np.arange(1000)
-    assert sorted(np.concatenate(in_blocks(lambda block: block, games, 3, 64))) == list(games)
-    for faulty in (0, 999):
-        with pytest.raises(ZeroDivisionError):
-            in_blocks(lambda block, faulty=faulty: 1 / int(faulty not in block), games, 3, 64)
