@@ -18,8 +18,6 @@ from gamenight.envs.pick_a_pen.position import (
     ROW,
     Position,
     Setup,
-    Sheet,
-    cell_of,
     cells,
 )
 from gamenight.envs.pick_a_pen.rules import pens_left, score
@@ -29,11 +27,8 @@ _LARGEST_SUM = 21  # of a level 2 line, which has no number twice
 _LARGE_LEAD = 40
 # Looking a float up is quicker than converting to one.
 _SIXTHS = (np.arange(NUMBERS + 1) * (1 / NUMBERS)).astype(np.float32)
-_COLOURS = np.multiply.outer(_SIXTHS > 0, np.eye(PENS, dtype=np.float32))  # [number, colour], one-hot
-# For each set of links between neighbours that are alike, the longest run.
-_RUNS = np.array([1 + max(map(len, f"{links:b}".split("0"))) for links in range(1 << MAX_SIDE - 1)])
-# [a line's cells - 1, whether any is filled, links]
-_RUN_SHARES = np.array([[0 * _RUNS, _RUNS / count] for count in range(1, MAX_SIDE + 1)], np.float32)
+_WRITTEN = np.sign(_SIXTHS)
+_SHARES = np.array([np.arange(MAX_SIDE + 1) / max(1, whole) for whole in range(MAX_SIDE + 1)], np.float32)
 
 
 class Raw(Record):
@@ -107,8 +102,7 @@ def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
             for column in range(out.number.shape[2]):
                 number, colour = np.uint8(sheet.number[row, column]), np.uint8(sheet.colour[row, column])
                 out.number[place, row, column] = _SIXTHS[number]
-                for pen in range(PENS):
-                    out.colour[place, row, column, pen] = _COLOURS[number, colour, pen]
+                out.colour[place, row, column, colour] = _WRITTEN[number]
 
 
 @compiled
@@ -176,46 +170,20 @@ def _level_2_raw(position: Position, setup: Setup, seat: int, out: Level2Raw) ->
 
 
 @compiled
-def _best_sum(sheet: Sheet, line: int, count: int) -> int:
-    """The largest sum of one colour in a level 2 line of `count` cells."""
-    sums = best = 0  # a byte for each colour
-    for index in range(count):
-        row, column = cell_of(line, index)
-        sums += sheet.number[row, column] << 8 * sheet.colour[row, column]
-        best = max(best, sums >> 8 * sheet.colour[row, column] & 255)
-    return best
-
-
-@compiled
 def _level_2(position: Position, setup: Setup, seat: int, out: Level2Features) -> None:
     _level_2_raw(position, setup, seat, out)
     _standing(position, setup, seat, out)
-    (_, rows, columns), lines = out.number.shape, len(out.scorable)
+    lines = len(out.scorable)
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
         open_lines = building = 0
-        for row in range(rows):
-            open_lines += sheet.closed[row] == 0
-            building += (sheet.closed[row] == 0) * _best_sum(sheet, row, columns)
-        for line in range(FIRST_COLUMN, FIRST_COLUMN + columns):
+        for index in range(lines):
+            line = _line_at(out.number.shape[1], index)
             open_lines += sheet.closed[line] == 0
-            building += (sheet.closed[line] == 0) * _best_sum(sheet, line, rows)
+            building += (sheet.closed[line] == 0) * sheet.best_sum[line]
         out.ticks[place] = size(sheet.ticked) / PENS
         out.open_lines[place] = open_lines / lines
         out.building[place] = building / (lines * _LARGEST_SUM)
-
-
-@compiled
-def _write_runs(sheet: Sheet, line: int, count: int, out: Floats) -> None:
-    """The longest runs in a line of `count` cells, found from which neighbours are alike."""
-    numbers = colours = 0
-    for index in range(count - 1):
-        here, beside = cell_of(line, index), cell_of(line, index + 1)
-        written = (sheet.number[here] != 0) & (sheet.number[beside] != 0)
-        numbers |= (written & (sheet.number[here] == sheet.number[beside])) << index
-        colours |= (written & (sheet.colour[here] == sheet.colour[beside])) << index
-    shares = _RUN_SHARES[count - 1, int(sheet.filled_in[line] != 0)]
-    out[0], out[1] = shares[numbers], shares[colours]
 
 
 @compiled
@@ -225,10 +193,10 @@ def _level_3(position: Position, setup: Setup, seat: int, out: Level3Features) -
     _standing(position, setup, seat, out)
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
-        for row in range(rows):
-            _write_runs(sheet, row, columns, out.runs[place, row])
-        for column in range(columns):
-            _write_runs(sheet, FIRST_COLUMN + column, rows, out.runs[place, rows + column])
+        for index in range(rows + columns):
+            line, count = _line_at(rows, index), columns if index < rows else rows
+            for kind in range(2):
+                out.runs[place, index, kind] = _SHARES[count, np.uint8(sheet.runs[line, kind])]
 
 
 def encoders(options: PickAPenOptions) -> dict[str, Encoding]:

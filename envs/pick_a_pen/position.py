@@ -33,6 +33,8 @@ class Sheet(Record):
     filled_in: Ints = field(np.int8, MAX_LINES)
     box: Ints = field(np.int8, MAX_LINES)  # the line's points as it stands
     closed: Flags = field(np.bool_, MAX_LINES)  # level 2: scored, or crossed out if its box holds 0
+    best_sum: Ints = field(np.int8, MAX_LINES)  # level 2: an open line's largest sum of one colour
+    runs: Ints = field(np.int8, MAX_LINES, 2)  # level 3: the longest of one number, and of one colour
     ticked: int = field(np.int8)  # level 2: colours, as bits
     filled: int = field(np.int8)
     points: int = field(np.int16)  # all the boxes

@@ -52,6 +52,7 @@ def write(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour
         return ROW * may_score_row + COLUMN * may_score_column
     for line in (row, FIRST_COLUMN + column):
         numbers, colours = longest_runs(sheet, setup, line, 0, 0, 0)
+        sheet.runs[line, 0], sheet.runs[line, 1] = numbers, colours
         _set_box(sheet, line, combination(numbers, colours))
     return 0
 
@@ -185,6 +186,7 @@ def _check_line(sheet: Sheet, setup: Setup, line: int, repeated: bool, colour: i
     """Crosses out or scores the line if it must; returns whether the player has the choice instead."""
     if sheet.closed[line]:
         return False
+    sheet.best_sum[line] = max(sheet.best_sum[line], colour_sum(sheet, setup, line, colour))
     if repeated:
         sheet.closed[line] = True
     elif empty_in(sheet, setup, line) == 0:

@@ -40,7 +40,7 @@ class Row(DraftRow):
 def _fit(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> float:
     grown = 0
     for line, place in ((row, column), (FIRST_COLUMN + column, row)):
-        numbers, colours = longest_runs(sheet, setup, line, place, 0, 0)
+        numbers, colours = sheet.runs[line, 0], sheet.runs[line, 1]
         numbers_after, colours_after = longest_runs(sheet, setup, line, place, number, colour)
         grown += numbers_after - max(numbers, 1) + colours_after - max(colours, 1)
     return min(1.0, grown / 4)
@@ -82,7 +82,7 @@ def _prospects(
 @compiled
 def _fill_line(sheet: Sheet, setup: Setup, line: int, place: int, number: int, colour: int, out: Row) -> None:
     side = int(line >= FIRST_COLUMN)
-    before = longest_runs(sheet, setup, line, place, 0, 0)
+    before = sheet.runs[line]
     after = longest_runs(sheet, setup, line, place, number, colour)
     out.gain[side] = min(1, (combination(after[0], after[1]) - sheet.box[line]) / 12)
     out.empty[side] = (empty_in(sheet, setup, line) - 1) / (MAX_SIDE - 1)
