@@ -33,7 +33,7 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in the folder.")] = False,
     algo: Annotated[
-        str | None, typer.Option(help="selfplay, lookahead or sb3; the config's by default.")
+        str | None, typer.Option(help="selfplay, league, lookahead or sb3; the config's by default.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
     workers: Annotated[

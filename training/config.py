@@ -30,10 +30,18 @@ _PPO_KEYS = (
 )
 _SB3_KEYS = ("past_selves", "freeze_every")
 _LOOKAHEAD_KEYS = ("td_lambda", "replay", "reuse", "exploration", "margin_weight")
+_LEAGUE_KEYS = (
+    "exploiters",
+    "exploiter_share",
+    "exploiter_life",
+    "exploiter_envs",
+    "exploiter_learning_rate",
+)
 _UNREAD = {
-    "selfplay": _SB3_KEYS + _LOOKAHEAD_KEYS,
-    "sb3": (*_LOOKAHEAD_KEYS, "bonuses", "mixed_options"),
-    "lookahead": (*_PPO_KEYS, *_SB3_KEYS, "bonuses"),
+    "selfplay": _SB3_KEYS + _LOOKAHEAD_KEYS + _LEAGUE_KEYS,
+    "league": _SB3_KEYS + _LOOKAHEAD_KEYS,
+    "sb3": (*_LOOKAHEAD_KEYS, *_LEAGUE_KEYS, "bonuses", "mixed_options"),
+    "lookahead": (*_PPO_KEYS, *_SB3_KEYS, *_LEAGUE_KEYS, "bonuses"),
 }
 
 
@@ -47,14 +55,15 @@ class TrainConfig(Settings):
     mixed_options: dict[str, Annotated[list[Any], Field(min_length=1, max_length=256)]] = Field(
         {},
         title="a table of lists of 1 to 256 values",
-        description="For selfplay and lookahead: options whose values are dealt out among the games.",
+        description="Not for sb3: options whose values are dealt out among the games.",
     )
     report_options: dict[str, Any] = Field(
         {}, title="a table", description="Options that differ when the policy is evaluated."
     )
 
-    algo: Literal["selfplay", "sb3", "lookahead"] = Field(
-        "selfplay", description="Our self-play PPO, Stable-Baselines3's MaskablePPO, or a learned value."
+    algo: Literal["selfplay", "league", "sb3", "lookahead"] = Field(
+        "selfplay",
+        description="Our self-play PPO, that with exploiters, SB3's MaskablePPO, or a learned value.",
     )
     minutes: float | None = Field(
         None,
@@ -125,7 +134,7 @@ class TrainConfig(Settings):
     bonuses: dict[str, Annotated[float, Field(ge=-1000, le=1000)]] = Field(
         {},
         title="a table of numbers from -1,000 to 1,000",
-        description="For selfplay: points of margin for each unit of these action features in a move.",
+        description="For selfplay and league: points of margin for each unit of these action features.",
     )
     discount: float = Field(1.0, gt=0, le=1, description="For each of a seat's own decisions.")
     gae_lambda: float = Field(
@@ -148,6 +157,19 @@ class TrainConfig(Settings):
         gt=0,
         le=1,
         description="The share of the policy's decisions made against them. For sb3 without `self`, all.",
+    )
+    exploiters: int = Field(4, ge=1, le=64, description="For league: the latest exploiters that it plays.")
+    exploiter_share: float = Field(
+        0.5, gt=0, le=0.9, description="For league: the share of `num_envs` that is played against them."
+    )
+    exploiter_life: int = Field(
+        2_000_000, ge=1, le=10**15, description="For league: the policy's steps between new exploiters."
+    )
+    exploiter_envs: int = Field(
+        128, ge=8, le=2**20, description="For league: the games in which an exploiter learns."
+    )
+    exploiter_learning_rate: float = Field(
+        1e-3, gt=0, le=1, description="For league: an exploiter's at its start. It halves over its life."
     )
     past_selves: int = Field(4, ge=1, le=64, description="For sb3: the latest frozen copies that it plays.")
     freeze_every: int = Field(4, ge=1, le=10**6, description="For sb3: iterations between those copies.")

@@ -18,6 +18,7 @@ from gamenight.training.api import Progress, Run
 from gamenight.training.boards import BoardLearner
 from gamenight.training.cluster.address import LOCAL, checked_address, require_ray
 from gamenight.training.layers import new_config, resumed_config
+from gamenight.training.league import League
 from gamenight.training.learner import Learner, checked_device
 from gamenight.training.lookahead.learner import LookaheadLearner
 from gamenight.training.plan import Plan, check_for_ray, make_plan
@@ -90,6 +91,8 @@ def _learner(plan: Plan, opponents: Sequence[Agent], start: Tensors | None) -> L
         from gamenight.training.sb3.learner import Sb3Learner
 
         return Sb3Learner(plan, opponents)
+    if plan.config.algo == "league":
+        return League(plan, opponents)
     if plan.config.algo == "lookahead":
         if boards := boards_of(plan.games[0].name):
             return BoardLearner(plan, boards, opponents, start)

@@ -22,7 +22,9 @@ LEAST_SPREAD = 0.05
 
 
 class Learner(Protocol):
-    steps: int  # decisions played so far
+    @property
+    def steps(self) -> int:
+        """Decisions played so far."""
 
     @property
     def policy(self) -> Network:

@@ -12,6 +12,7 @@ from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
 from gamenight.envs.core.errors import quote
 from gamenight.envs.core.fields import Floats
+from gamenight.training.row_layers import EmbedAndPool, MixAndScore
 
 
 class Inputs(NamedTuple):
@@ -127,17 +128,31 @@ class ActionScorer(Network):
             nn.init.zeros_(quiet.bias)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        # Those layers' kernels read the CPU's memory, and go straight from the mix to the score.
+        fused = inputs.observation.is_cpu and not self.head
+        return self._fused(inputs) if fused else self._plain(inputs)
+
+    def _plain(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         rows = self.embed(inputs.action_features).relu_()
-        pooled = rows.new_zeros(len(inputs.observation), rows.shape[1]).index_add_(0, inputs.owners, rows)
-        position = (
-            self.observe(inputs.observation) + self.pool(pooled / inputs.offsets.diff()[:, None])
-        ).relu_()
-        for layer in self.trunk:
-            position = position + layer(position).relu_()
+        sums = rows.new_zeros(len(inputs.observation), rows.shape[1]).index_add_(0, inputs.owners, rows)
+        position = self._position(inputs.observation, sums / inputs.offsets.diff()[:, None])
         rows = self.mix(rows).add_(self.context(position).index_select(0, inputs.owners)).relu_()
         for layer in self.head:
             rows = rows + layer(rows).relu_()
         return self.score(rows)[:, 0], self.value(position).unflatten(1, (2, -1))
+
+    def _fused(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        rows, means = EmbedAndPool.of(inputs.action_features, inputs.offsets, *self.embed.folded())
+        position = self._position(inputs.observation, means)
+        added = self.context(position).add_(self.mix.bias)
+        scores = MixAndScore.of(rows, inputs.offsets, self.mix.weight, added, self.score.weight[0])
+        return scores + self.score.bias, self.value(position).unflatten(1, (2, -1))
+
+    def _position(self, observation: Tensor, mean_row: Tensor) -> Tensor:
+        position: Tensor = self.observe(observation).add_(self.pool(mean_row)).relu_()
+        for layer in self.trunk:
+            position = position + layer(position).relu_()
+        return position
 
     def calibrate(self, inputs: Inputs) -> None:
         self.embed.calibrate(inputs.action_features, floor=0.1)

@@ -94,6 +94,8 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
         if len(spaces) > 1 or "players" in getattr(config, key):
             raise GamenightError(f"{key} may not change the variant, its shapes or the players")
     game.encoder(config.encoder)
+    if config.algo in ("league", "lookahead") and not (network is None and encoder is None):
+        raise GamenightError(f"{config.algo} takes no network or encoder of your own; use selfplay or sb3")
     if config.algo == "lookahead":
         _check_for_lookahead(plan)
     return plan
@@ -114,8 +116,6 @@ def check_for_ray(config: TrainConfig) -> None:
 def _check_for_lookahead(plan: Plan) -> None:
     config = plan.config
     reading_of(plan.games[0], config.encoder)
-    if plan.network is not None or plan.encoder is not None:
-        raise GamenightError("lookahead takes no network or encoder of your own; use selfplay or sb3")
     if config.device.strip().lower() not in ("cpu", "auto"):
         raise GamenightError(f"lookahead runs on the cpu, not {quote(config.device)}; selfplay and sb3 can")
     if config.position_layers < 2:

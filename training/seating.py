@@ -1,6 +1,7 @@
 """The games of a run, and who sits at them."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -19,12 +20,22 @@ _LONGEST_HEAD_START = 120
 class Seating:
     """Against an opponent the policy has one seat, and the next in the next game. Else it has them all."""
 
-    def __init__(self, plan: Plan, opponents: Sequence[Agent], encoded: bool = False) -> None:
-        """With `encoded`, steps carry observations and action features, if the policy has every turn."""
-        self._opponents, config = opponents, plan.config
-        self.encoded = encoded and not opponents and not plan.encoder
+    def __init__(
+        self, plan: Plan, opponents: Sequence[Agent], encoded: bool = False, exploiters: Sequence[Agent] = ()
+    ) -> None:
+        """With `encoded`, steps carry observations and action features, if the policy has every turn.
+
+        `exploiters` have the last games to themselves, at the smallest table.
+        """
+        self._opponents, config, games = [*opponents, *exploiters], plan.config, plan.training_games
+        self.encoded = encoded and not self._opponents and not plan.encoder
+        theirs = np.arange(round(config.exploiter_share * config.num_envs) if exploiters else 0)
+        usual = config.num_envs - len(theirs)
+        if exploiters:
+            smallest = games[:: len(plan.games)]
+            games = [*islice(cycle(games), usual), *islice(cycle(smallest), len(theirs))]
         self.batch = BatchEnv(
-            plan.training_games,
+            games,
             config.num_envs,
             derive_seed(config.seed, "games"),
             encoder=config.encoder if self.encoded else None,
@@ -37,9 +48,11 @@ class Seating:
         # A game against opponents yields one seat's decisions, and one of self-play every seat's.
         share = config.opponent_share * bool(opponents)
         games_share = share * self.players / (share * self.players + 1 - share)
-        with_opponent = np.arange(config.num_envs) < config.num_envs * games_share
+        with_opponent = np.arange(config.num_envs) < usual * games_share
         self._opponent_of = np.where(with_opponent, table % max(1, len(opponents)), _SELF_PLAY)
         self._own_seat = table // max(1, len(opponents)) % self.players
+        if exploiters:
+            self._opponent_of[usual:] = len(opponents) + theirs % len(exploiters)
         self._ended, self._capped, self._points = 0, 0, 0.0
         # Games of one length would otherwise all be at the same turn in every iteration.
         self.step = self.batch.reset()

@@ -1,7 +1,7 @@
 """Masked PPO in self-play, with one policy for all seats."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -25,9 +25,8 @@ from gamenight.training.learner import (
 )
 from gamenight.training.networks import Inputs, Network, load_weights
 from gamenight.training.plan import Plan
+from gamenight.training.ppo_loss import LOSSES, policy_slopes, value_slopes
 from gamenight.training.seating import Seating
-
-LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 
 
 class SelfPlay(NetworkLearner):
@@ -37,9 +36,15 @@ class SelfPlay(NetworkLearner):
     rollout in hand, but what it takes to play it again.
     """
 
-    def __init__(self, plan: Plan, opponents: Sequence[Agent] = (), start: Tensors | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        opponents: Sequence[Agent] = (),
+        start: Tensors | None = None,
+        exploiters: Sequence[Agent] = (),
+    ) -> None:
         self._config, self._device = plan.config, checked_device(plan.config.device)
-        seating = Seating(plan, opponents, encoded=True)
+        seating = Seating(plan, opponents, encoded=True, exploiters=exploiters)
         self._arena = Arena(plan, seating)
         torch.manual_seed(derive_seed(plan.config.seed, "weights"))
         network = new_network(plan).to(self._device).eval()
@@ -48,12 +53,18 @@ class SelfPlay(NetworkLearner):
         self._actor, self._before_it = copy.deepcopy(network), seating.state()
         self._in_hand: Rollout | None = None
 
-    def iterate(self) -> dict[str, float]:
-        rollout, fading = self._in_hand or self._play(self.steps), self._config.fading(self.steps)
+    def catch_up(self) -> Rollout:
+        """The rollout in hand, which a new or restored learner has yet to play."""
+        self._in_hand = self._in_hand or self._play(self.steps)
+        return self._in_hand
+
+    def iterate(self, also: Callable[[], dict[str, float]] = dict) -> dict[str, float]:
+        """`also` is done after the learning, which is the quicker half, and returns more to log."""
+        rollout, fading = self.catch_up(), self._config.fading(self.steps)
         self._actor.load_state_dict(self._network.state_dict())
         self._before_it, later = self._seating.state(), self.steps + self._stride
         losses, self._in_hand = together(
-            lambda: self._learn(rollout, fading), lambda: self._play(later), self._plan.threads
+            lambda: self._learn(rollout, fading) | also(), lambda: self._play(later), self._plan.threads
         )
         self._count_iteration()
         return rollout.metrics | losses
@@ -91,33 +102,21 @@ class SelfPlay(NetworkLearner):
 
     def _backward(self, rollout: Rollout, chosen: Ints, advantages: Floats, entropy_weight: float) -> Tensor:
         """Leaves the gradients in the network, and returns the `LOSSES`."""
-        config, inputs = self._config, Inputs.of(rollout.decisions.select(chosen), self._device)
-        choices, old_log_odds, returns, players, advantage = (
-            torch.from_numpy(array[chosen]).to(self._device)
-            for array in (rollout.choices, rollout.log_odds, rollout.returns, rollout.players, advantages)
-        )
-        scores, values = self._network(inputs)
-        log_odds = log_softmax_of_each(scores, inputs)
-        entropy = -(log_odds.exp() * log_odds).sum() / len(chosen)
-        change = log_odds.index_select(0, inputs.offsets[:-1] + choices) - old_log_odds
-        ratio = change.exp()
-        bounded = ratio.clamp(1 - config.clip, 1 + config.clip)
-        policy_loss = -torch.minimum(ratio * advantage, bounded * advantage).mean()
-        seated = torch.arange(values.shape[2], device=self._device) < players[:, None]
-        value_loss = ((values - returns).square() * (seated / players[:, None])[:, None]).sum() / len(chosen)
-
+        config, decisions = self._config, rollout.decisions.select(chosen)
+        outputs = self._network(Inputs.of(decisions, self._device))
+        scores, values = (output.detach().float().cpu().contiguous().numpy() for output in outputs)
+        slopes, losses = (np.empty_like(scores), np.zeros_like(values)), np.zeros(len(LOSSES))
+        played = (rollout.choices[chosen], rollout.log_odds[chosen], advantages[chosen])
+        policy_slopes(scores, decisions.offsets, *played, config.clip, entropy_weight, slopes[0], losses)
+        outcomes = (rollout.returns[chosen], rollout.players[chosen])
+        value_slopes(values, *outcomes, config.value_weight, slopes[1], losses)
         self._optimiser.zero_grad()
-        (policy_loss + config.value_weight * value_loss - entropy_weight * entropy).backward()
-        with torch.no_grad():
-            return torch.stack(
-                [
-                    policy_loss,
-                    value_loss,
-                    entropy,
-                    (ratio - 1 - change).mean(),
-                    (ratio != bounded).float().mean(),
-                ]
-            )
+        learning = [index for index, output in enumerate(outputs) if output.requires_grad]
+        torch.autograd.backward(
+            [outputs[index] for index in learning],
+            [torch.from_numpy(slopes[index]).to(outputs[index]) for index in learning],
+        )
+        return torch.from_numpy(losses).float()
 
     def state(self) -> Tensors:
         actor = with_prefix("actor", Network.exported(self._actor))
@@ -127,11 +126,3 @@ class SelfPlay(NetworkLearner):
         super().restore(state)
         load_weights(self._actor, under("actor", state))
         self._in_hand, self._before_it = None, self._seating.state()
-
-
-def log_softmax_of_each(scores: Tensor, inputs: Inputs) -> Tensor:
-    """Over each position's own legal actions."""
-    blank = scores.new_zeros(len(inputs.observation))
-    best = blank.scatter_reduce(0, inputs.owners, scores.detach(), "amax", include_self=False)
-    shifted = scores - best.index_select(0, inputs.owners)
-    return shifted - blank.index_add(0, inputs.owners, shifted.exp()).log().index_select(0, inputs.owners)

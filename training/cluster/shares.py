@@ -18,7 +18,8 @@ from gamenight.training.cluster.parcels import Parcel, check_release
 from gamenight.training.experience import Rollout
 from gamenight.training.learner import LEAST_SPREAD
 from gamenight.training.plan import Plan
-from gamenight.training.self_play import LOSSES, SelfPlay
+from gamenight.training.ppo_loss import LOSSES
+from gamenight.training.self_play import SelfPlay
 
 AllReduce = Callable[[Tensor], object]  # replaces a tensor with its sum over the workers
 

@@ -14,7 +14,6 @@ from torch import Tensor
 from gamenight.agents.scorer import PAYOFF, Decisions, draw_rows
 from gamenight.envs import GamenightError
 from gamenight.training.networks import ActionScorer, Inputs, Network
-from gamenight.training.self_play import log_softmax_of_each
 
 _ILLEGAL = -1e8  # the logit that sb3-contrib gives a masked action
 
@@ -89,7 +88,7 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
         packed = "offsets" in obs  # by PackedRolloutBuffer
         inputs = Inputs(**obs) if packed else Inputs.of(legal_rows(obs, action_masks), self.device)
         scores, values = self.network(inputs)
-        return inputs, log_softmax_of_each(scores, inputs), values[:, PAYOFF, :1]
+        return inputs, _log_softmax_of_each(scores, inputs), values[:, PAYOFF, :1]
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
@@ -123,3 +122,11 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._appraise(obs, None)[2]
+
+
+def _log_softmax_of_each(scores: Tensor, inputs: Inputs) -> Tensor:
+    """Over each position's own legal actions."""
+    blank = scores.new_zeros(len(inputs.observation))
+    best = blank.scatter_reduce(0, inputs.owners, scores.detach(), "amax", include_self=False)
+    shifted = scores - best.index_select(0, inputs.owners)
+    return shifted - blank.index_add(0, inputs.owners, shifted.exp()).log().index_select(0, inputs.owners)

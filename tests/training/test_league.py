@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from torch import nn
+
+from gamenight.agents import load_agent
+from gamenight.envs import GamenightError
+from gamenight.training import train
+from gamenight.training.layers import asked_for, new_config
+from gamenight.training.league import League
+from gamenight.training.plan import make_plan
+from gamenight.training.seating import Seating
+from tests.training.tiny import TINY
+
+# An exploiter lives for three iterations.
+LEAGUE = TINY | {"algo": "league", "exploiters": 2, "exploiter_envs": 8, "exploiter_life": 384}
+
+
+def plan_of(game="pick_a_pen", **config):
+    return make_plan(new_config(asked_for(game, LEAGUE | config, {})), None, None)
+
+
+def fingerprint(network):
+    return network.exported()["score.weight"].tobytes()
+
+
+@pytest.mark.parametrize("game_name", ["pick_a_pen", "super_hack_override"])
+@pytest.mark.parametrize("pause", [384, 900])
+def test_a_resumed_league_equals_an_unbroken_one_on_other_threads(tmp_path, game_name, pause):
+    train(game_name, LEAGUE | {"threads": 1}, steps=pause, out=tmp_path / "broken")
+    resumed = train(game_name, {"threads": 2}, steps=1700, out=tmp_path / "broken", resume=True)
+    whole = train(game_name, LEAGUE | {"threads": 2}, steps=1700, out=tmp_path / "whole")
+    assert resumed.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
+    assert "exploiter/entropy" in whole.metrics[-1]
+
+
+def test_a_retired_exploiter_stays_as_it_was_until_its_place_is_needed():
+    league, pools = League(plan_of(), []), []
+    for _ in range(10):
+        league.iterate()
+        pools.append([fingerprint(network) for network in league._pool])
+    first, second = zip(*pools, strict=True)
+    assert first[:4] == second[:4]  # nobody has retired yet
+    assert (len(set(first[3:7])), len(set(second[3:7]))) == (1, 4)
+    assert (len(set(first[6:10])), len(set(second[6:10]))) == (4, 1)
+
+
+def test_an_exploiter_learns_to_beat_a_policy_that_stands_still():
+    config = {"num_envs": 8, "horizon": 32, "learning_rate": 1e-9, "temperature": 1.0}
+    plan = plan_of(**config, exploiter_envs=128, exploiter_life=10**6, exploiter_learning_rate=3e-3)
+    league = League(plan, [])
+    scores = [league.iterate().get("exploiter/mean_score") for _ in range(16)]
+    scores = [score for score in scores if score is not None]
+    assert np.mean(scores[-3:]) > np.mean(scores[:3]) + 2
+
+
+def test_exploiters_have_their_share_of_the_games_at_the_smallest_table():
+    plan = plan_of(num_envs=120, exploiter_share=0.25, opponent_share=0.5)
+    rivals = [load_agent("random", plan.games[0], seed) for seed in range(3)]
+    seating = Seating(plan, rivals[:1], exploiters=rivals[1:])
+    assert np.bincount(seating.players)[2:].tolist() == [60, 30, 30]
+    for exploiter in (1, 2):
+        assert seating.players[seating._opponent_of == exploiter].tolist() == [2] * 15
+    assert set(seating.players[seating._opponent_of == 0]) == {2, 3, 4}
+
+
+def test_what_a_league_cannot_do_is_refused():
+    with pytest.raises(GamenightError, match="league takes no network or encoder of your own"):
+        train("pick_a_pen", LEAGUE, nn.Linear(510, 80), steps=1)
+    with pytest.raises(GamenightError, match="only algo selfplay trains on Ray, not league"):
+        train("pick_a_pen", LEAGUE | {"workers": 2}, steps=1)
+    with pytest.warns(UserWarning, match="algo selfplay does not read exploiters"):
+        train("pick_a_pen", TINY | {"exploiters": 2}, steps=1)
