@@ -23,7 +23,7 @@ from gamenight.scripts import main
 assert "unpacked" in main.__file__, main.__file__
 sys.exit(main.main(sys.argv[2:]))
 """
-TRAIN_EXTRA = "torch tensorboard filelock stable_baselines3 sb3_contrib"
+TRAIN_EXTRA = "torch tensorboard filelock threadpoolctl stable_baselines3 sb3_contrib"
 
 
 @pytest.fixture(scope="module")

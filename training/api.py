@@ -41,7 +41,7 @@ class Run:
 
 
 def require_train_extra(algo: str = "selfplay") -> None:
-    needed = ("torch", "tensorboard", "filelock", *(("sb3_contrib",) if algo == "sb3" else ()))
+    needed = ("torch", "tensorboard", "filelock", "threadpoolctl", *["sb3_contrib"] * (algo == "sb3"))
     if missing := [name for name in needed if not find_spec(name)]:
         raise GamenightError(f'training needs {", ".join(missing)}: pip install "gamenight[train]"')
 

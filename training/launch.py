@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from threadpoolctl import threadpool_limits
 from torch import nn
 
 from gamenight.agents import Agent, load_agent
@@ -109,11 +110,14 @@ def _on_ray(plan: Plan, opponents: Sequence[Agent], address: str, held: ExitStac
 
 @contextmanager
 def _torch_borrowed(threads: int) -> Iterator[None]:
-    """Leaves torch's thread count and generator as the caller had them."""
+    """Leaves the thread counts and torch's generator as the caller had them.
+
+    A saved policy plays in NumPy, whose idle threads would spin on the cores that the learner needs.
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with threadpool_limits(threads, "blas"), torch.random.fork_rng(devices=[]):
             yield
     finally:
         torch.set_num_threads(before)

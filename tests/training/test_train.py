@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from threadpoolctl import threadpool_info, threadpool_limits
 from torch import nn
 
 from gamenight.agents import load_agent
@@ -186,6 +187,16 @@ def test_loading_a_policy_leaves_the_given_network_alone(game, tmp_path):
 class Broken:
     def act(self, view):
         return {}["missing"]
+
+
+def test_numpy_keeps_to_a_runs_threads_and_gets_its_own_back(game):
+    def numpy_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    during = []
+    with threadpool_limits(2, "blas"):
+        train(game, TINY | {"threads": 1}, steps=128, progress=lambda _: during.append(numpy_threads()))
+        assert (during, 2 in numpy_threads()) == ([{1}], True)
 
 
 def test_a_failing_opponent_is_named(game):
