@@ -16,6 +16,8 @@ from gamenight.training.seating import Seating
 class Arena:
     def __init__(self, plan: Plan, seating: Seating) -> None:
         self._plan, self._seating, self._stores = plan, seating, [DecisionStore(), DecisionStore()]
+        # An exploiter would profit from any taste but for winning, so at its table only the payoff counts.
+        self._shaped = (seating.players != plan.games[0].players) | (plan.config.algo != "league")
         encoder = plan.games[0].action_encoder
         self._bonuses = np.zeros(encoder.size, np.float32)
         for name, points in plan.config.bonuses.items():
@@ -73,10 +75,11 @@ class Arena:
 
     def _pay(self, step: Step, rewards: Floats) -> None:
         config, players, seats = self._plan.config, self._seating.players[:, None], step.rewards.shape[1]
-        drew = step.capped[:, None] & (step.final_payoffs > 1e-9 - 1 / (players - 1))
+        drew = (step.capped & self._shaped)[:, None] & (step.final_payoffs > 1e-9 - 1 / (players - 1))
         rewards[:, PAYOFF, :seats] = step.final_payoffs - config.draw_cost * drew
         others = (step.rewards.sum(1, keepdims=True) - step.rewards) / (players - 1)
         rewards[:, MARGIN, :seats] += (step.rewards - others) / config.score_unit
+        rewards[~self._shaped, MARGIN] = 0
 
 
 def _checked(scores: Floats, values: Floats) -> tuple[Floats, Floats]:

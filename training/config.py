@@ -33,6 +33,7 @@ _LOOKAHEAD_KEYS = ("td_lambda", "replay", "reuse", "exploration", "margin_weight
 _LEAGUE_KEYS = (
     "exploiters",
     "exploiter_share",
+    "exploiter_start",
     "exploiter_life",
     "exploiter_envs",
     "exploiter_learning_rate",
@@ -162,6 +163,12 @@ class TrainConfig(Settings):
     exploiter_share: float = Field(
         0.5, gt=0, le=0.9, description="For league: the share of `num_envs` that is played against them."
     )
+    exploiter_start: int = Field(
+        0,
+        ge=0,
+        le=10**15,
+        description="For league: steps until the first. Till then its games are self-play.",
+    )
     exploiter_life: int = Field(
         2_000_000, ge=1, le=10**15, description="For league: the policy's steps between new exploiters."
     )
@@ -169,7 +176,7 @@ class TrainConfig(Settings):
         128, ge=8, le=2**20, description="For league: the games in which an exploiter learns."
     )
     exploiter_learning_rate: float = Field(
-        1e-3, gt=0, le=1, description="For league: an exploiter's at its start. It halves over its life."
+        1e-3, gt=0, le=1, description="For league: an exploiter's, at its start."
     )
     past_selves: int = Field(4, ge=1, le=64, description="For sb3: the latest frozen copies that it plays.")
     freeze_every: int = Field(4, ge=1, le=10**6, description="For sb3: iterations between those copies.")

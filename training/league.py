@@ -16,9 +16,6 @@ from gamenight.training.networks import Network, load_weights
 from gamenight.training.plan import Plan
 from gamenight.training.self_play import SelfPlay
 
-# An exploiter begins as a trained policy, and cares only for its win share.
-_EXPLOITERS = {"opponent_share": 1.0, "score_weight": 0.0, "final_score_weight": 0.0, "draw_cost": 0.0}
-
 
 class League:
     """Self-play never meets the lines that its one policy avoids, so it leaves them unanswered.
@@ -32,8 +29,7 @@ class League:
         self._target = new_network(plan).to(checked_device(config.device)).eval()
         self._pool = [copy.deepcopy(self._target) for _ in range(config.exploiters)]
         self._main = SelfPlay(plan, opponents, exploiters=[self._agent(one, 0.0) for one in self._pool])
-        self._hire(0)
-        self._share_weights()
+        self._hire(-1)
 
     @property
     def steps(self) -> int:
@@ -51,28 +47,34 @@ class League:
     def iterate(self) -> dict[str, float]:
         # A save holds the rivals of the rollouts in hand, so those are played before any rival changes.
         self._main.catch_up()
-        self._exploiter.catch_up()
-        self._share_weights()
-        if self.steps >= (self._generation + 1) * self._plan.config.exploiter_life:
+        config = self._plan.config
+        if self._generation >= 0:
+            self._exploiter.catch_up()
+            self._share_weights()
+        if self.steps >= config.exploiter_start + (self._generation + 1) * config.exploiter_life:
             self._hire(self._generation + 1)
-        return self._main.iterate(
-            lambda: {f"exploiter/{name}": value for name, value in self._exploiter.iterate().items()}
-        )
+            if self._generation == 0:
+                self._share_weights()
+        return self._main.iterate(self._train_exploiter)
+
+    def _train_exploiter(self) -> dict[str, float]:
+        row = self._exploiter.iterate() if self._generation >= 0 else {}
+        return {f"exploiter/{name}": value for name, value in row.items()}
 
     def _hire(self, generation: int) -> None:
+        """Generation -1 stands by until `exploiter_start`."""
         plan, config = self._plan, self._plan.config
         own = {
             "seed": derive_seed(config.seed, f"exploiter {generation}"),
             "num_envs": config.exploiter_envs,
             "learning_rate": config.exploiter_learning_rate,
-            "half_life": max(1, config.exploiter_life * config.exploiter_envs // config.num_envs),
-            "entropy": config.final_entropy,
-            "threads": max(1, plan.threads - 1),
-            "bonuses": {},
+            "half_life": max(1, config.exploiter_life * config.exploiter_envs // config.num_envs // 4),
+            "opponent_share": 1.0,
         }
         self._generation = generation
+        self._main._seating.admit_exploiters(generation >= 0)
         self._exploiter = SelfPlay(
-            replace(plan, config=config.model_copy(update=_EXPLOITERS | own), games=plan.games[:1]),
+            replace(plan, config=config.model_copy(update=own), games=plan.games[:1]),
             [self._agent(self._target, plan.description(0).temperature)],
             self.policy.exported(),
         )

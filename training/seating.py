@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle, islice
+from statistics import fmean
 
 import numpy as np
 
@@ -25,7 +26,8 @@ class Seating:
     ) -> None:
         """With `encoded`, steps carry observations and action features, if the policy has every turn.
 
-        `exploiters` have the last games to themselves, at the smallest table.
+        The last games, all at the smallest table, are kept for `exploiters`. Until those are admitted, they
+        are self-play.
         """
         self._opponents, config, games = [*opponents, *exploiters], plan.config, plan.training_games
         self.encoded = encoded and not self._opponents and not plan.encoder
@@ -51,9 +53,9 @@ class Seating:
         with_opponent = np.arange(config.num_envs) < usual * games_share
         self._opponent_of = np.where(with_opponent, table % max(1, len(opponents)), _SELF_PLAY)
         self._own_seat = table // max(1, len(opponents)) % self.players
-        if exploiters:
-            self._opponent_of[usual:] = len(opponents) + theirs % len(exploiters)
+        self._exploiter_of = len(opponents) + theirs % max(1, len(exploiters))
         self._ended, self._capped, self._points = 0, 0, 0.0
+        self._payoffs: list[float] = []  # the policy's, against opponents
         # Games of one length would otherwise all be at the same turn in every iteration.
         self.step = self.batch.reset()
         longest = min(plan.games[-1].max_decisions, _LONGEST_HEAD_START)
@@ -61,6 +63,10 @@ class Seating:
         head_start = rng.integers(longest, size=config.num_envs)
         for step in range(longest):
             self.step = self.batch.step(self.batch.sample_actions(), where=head_start > step)
+
+    def admit_exploiters(self, admitted: bool) -> None:
+        first = len(self._opponent_of) - len(self._exploiter_of)
+        self._opponent_of[first:] = self._exploiter_of if admitted else _SELF_PLAY
 
     def own_turns(self) -> Flags:
         own: Flags = (self._opponent_of == _SELF_PLAY) | (self.step.player == self._own_seat)
@@ -76,6 +82,8 @@ class Seating:
             if turn.any():
                 actions[turn] = self._ask(opponent, turn)
         self.step = step = self.batch.step(actions)
+        over = np.flatnonzero(step.done & (self._opponent_of != _SELF_PLAY))
+        self._payoffs += step.final_payoffs[over, self._own_seat[over]].tolist()
         self._own_seat = np.where(step.done, (self._own_seat + 1) % self.players, self._own_seat)
         self._ended += int(step.done.sum())
         self._capped += int(step.capped.sum())
@@ -101,9 +109,10 @@ class Seating:
 
     def endings(self) -> dict[str, float]:
         """What to log of the games that have ended since the last call."""
-        ended, capped, points = self._ended, self._capped, self._points
-        self._ended, self._capped, self._points = 0, 0, 0.0
-        return {"mean_score": points / ended, "cap_share": capped / ended} if ended else {}
+        ended, payoffs = self._ended, self._payoffs
+        row = {"mean_score": self._points / ended, "cap_share": self._capped / ended} if ended else {}
+        self._ended, self._capped, self._points, self._payoffs = 0, 0, 0.0, []
+        return row | ({"payoff": fmean(payoffs)} if payoffs else {})
 
     def state(self) -> Tensors:
         records = {"positions": self.batch._positions, "streams": self.batch._streams}

@@ -39,6 +39,23 @@ def test_a_bonus_goes_to_the_movers_margin_alone():
     assert not extra[:, PAYOFF].any()
 
 
+def test_in_a_league_only_the_payoff_counts_at_the_smallest_table():
+    shaping = {"algo": "league", "options": {"max_turns": 10}, "opponents": [], "gae_lambda": 0}
+    plain, shaped = (
+        rollout("super_hack_override", **shaping, draw_cost=cost, bonuses={"verb": -cost}) for cost in (0, 1)
+    )
+    two = shaped.players == 2
+    assert not shaped.returns[two, MARGIN].any()
+    changed = (shaped.returns != plain.returns).any(2)
+    assert changed[two].any(0).tolist() == [False, False]
+    assert changed[~two].any(0).tolist() == [True, True]
+
+
+def test_the_logged_payoff_is_that_of_the_policys_own_seat():
+    assert rollout(opponents=["expert"], options={"players": 2}, horizon=100).metrics["payoff"] < -0.9
+    assert "payoff" not in rollout(horizon=100).metrics
+
+
 def test_a_bonus_for_no_such_feature_is_refused():
     with pytest.raises(GamenightError, match=r"action feature in bonuses 'luck'.* call, lay"):
         rollout("code_omega", bonuses={"luck": 1})

@@ -24,11 +24,12 @@ def fingerprint(network):
 
 
 @pytest.mark.parametrize("game_name", ["pick_a_pen", "super_hack_override"])
-@pytest.mark.parametrize("pause", [384, 900])
+@pytest.mark.parametrize("pause", [128, 640, 1100])
 def test_a_resumed_league_equals_an_unbroken_one_on_other_threads(tmp_path, game_name, pause):
-    train(game_name, LEAGUE | {"threads": 1}, steps=pause, out=tmp_path / "broken")
+    late = LEAGUE | {"exploiter_start": 256}
+    train(game_name, late | {"threads": 1}, steps=pause, out=tmp_path / "broken")
     resumed = train(game_name, {"threads": 2}, steps=1700, out=tmp_path / "broken", resume=True)
-    whole = train(game_name, LEAGUE | {"threads": 2}, steps=1700, out=tmp_path / "whole")
+    whole = train(game_name, late | {"threads": 2}, steps=1700, out=tmp_path / "whole")
     assert resumed.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
     assert "exploiter/entropy" in whole.metrics[-1]
 
@@ -57,6 +58,8 @@ def test_exploiters_have_their_share_of_the_games_at_the_smallest_table():
     plan = plan_of(num_envs=120, exploiter_share=0.25, opponent_share=0.5)
     rivals = [load_agent("random", plan.games[0], seed) for seed in range(3)]
     seating = Seating(plan, rivals[:1], exploiters=rivals[1:])
+    assert seating._opponent_of.max() == 0
+    seating.admit_exploiters(True)
     assert np.bincount(seating.players)[2:].tolist() == [60, 30, 30]
     for exploiter in (1, 2):
         assert seating.players[seating._opponent_of == exploiter].tolist() == [2] * 15
