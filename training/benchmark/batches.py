@@ -9,7 +9,10 @@ import numpy as np
 from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, SearchAgent
 from gamenight.envs import BatchEnv, Game, GamenightError
 from gamenight.envs.core.fields import Floats
-from gamenight.envs.core.threads import in_slices, usable_cores
+from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.moves import zero
+from gamenight.envs.core.relay import Relay
+from gamenight.envs.core.threads import usable_cores
 from gamenight.training.benchmark.pgx_peer import PGX, pgx_cases
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 
@@ -39,18 +42,25 @@ def _step(batch: BatchEnv, threads: int) -> int:
     return batch.num_envs
 
 
-def _write(observations: Floats, threads: int) -> int:
-    memory, rows = observations.view(np.uint8), np.arange(len(observations))
-    in_slices(lambda part: memory[part[0] : part[-1] + 1].fill(0), rows, threads)
-    return len(observations)
+@compiled
+def _zero_rows(first: int, last: int, work: tuple[Floats, int]) -> None:
+    floats, each = work
+    zero(floats[first * each : last * each])
+
+
+def _write(relay: Relay, games: int, threads: int) -> int:
+    relay.run(threads)
+    return games
 
 
 def _stepping(game: Game) -> Iterator[Case]:
     for size in SIZES:
         games = _staggered(game, size)
+        observations = games._step.observation
+        zeroing = Relay(_zero_rows, size, (observations.reshape(-1), observations.shape[1]))
         for threads in _thread_counts():
             yield Row(game.variant, BATCH, DECISIONS, size, threads), partial(_step, games, threads)
-            write = partial(_write, games._step.observation, threads)
+            write = partial(_write, zeroing, size, threads)
             yield Row(game.variant, WRITE_LIMIT, DECISIONS, size, threads), write
 
 
