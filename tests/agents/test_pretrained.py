@@ -7,7 +7,7 @@ from gamenight.training import evaluate
 from tests.scenes import all_variants, label
 
 # Against `expert` with two players: some three standard errors of 300 games below the documented figures.
-LEAST = {"pick_a_pen": 0.56, "penk": 0.47, "super_hack_override": 0.78, "code_omega": 0.45}
+LEAST = {"pick_a_pen": 0.56, "penk": 0.47, "super_hack_override": 0.92, "code_omega": 0.45}
 
 
 def unseen(game):
@@ -22,6 +22,12 @@ def test_a_checkpoint_is_small_and_keeps_its_strength_at_tables_of_two_and_four(
     assert evaluate(unseen(game), "pretrained", "expert", 300, seed=7).win_share > LEAST[game.name]
     four, games = unseen(game).with_options(players=4), 600 if game.name == "super_hack_override" else 100
     assert evaluate(four, "pretrained", "greedy", games, seed=7).ci95[0] > 1 / 4
+
+
+@pytest.mark.parametrize("players", [3, 5, 6])
+def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(players):
+    result = evaluate(load_game("super_hack_override", players=players), "pretrained", "expert", 300, seed=7)
+    assert result.ci95[0] > 1.4 / players
 
 
 def test_other_options_warn_and_other_shapes_are_refused():
