@@ -15,6 +15,7 @@ from gamenight.envs.core.fields import Flags, Floats, Ints, Records, dtype_of
 from gamenight.envs.core.jit import compiled, disjoint, kernel
 from gamenight.envs.core.moves import flagger_of, moves_of, zero
 from gamenight.envs.core.native import call
+from gamenight.envs.core.prefetch import prefetch
 from gamenight.envs.core.streams import below
 
 # In place of an action: abandon the game and begin another, only list its legal actions, or leave it alone.
@@ -74,6 +75,9 @@ def batch_kernels(rules: Rules) -> BatchKernels:
         listed, flags = np.empty(mask.shape[1], np.int32), np.empty(WORD * legal.shape[1], np.int8)
         blank = np.zeros(1, position_dtype)
         for game in games:
+            prefetch(positions, game + 2)
+            prefetch(mask, game + 1)
+            prefetch(legal, game + 2)
             position, setup, stream = positions[game], setups[setup_of[game]], streams[game]
             if actions[game] >= 0:
                 if pays_score:

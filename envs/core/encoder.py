@@ -11,6 +11,7 @@ from gamenight.envs.core.definition import Encoding, Rules
 from gamenight.envs.core.fields import Floats, Ints, Records, dtype_of, fields_of
 from gamenight.envs.core.jit import disjoint, kernel
 from gamenight.envs.core.moves import moves_of, zero
+from gamenight.envs.core.prefetch import prefetch
 
 
 class Slice(NamedTuple):
@@ -61,6 +62,7 @@ def _observation_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype
         scratch = np.empty_like(positions[:1])
         records = out.reshape(-1).view(dtype)
         for game in games:
+            prefetch(out, game + 1)
             zero(out[game])
             setup = setups[setup_of[game]]
             write(seen(positions, game, setup, seats[game], scratch), setup, seats[game], records[game])
