@@ -9,7 +9,7 @@ from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.seats import seat_after, steps_to
 from gamenight.envs.penk.dice import MARKABLE, SHOWING
 from gamenight.envs.penk.options import PenkOptions
-from gamenight.envs.penk.outlook import ceiling, cells_to_close, lead, outlook_of
+from gamenight.envs.penk.outlook import cells_to_close, lead, outlook_of
 from gamenight.envs.penk.position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup
 from gamenight.envs.penk.sheets import ALL_CELLS, ROWS, closed_columns, value_of
 
@@ -79,7 +79,7 @@ def _features(position: Position, setup: Setup, seat: int, out: Features) -> Non
         sheet = position.sheets[seat_after(seat, place, setup.players)]
         outlook = outlook_of(sheet, setup)
         out.score[place] = sheet.points * per_half / 2
-        out.ceiling[place] = ceiling(sheet, setup) * per_half / 2
+        out.ceiling[place] = outlook.ceiling * per_half / 2
         out.one_short[place] = min(1.0, outlook.one_short * per_half)
         out.two_short[place] = min(1.0, outlook.two_short * per_half)
         out.unlocked[place] = min(1.0, outlook.unlocked * per_half)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gamenight.envs.core.bits import size
 from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.seats import seat_after
@@ -15,30 +17,39 @@ class Outlook(NamedTuple):
     one_short: int  # the marked value in lines with two marks
     two_short: int  # and in lines with one
     unlocked: int  # the clear value in lines with two marks or more, where any further mark scores
+    ceiling: int  # all their value: the score if every clear cell were marked
 
 
-@compiled
-def _with_line(sums: Outlook, marks: int, clear: int, marked_value: int, clear_value: int) -> Outlook:
-    alive = marks + clear >= MARKS_TO_SCORE
-    return Outlook(
-        sums.one_short + (alive & (marks == MARKS_TO_SCORE - 1)) * marked_value,
-        sums.two_short + (alive & (marks == MARKS_TO_SCORE - 2)) * marked_value,
-        sums.unlocked + (marks >= MARKS_TO_SCORE - 1) * clear_value,
-    )
+_LANE = 16  # bits. An `Outlook` is summed as one integer, with a lane for each field.
+
+
+def _packed(outlook: Outlook) -> int:
+    return sum(part << _LANE * lane for lane, part in enumerate(outlook))
+
+
+def _weights(marks: int, clear: int) -> tuple[int, int]:
+    """What a point in a marked cell of such a line adds to the outlook, and a point in a clear one."""
+    alive, short = marks + clear >= MARKS_TO_SCORE, MARKS_TO_SCORE - marks
+    marked = Outlook(alive and short == 1, alive and short == 2, 0, alive)
+    return _packed(marked), _packed(Outlook(0, 0, short <= 1, alive))
+
+
+_WEIGHTS = np.array([[_weights(marks, clear) for clear in range(SIDE + 1)] for marks in range(SIDE + 1)])
+# A row's cells have one value, so its weights can be summed beforehand.
+_ROW_WEIGHTS = (_WEIGHTS * np.stack(np.indices((SIDE + 1, SIDE + 1)), -1)).sum(-1)
 
 
 @compiled
 def outlook_of(sheet: Sheet, setup: Setup) -> Outlook:
-    sums = Outlook(0, 0, 0)
-    for row in range(SIDE):
-        marks, clear = size(sheet.marked & ROWS[row]), size(sheet.clear & ROWS[row])
-        sums = _with_line(sums, marks, clear, marks * setup.row_values[row], clear * setup.row_values[row])
-    for column in range(SIDE):
-        marked, clear = in_column(sheet.marked, column), in_column(sheet.clear, column)
-        sums = _with_line(
-            sums, size(marked), size(clear), setup.column_values[marked], setup.column_values[clear]
-        )
-    return sums
+    sums = 0
+    for line in range(SIDE):
+        marks, clears = size(sheet.marked & ROWS[line]), size(sheet.clear & ROWS[line])
+        sums += _ROW_WEIGHTS[marks, clears] * setup.row_values[line]
+        marked, clear = in_column(sheet.marked, line), in_column(sheet.clear, line)
+        sums += _WEIGHTS[size(marked), size(clear), 0] * setup.column_values[marked]
+        sums += _WEIGHTS[size(marked), size(clear), 1] * setup.column_values[clear]
+    lane = (1 << _LANE) - 1
+    return Outlook(sums & lane, sums >> _LANE & lane, sums >> 2 * _LANE & lane, sums >> 3 * _LANE)
 
 
 @compiled

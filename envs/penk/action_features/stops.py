@@ -104,6 +104,6 @@ def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequen
         row.two_short = clipped((new_outlook.two_short - outlook.two_short) * a_value)
         row.unlocked = clipped((new_outlook.unlocked - outlook.unlocked) * a_point)
         if row.strike:
-            row.forfeits = min(1.0, (ceiling(sheet, setup) - ceiling(changed, setup)) * a_point)
+            row.forfeits = min(1.0, (outlook.ceiling - new_outlook.ceiling) * a_point)
         row.threat = clipped((_threat(after, setup, mover) - threat) * a_value)
         row.to_close = (cells_to_close(changed.clear) - to_close) * (1 / SIDE)
