@@ -36,7 +36,7 @@ def _weights(marks: int, clear: int) -> tuple[int, int]:
 
 _WEIGHTS = np.array([[_weights(marks, clear) for clear in range(SIDE + 1)] for marks in range(SIDE + 1)])
 # A row's cells have one value, so its weights can be summed beforehand.
-_ROW_WEIGHTS = (_WEIGHTS * np.stack(np.indices((SIDE + 1, SIDE + 1)), -1)).sum(-1)
+_ROW_WEIGHTS = (_WEIGHTS * np.moveaxis(np.indices((SIDE + 1, SIDE + 1)), 0, -1)).sum(-1)
 
 
 @compiled
