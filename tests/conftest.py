@@ -1,8 +1,11 @@
 import re
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-from gamenight.envs import load_game
+from gamenight.envs import load_game, register_game
+from gamenight.envs.core import registry
 from gamenight.scripts.main import main
 from tests.scenes import GAMES
 
@@ -13,11 +16,21 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if named := re.search("|".join(GAMES), item.nodeid):
             item.add_marker(pytest.mark.xdist_group(named[0]))
+        elif "pig" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("pig"))
 
 
 @pytest.fixture
 def game():
     return load_game("pick_a_pen", players=2)
+
+
+@pytest.fixture
+def pig(monkeypatch):
+    """Registers the worked example for one test alone, since others count the games."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "examples")
+    monkeypatch.setattr(registry, "_games", dict(registry._games))
+    register_game(import_module("pig").GAME)
 
 
 @pytest.fixture

@@ -1,8 +1,5 @@
 """The worked game of docs/adding-a-game.md gets all that a built-in game gets."""
 
-import sys
-from importlib import import_module
-from pathlib import Path
 
 import gymnasium
 import pettingzoo
@@ -10,24 +7,13 @@ import pyspiel
 import pytest
 
 from gamenight.agents import load_agent
-from gamenight.envs import load_game, register_game
+from gamenight.envs import load_game
 from gamenight.envs.adapters.openspiel import spiel_game
 from gamenight.envs.contract import check_game
-from gamenight.envs.core import registry
 from gamenight.training import evaluate, train
 from tests.scenes import offered, play, scene
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
-pytestmark = pytest.mark.xdist_group("pig")  # so that one process compiles it
-
-
-@pytest.fixture(autouse=True)
-def _pig(monkeypatch):
-    """Registered for these tests alone, since others count the games."""
-    monkeypatch.setattr(sys, "path", [str(EXAMPLES), *sys.path])
-    monkeypatch.setattr(registry, "_games", dict(registry._games))
-    register_game(import_module("pig").GAME)
+pytestmark = pytest.mark.usefixtures("pig")
 
 
 def test_holding_banks_the_pot_and_a_one_loses_it():

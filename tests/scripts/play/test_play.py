@@ -239,9 +239,7 @@ def test_without_a_policy_that_fits_the_expert_stands_in_and_says_so(typing, mon
     assert why in typing(f"play pick_a_pen {flags} --against pretrained")[2]
 
 
-def test_an_outside_game_plays_against_the_search(typing, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "examples")
-    __import__("pig")
+def test_an_outside_game_plays_against_the_search(typing, pig):
     status, out, _ = typing("play pig -o target=10 --seed 1", "rules", *["hint", "1"] * 50)
     assert status == 0
     assert "no pretrained policy ships for pig, so search stands in" in out
