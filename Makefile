@@ -4,11 +4,15 @@ FOLDERS := agents checkpoints configs envs scripts training
 
 .PHONY: demo test lint golden results pictures integrations
 
+# Python byte-compiles the modules that are used, which takes a fraction of the time that pip takes for all.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/pip install --quiet --no-compile
+
 # torch goes first and by itself, so that pip settles on exactly this build.
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
 
 demo: .venv/ready
@@ -20,7 +24,7 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	mkdir -p .venv/namespace/gamenight
 	for folder in $(FOLDERS); do ln -sfn ../../../$$folder .venv/namespace/gamenight/$$folder; done
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers auto
 	$(BIN)/lint-imports
 
 test: lint

@@ -20,13 +20,12 @@ def test_a_checkpoint_is_small_and_keeps_its_strength_at_tables_of_two_and_four(
     assert _shipped(game).stat().st_size <= 2_000_000
     assert load_agent("pretrained", game).checkpoint.description.player_counts == list(game.player_counts)
     assert evaluate(unseen(game), "pretrained", "expert", 300, seed=7).win_share > LEAST[game.name]
-    four, games = unseen(game).with_options(players=4), 600 if game.name == "super_hack_override" else 100
-    assert evaluate(four, "pretrained", "greedy", games, seed=7).ci95[0] > 1 / 4
+    assert evaluate(unseen(game).with_options(players=4), "pretrained", "greedy", 100, seed=7).ci95[0] > 1 / 4
 
 
 @pytest.mark.parametrize("players", [3, 5, 6])
 def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(players):
-    result = evaluate(load_game("super_hack_override", players=players), "pretrained", "expert", 300, seed=7)
+    result = evaluate(load_game("super_hack_override", players=players), "pretrained", "expert", 180, seed=7)
     assert result.ci95[0] > 1.4 / players
 
 

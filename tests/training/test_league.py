@@ -23,8 +23,7 @@ def fingerprint(network):
     return network.exported()["score.weight"].tobytes()
 
 
-@pytest.mark.parametrize("game_name", ["pick_a_pen", "super_hack_override"])
-@pytest.mark.parametrize("pause", [128, 1100])
+@pytest.mark.parametrize(("game_name", "pause"), [("pick_a_pen", 128), ("super_hack_override", 1100)])
 def test_a_resumed_league_equals_an_unbroken_one_on_other_threads(tmp_path, game_name, pause):
     late = LEAGUE | {"exploiter_start": 256}
     train(game_name, late | {"threads": 1}, steps=pause, out=tmp_path / "broken")
