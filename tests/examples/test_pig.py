@@ -1,6 +1,5 @@
 """The worked game of docs/adding-a-game.md gets all that a built-in game gets."""
 
-
 import gymnasium
 import pettingzoo
 import pyspiel
