@@ -42,6 +42,10 @@ class Plan:
     def seats(self) -> int:
         return max(self.games[0].player_counts)
 
+    @property
+    def games_for_exploiters(self) -> int:
+        return round(self.config.exploiter_share * self.config.num_envs)
+
     @cached_property
     def training_games(self) -> list[Game]:
         """`games` again and again, with the next of each of the `mixed_options`."""
@@ -98,6 +102,8 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
         raise GamenightError(f"{config.algo} takes no network or encoder of your own; use selfplay or sb3")
     if config.algo == "lookahead":
         _check_for_lookahead(plan)
+    if config.algo == "league":
+        _check_for_league(plan)
     return plan
 
 
@@ -110,6 +116,15 @@ def check_for_ray(config: TrainConfig) -> None:
         raise GamenightError(
             f"{config.workers} workers need num_envs and minibatch of at least {least}, "
             f"not {config.num_envs} and {config.minibatch}: both are split among them"
+        )
+
+
+def _check_for_league(plan: Plan) -> None:
+    config, theirs = plan.config, plan.games_for_exploiters
+    if not config.exploiters <= theirs <= config.num_envs - len(plan.games):
+        raise GamenightError(
+            f"exploiter_share keeps {theirs} of {config.num_envs} games for {config.exploiters} exploiters, "
+            f"and the rest for {len(plan.games)} player counts; each needs a game, so raise num_envs"
         )
 
 

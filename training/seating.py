@@ -31,7 +31,7 @@ class Seating:
         """
         self._opponents, config, games = [*opponents, *exploiters], plan.config, plan.training_games
         self.encoded = encoded and not self._opponents and not plan.encoder
-        theirs = np.arange(round(config.exploiter_share * config.num_envs) if exploiters else 0)
+        theirs = np.arange(plan.games_for_exploiters if exploiters else 0)
         usual = config.num_envs - len(theirs)
         if exploiters:
             smallest = games[:: len(plan.games)]

@@ -70,5 +70,10 @@ def test_what_a_league_cannot_do_is_refused():
         train("pick_a_pen", LEAGUE, nn.Linear(510, 80), steps=1)
     with pytest.raises(GamenightError, match="only algo selfplay trains on Ray, not league"):
         train("pick_a_pen", LEAGUE | {"workers": 2}, steps=1)
+    for share, kept in ((0.1, 1), (0.8, 8)):
+        with pytest.raises(
+            GamenightError, match=f"keeps {kept} of 10 games for 2 exploiters, .* 3 player counts"
+        ):
+            train("pick_a_pen", LEAGUE | {"num_envs": 10, "exploiter_share": share}, steps=1)
     with pytest.warns(UserWarning, match="algo selfplay does not read exploiters"):
         train("pick_a_pen", TINY | {"exploiters": 2}, steps=1)
