@@ -17,6 +17,22 @@ class Record:
     """Base of a record's declaration. It is never instantiated: values are elements of a NumPy array."""
 
 
+_NUMPYS_OWN = frozenset(dir(np.record))
+
+
+class _Element(np.record):  # type: ignore[misc]
+    """A record as uncompiled code sees it. NumPy's own class takes four times as long to read a field."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _NUMPYS_OWN:
+            return np.void.__getattribute__(self, name)
+        try:
+            value = np.void.__getitem__(self, name)
+        except ValueError:
+            raise AttributeError(f"the record has no field {name}") from None
+        return value if value.dtype.names is None else value.view((_Element, value.dtype))
+
+
 @dataclass(frozen=True)
 class Field:
     kind: Any
@@ -40,14 +56,14 @@ def fields_of(record: type[Record]) -> dict[str, Field]:
 
 
 def dtype_of(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
-    return np.dtype((np.record, _struct(record, sizes)))
+    return np.dtype((_Element, _struct(record, sizes)))
 
 
 def _struct(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
     """Apart from `dtype_of`, whose wrapping loses the alignment that a nested record needs."""
     layout = []
     for name, declared in fields_of(record).items():
-        if hasattr(np.record, name):
+        if name in _NUMPYS_OWN:
             raise TypeError(f"{record.__name__}.{name} would be hidden by NumPy's own attribute; rename it")
         kind = _struct(declared.kind) if issubclass(declared.kind, Record) else declared.kind
         shape = tuple((sizes or {})[size] if isinstance(size, str) else size for size in declared.shape)

@@ -64,14 +64,18 @@ def _disclosures(before: Position, setup: Setup, move: int, seat: int, phase: Ph
 
 def _changes(before: Position, setup: Setup, after: Position, seat: int, phase: Phase) -> Iterator[str]:
     evident = phase == Phase.EXECUTE  # the move itself says which card flips
+    jailed = int(after.jailed) & ~int(before.jailed)
+    tables, old_tables = after.table.tolist(), before.table.tolist()
+    orders, old_orders = after.order.tolist(), before.order.tolist()
     for owner in range(setup.players):
-        if has(after.jailed & ~before.jailed, owner):
-            yield f"p{owner} is jailed with {notation.spelled(after.table[owner])}"
+        if has(jailed, owner):
+            yield f"p{owner} is jailed with {notation.spelled(tables[owner])}"
             continue
-        if after.table[owner] != before.table[owner] and not evident:
-            yield f"p{owner} shows {notation.spelled(after.table[owner])}"
-        obeyed_or_replaced = owner == before.turn if evident else phase == Phase.ORDER_CARD
-        if before.order[owner] != NO_CARD and after.order[owner] == NO_CARD and not obeyed_or_replaced:
-            yield f"p{owner}'s order lapses"
-    if after.hand[seat] != before.hand[seat] and not evident:
+        if tables[owner] != old_tables[owner] and not evident:
+            yield f"p{owner} shows {notation.spelled(tables[owner])}"
+        if old_orders[owner] != NO_CARD and orders[owner] == NO_CARD:
+            obeyed_or_replaced = owner == before.turn if evident else phase == Phase.ORDER_CARD
+            if not obeyed_or_replaced:
+                yield f"p{owner}'s order lapses"
+    if not evident and after.hand[seat] != before.hand[seat]:
         yield f"you hold {notation.spelled(after.hand[seat])}"
