@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,13 @@ def fields_of(record: type[Record]) -> dict[str, Field]:
 
 
 def dtype_of(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
-    return np.dtype((_Element, _struct(record, sizes)))
+    return _dtype_of(record, tuple((sizes or {}).items()))
+
+
+@cache
+def _dtype_of(record: type[Record], sizes: tuple[tuple[str, int], ...]) -> np.dtype[Any]:
+    """One object for each, since Numba would compare an equal one field by field in every call."""
+    return np.dtype((_Element, _struct(record, dict(sizes))))
 
 
 def _struct(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+from gamenight.envs import load_game
 from gamenight.envs.core.fields import Record, dtype_of, field
 
 
@@ -34,3 +35,9 @@ def test_a_field_that_is_missing_or_would_be_hidden_is_named():
         _ = np.zeros(1, dtype_of(Desk))[0].lamp
     with pytest.raises(TypeError, match=r"Shelf\.size would be hidden"):
         dtype_of(Shelf)
+
+
+def test_games_of_the_same_rules_hand_numba_the_very_same_dtypes():
+    first, second = (load_game("pick_a_pen", level=level) for level in (1, 2))
+    assert first._setup.dtype is second._setup.dtype
+    assert first.new_state()._position.dtype is second.new_state()._position.dtype
