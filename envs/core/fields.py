@@ -57,7 +57,7 @@ def fields_of(record: type[Record]) -> dict[str, Field]:
 
 
 def dtype_of(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
-    return _dtype_of(record, tuple((sizes or {}).items()))
+    return _dtype_of(record, tuple((sizes or {}).items()))  # type: ignore[arg-type]
 
 
 @cache
