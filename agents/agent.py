@@ -1,6 +1,7 @@
 """What an agent is."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -13,19 +14,41 @@ from gamenight.envs.core.streams import checked_seed
 
 @runtime_checkable
 class Agent(Protocol):
-    """Anything with `act`. One that also has `act_batch(views)`, giving an id a view, is asked that way."""
+    """Anything with `act`. One that also has `act_batch(views)`, giving an id a view, is asked that way.
+
+    Batched views have histories only if the agent has `wants_history = True`.
+    """
 
     def act(self, view: View) -> int | str:
         """A legal action for the view's seat, as an id or in notation."""
 
 
-class BatchAgent(ABC):
+class Seeded:
+    """Without a seed, its generator is made at the first draw, so that copies of it do not play alike."""
+
+    def __init__(self, seed: int | None) -> None:
+        if seed is not None:
+            self.reseed(np.random.default_rng(checked_seed(seed)))
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng()
+
+    def reseed(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+
+
+class BatchAgent(Seeded, ABC):
     """The base of the built-in agents, which decide for many games at once."""
 
     def __init__(self, name: str, game: Game, seed: int | None) -> None:
+        super().__init__(seed)
         self.name = name
         self.game = game
-        self._rng = np.random.default_rng(checked_seed(seed))
+
+    def made_of(self) -> list[object]:
+        """What decides its play, besides its seed."""
+        return [self.name]
 
     def act(self, view: View) -> int:
         if not isinstance(view, View):
@@ -42,7 +65,7 @@ class BatchAgent(ABC):
             raise GamenightError(f"act_batch takes batch.views(), not {quote(views)}")
         if views.game.variant != self.game.variant:
             raise GamenightError(f"{self.name} was loaded for {self.game.variant}, not {views.game.variant}")
-        return self._choose(views) if len(views) else np.zeros(0, np.int64)
+        return self._choose(views._untouched()) if len(views) else np.zeros(0, np.int64)
 
     @abstractmethod
     def _choose(self, views: Views) -> Ints: ...

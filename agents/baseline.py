@@ -8,7 +8,7 @@ import numpy as np
 
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.baselines import baselines_of
-from gamenight.envs import Game, Views
+from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.streams import Stream, below, streams_from
@@ -48,6 +48,8 @@ class BaselineAgent(BatchAgent):
         streams = streams_from(self._rng.integers(2**63, size=len(views)))
         for index, game in enumerate(views._games):
             self._choose_in(game, np.flatnonzero(views._setup_of == index), views, streams, chosen)
+        if (chosen < 0).any():
+            raise GamenightError(f"{self.name} rated an action as NaN")
         return chosen
 
     def _choose_in(self, game: Game, rows: Ints, views: Views, streams: Records, chosen: Ints) -> None:
@@ -101,5 +103,8 @@ def _choosing_kernel(rate: Rate) -> Callable[..., None]:
                     ties += 1
                     if below(streams[row], ties) == 0:
                         chosen[row] = actions[index]
+            for value in worth:
+                if np.isnan(value):
+                    chosen[row] = -1
 
     return choose

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from gamenight.agents.tensor_files import Tensors, read_tensors, write_tensors
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.errors import printable
+from gamenight.envs.core.game import stored_game
 from gamenight.envs.core.settings import spell
 
 FORMAT = 1
@@ -52,8 +54,22 @@ def read_checkpoint(path: Path) -> Checkpoint:
         ) from None
 
 
-def check_fit(name: str, trained: Description, game: Game, observation_size: int) -> None:
-    """Refuses a game that the policy cannot play, and warns of one that it was not trained on."""
+def read_checkpoint_for(game: Game, path: Path, name: str) -> Checkpoint:
+    """It also warns of options, or a player count, that the policy was not trained on."""
+    checkpoint = read_checkpoint(path)
+    check_fit(name, checkpoint.description, game)
+    changed = _other_options(checkpoint.description, game)
+    if game.players not in checkpoint.description.player_counts:
+        changed["players"] = checkpoint.description.player_counts
+    if changed:
+        here = spell({key: game.options.get(key) for key in changed})
+        warning = f"{name} was trained with {spell(changed)}, and may be weak with {here}"
+        warnings.warn(printable(warning), stacklevel=4)
+    return checkpoint
+
+
+def check_fit(name: str, trained: Description, game: Game) -> None:
+    """Refuses a game that the policy cannot play."""
     if (trained.variant, trained.game_version) != (game.variant, game.version):
         raise GamenightError(
             f"{name} is for {trained.variant}-v{trained.game_version} ({spell(trained.options)}), "
@@ -63,26 +79,33 @@ def check_fit(name: str, trained: Description, game: Game, observation_size: int
         raise GamenightError(
             f"{name} needs {trained.action_encoder}, which this release lacks: upgrade gamenight"
         )
+    # Sheets of 3 by 4 and of 4 by 3 have the same sizes, so those alone would not do.
+    if (changed := _other_options(trained, game)) and game._spaces != _trained_on(trained)._spaces:
+        raise GamenightError(f"{name} has other shapes than this game; it was trained with {spell(changed)}")
+
+
+def _trained_on(trained: Description) -> Game:
+    return stored_game(trained.game, trained.options)
+
+
+def _other_options(trained: Description, game: Game) -> dict[str, Any]:
+    """Those of its training that differ here. A held-out option is meant to."""
     held_out, mixed = (trained.config.get(key, {}) for key in ("report_options", "mixed_options"))
-    changed = {
+    here = game.options
+    return {
         key: value
         for key, value in trained.options.items()
-        if game.options.get(key) not in (value, *mixed.get(key, ())) and key not in held_out
+        if here.get(key) not in (value, held_out.get(key, value), *mixed.get(key, ()))
+        and key not in game._options.held_out
     }
-    if (trained.observation_size, trained.num_actions) != (observation_size, game.num_actions):
-        raise GamenightError(
-            f"{name} has other shapes than this game; it was trained with {spell(changed or trained.options)}"
-        )
-    if game.players not in trained.player_counts:
-        changed["players"] = trained.player_counts
-    if changed:
-        here = spell({key: game.options.get(key) for key in changed})
-        warnings.warn(f"{name} was trained with {spell(changed)}, and may be weak with {here}", stacklevel=4)
 
 
 def check_held_out(name: str, trained: Description, game: Game) -> None:
-    """Warns that a figure measured on this game may flatter the policy."""
-    for key, value in trained.config.get("report_options", {}).items():
-        if game.options.get(key) not in (value, trained.options.get(key)):
-            here, there = spell({key: game.options.get(key)}), spell({key: value})
-            warnings.warn(f"{name} may have met {here} in training; {there} was held out", stacklevel=4)
+    """Warns if options that were chosen by hand let a match deal what the policy may have trained on."""
+    for key, held_out in game._options.held_out.items():
+        apart = {held_out, game._definition.options.model_fields[key].default}
+        dealt = {trained.options.get(key), *trained.config.get("mixed_options", {}).get(key, ())}
+        if len(dealt) > 1 or dealt | {game.options[key]} != apart:
+            here, there = spell({key: game.options[key]}), spell({key: trained.options.get(key)})
+            warning = f"{name} was trained with {there}, so it may have met {here} in training"
+            warnings.warn(printable(warning), stacklevel=4)

@@ -3,6 +3,9 @@
 import inspect
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,9 @@ from gamenight import checkpoints
 from gamenight.agents.agent import Agent, RandomAgent
 from gamenight.agents.baseline import BaselineAgent
 from gamenight.agents.baselines import baselines_of
-from gamenight.agents.checkpoint import read_checkpoint
+from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, read_checkpoint_for
+from gamenight.agents.dispatch import Player
+from gamenight.agents.generators import OwnGenerators
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
 from gamenight.envs import Game, GamenightError
@@ -19,13 +24,112 @@ from gamenight.envs.core.errors import quote, unknown
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed
 
-AgentSpec = str | os.PathLike[str] | Agent
+_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
-_FACTORY = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
+
+@dataclass(frozen=True)
+class AgentSource:
+    """What a name stood for when it was looked up. It makes that agent again, here or in another process."""
+
+    name: str
+    make: Callable[[Game, int | None], Agent]
+    is_factory: bool = False
+    is_object: bool = False
+
+    @property
+    def can_change(self) -> bool:
+        return self.is_factory or self.is_object
+
+    def factory(self) -> object:
+        return _imported(self.name.strip()) if self.is_factory else None
+
+    def player(self, game: Game, seed: int | None) -> Player:
+        if not self.is_factory:
+            return Player(self.name, self.make(game, seed))
+        generators, seed = OwnGenerators(), checked_seed(seed)
+        return Player(self.name, generators.call_factory(partial(self.make, game, seed), seed), generators)
+
+
+AgentSpec = str | os.PathLike[str] | Agent | AgentSource
+
+
+def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
+    """A built-in agent by name, a checkpoint by path, or your own by `module:factory`.
+
+    An object that already has `act` is returned as it is.
+    """
+    game = as_game(game)
+    return source_of(agent, game).player(game, None if seed is None else checked_seed(seed)).agent
+
+
+def source_of(agent: AgentSpec, game: Game) -> AgentSource:
+    if isinstance(agent, AgentSource):
+        return agent
+    if not isinstance(agent, str | os.PathLike):
+        name = str(getattr(agent, "name", type(agent).__name__))
+        return AgentSource(name, partial(_itself, _checked(agent, quote(agent))), is_object=True)
+    given = os.fspath(agent)
+    text = given.strip()
+    if isinstance(agent, str) and _is_built_in(text, game):
+        _refuse_if_also_a_run(text)
+        return built_in(given, game)
+    if Path(text).suffix == ".safetensors" or "/" in text or os.path.exists(text):  # noqa: PTH110 (too long a name)
+        return AgentSource(given, partial(_policy, text, read_checkpoint_for(game, Path(text), text)))
+    if _FACTORY.fullmatch(text):
+        return AgentSource(given, partial(_from_factory, text), is_factory=True)
+    raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
+
+
+def built_in(given: str, game: Game) -> AgentSource:
+    """The built-in agent of that name, whatever the working folder holds."""
+    name = given.strip().lower()
+    if name == "random":
+        return AgentSource(given, partial(RandomAgent, name))
+    if name == "pretrained":
+        return AgentSource(given, partial(_policy, name, read_checkpoint_for(game, _shipped(game), name)))
+    if _is_search(name):
+        return AgentSource(given, _search_maker(given.strip(), game))
+    return AgentSource(given, partial(_baseline, _baseline_kinds(game)[name]))
 
 
 def agent_names(game: Game) -> list[str]:
     return ["random", *baselines_of(game.name), "search", *["pretrained"] * _shipped_path(game).is_file()]
+
+
+def canonical_name(text: str, game: Game) -> str:
+    """Equal for two ways of writing one agent."""
+    text = text.strip()
+    if not _is_built_in(text, game):
+        return text if runs_code(text) else os.path.abspath(text.removesuffix(POLICY_FILE))  # noqa: PTH100
+    name = text.lower()
+    return f"search:{DEFAULT_SIMULATIONS}" if name == "search" else _baseline_kinds(game).get(name, name)
+
+
+def runs_code(name: str) -> bool:
+    """Whether `load_agent` could take this name for a `module:factory`."""
+    return bool(_FACTORY.fullmatch(name.strip())) and not _is_search(name)
+
+
+def _is_built_in(text: str, game: Game) -> bool:
+    return text.lower() in ("random", "pretrained", *_baseline_kinds(game)) or _is_search(text)
+
+
+def _is_search(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() == "search"
+
+
+def _refuse_if_also_a_run(name: str) -> None:
+    if os.path.isfile(Path(name, POLICY_FILE)):  # noqa: PTH113, which never raises
+        raise GamenightError(
+            f"{name} is both a built-in agent and a run's folder here; "
+            f"write ./{name} for the run, or rename the folder"
+        )
+
+
+def _baseline_kinds(game: Game) -> dict[str, str]:
+    """Each baseline, by its name with and without its version."""
+    versioned = {f"{kind}-v{baseline.version}": kind for kind, baseline in baselines_of(game.name).items()}
+    return versioned | {kind: kind for kind in versioned.values()}
 
 
 def _shipped_path(game: Game) -> Path:
@@ -38,42 +142,19 @@ def _shipped(game: Game) -> Path:
     return _shipped_path(game)
 
 
-def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
-    """A built-in agent by name, a checkpoint by path, or your own by `module:factory`.
-
-    An object that already has `act` is returned as it is.
-    """
-    game, seed = as_game(game), checked_seed(seed)
-    if not isinstance(agent, str | os.PathLike):
-        return _checked(agent, quote(agent))
-    text = os.fspath(agent).strip()
-    name = text.lower() if isinstance(agent, str) else ""
-    if name == "random":
-        return RandomAgent(name, game, seed)
-    for kind, baseline in baselines_of(game.name).items():
-        if name in (kind, f"{kind}-v{baseline.version}"):
-            return BaselineAgent(kind, game, seed, baseline)
-    if name == "pretrained":
-        return PolicyAgent(name, game, seed, read_checkpoint(_shipped(game)))
-    if _is_search(name):
-        return _search(text, game, seed)
-    if Path(text).suffix == ".safetensors" or "/" in text or os.path.exists(text):  # noqa: PTH110 (too long a name)
-        return PolicyAgent(text, game, seed, read_checkpoint(Path(text)))
-    if named := _FACTORY.fullmatch(text):
-        return _from_factory(named[1], named[2], game, seed)
-    raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
+def _itself(agent: Agent, game: Game, seed: int | None) -> Agent:
+    return agent
 
 
-def runs_code(name: str) -> bool:
-    """Whether `load_agent` could take this name for a `module:factory`."""
-    return bool(_FACTORY.fullmatch(name.strip())) and not _is_search(name)
+def _baseline(kind: str, game: Game, seed: int | None) -> Agent:
+    return BaselineAgent(kind, game, seed, baselines_of(game.name)[kind])
 
 
-def _is_search(name: str) -> bool:
-    return name.partition(":")[0].strip().lower() == "search"
+def _policy(name: str, checkpoint: Checkpoint, game: Game, seed: int | None) -> PolicyAgent:
+    return PolicyAgent(name, game, seed, checkpoint)
 
 
-def _search(text: str, game: Game, seed: int) -> SearchAgent:
+def _search_maker(text: str, game: Game) -> Callable[[Game, int | None], Agent]:
     parts = [part.strip() for part in text.split(":", 2)]  # a path may hold a colon of its own
     budget = parts[1] if len(parts) > 1 else str(DEFAULT_SIMULATIONS)
     if not re.fullmatch(r"[0-9]{1,18}", budget) or not all(parts):
@@ -81,21 +162,37 @@ def _search(text: str, game: Game, seed: int) -> SearchAgent:
             f"cannot read the agent {quote(text)}: write search, search:N, search:N:PATH or "
             f"search:N:pretrained, with N simulations from 1 to {MAX_SIMULATIONS}"
         )
-    name, guide = f"search:{int(budget)}", None
-    if len(parts) == 3:
-        path = _shipped(game) if parts[2].lower() == "pretrained" else Path(parts[2])
-        name, guide = f"{name}:{parts[2]}", PolicyAgent(parts[2], game, seed, read_checkpoint(path))
-    return SearchAgent(name, game, seed, int(budget), guide)
+    name = f"search:{int(budget)}"
+    if len(parts) < 3:
+        return partial(SearchAgent, name, simulations=int(budget))
+    path = Path(parts[2])
+    if parts[2].lower() == "pretrained":
+        _refuse_if_also_a_run(parts[2])
+        path = _shipped(game)
+    guide = partial(_policy, parts[2], read_checkpoint_for(game, path, parts[2]))
+    return partial(_guided_search, f"{name}:{parts[2]}", int(budget), guide)
 
 
-def _from_factory(module: str, attribute: str, game: Game, seed: int) -> Agent:
-    name = f"{module}:{attribute}"
+def _guided_search(
+    name: str,
+    simulations: int,
+    guide: Callable[[Game, int | None], PolicyAgent],
+    game: Game,
+    seed: int | None,
+) -> Agent:
+    return SearchAgent(name, game, seed, simulations, guide(game, seed))
+
+
+def _imported(name: str) -> Any:
+    module, _, attribute = name.partition(":")
     try:
-        factory: Any = import_module(module)
-        for part in attribute.split("."):
-            factory = getattr(factory, part)
+        return reduce(getattr, attribute.split("."), import_module(module))
     except Exception as error:
         raise GamenightError(f"cannot load agent {name}: {type(error).__name__}: {error}") from error
+
+
+def _from_factory(name: str, game: Game, seed: int | None) -> Agent:
+    factory = _imported(name)
     if not callable(factory) or (isinstance(factory, Agent) and not inspect.isclass(factory)):
         return _checked(factory, name)
     args, kwargs = _arguments_for(factory, name, {"game": game, "seed": seed})

@@ -13,6 +13,7 @@ from gamenight.agents.checkpoint import Checkpoint, check_fit
 from gamenight.agents.lookahead.foresight import Foresight
 from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
 from gamenight.agents.scorer import NETWORK, Decisions, Scorer, draw_rows
+from gamenight.agents.tensor_files import require_finite_tensors
 from gamenight.envs import Game, GamenightError, View, Views
 from gamenight.envs.core.fields import Floats, Ints
 
@@ -22,11 +23,15 @@ Forward = Callable[[Decisions], tuple[Floats, Floats]]
 
 
 class OwnEncoder(Protocol):
-    """A user's encoder. Views in a batch carry no history."""
+    """A user's encoder. Its views have histories only if it has `wants_history = True`."""
 
     size: int
 
     def encode(self, view: View) -> ArrayLike: ...
+
+
+def reads_history(encoder: object) -> bool:
+    return bool(getattr(encoder, "wants_history", False))
 
 
 def encode_each(encoder: OwnEncoder, views: Iterable[View]) -> Floats:
@@ -75,20 +80,31 @@ class PolicyAgent(BatchAgent):
                     f"{name} was trained with your own {part} ({kind.removeprefix(CUSTOM)}); "
                     f"load it with gamenight.training.load_policy(path, game, {part}=...)"
                 )
-        fits = trained.variant == game.variant and encoder is None
-        size = game.encoder(trained.encoder).size if fits else encoder.size if encoder else 0
-        check_fit(name, trained, game, size)
+        if encoder is not None and not trained.encoder.startswith(CUSTOM):
+            raise GamenightError(f"{name} was trained with the encoder {trained.encoder}; leave yours out")
+        check_fit(name, trained, game)
+        size = encoder.size if encoder else game.encoder(trained.encoder).size
+        if (size, game.num_actions) != (trained.observation_size, trained.num_actions):
+            raise GamenightError(
+                f"{name} has other shapes: it reads {trained.observation_size} floats, not {size}, "
+                f"or has {trained.num_actions} actions, not {game.num_actions}"
+            )
+        require_finite_tensors(name, checkpoint.weights)
+        self.wants_history = reads_history(encoder)
         self._own_encoder = encoder
         self._forward = forward or _built_in_network(name, game, checkpoint)
+
+    def made_of(self) -> list[object]:
+        return [self.checkpoint, self._own_encoder]
 
     def appraise(self, views: Views) -> tuple[Floats, Floats]:
         """A score for each legal action, and values by [view, PAYOFF or MARGIN, seat from the mover]."""
         trained, own = self.checkpoint.description, self._own_encoder
-        size = own.size if own else views.game.encoder(trained.encoder).size
-        if (size, views.game.num_actions) != (trained.observation_size, trained.num_actions):
+        if views.game._spaces != self.game._spaces:
             raise GamenightError(
                 f"{self.name} was loaded for {self.game!r}, whose shapes {views.game!r} lacks"
             )
+        views = views._untouched()
         if isinstance(self._forward, Foresight | BoardValue):
             return self._forward.appraise(views)
         observations = encode_each(own, views) if own else views.observations(trained.encoder)
@@ -97,14 +113,6 @@ class PolicyAgent(BatchAgent):
         )
 
     def _choose(self, views: Views) -> Ints:
-        rows, temperature = np.empty(len(views), np.int64), self.checkpoint.description.temperature
-        scores = np.ascontiguousarray(self.appraise(views)[0], np.float32)
-        draw_rows(
-            scores,
-            views.offsets,
-            temperature,
-            self._rng.random(len(views)),
-            rows,
-            np.empty(len(views), np.float32),
-        )
+        temperature = self.checkpoint.description.temperature
+        rows, _ = draw_rows(self.appraise(views)[0], views.offsets, temperature, self._rng.random(len(views)))
         return np.asarray(views.legal_actions[rows], np.int64)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamenight.agents.tensor_files import Tensors
+from gamenight.envs import GamenightError
 from gamenight.envs.core.fields import Floats, Ints
 from gamenight.envs.core.jit import kernel
 
@@ -75,14 +76,27 @@ class Scorer:
         return values
 
 
-@kernel
-def draw_rows(
-    scores: Floats, offsets: Ints, temperature: float, tickets: Floats, rows: Ints, log_odds: Floats
-) -> None:
+def require_finite(what: str, *arrays: Floats) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise GamenightError(f"{what} are not finite: they hold NaN or infinity")
+
+
+def draw_rows(scores: Floats, offsets: Ints, temperature: float, tickets: Floats) -> tuple[Ints, Floats]:
     """Draws a row for each position from the softmax of its scores, by a ticket in [0, 1).
 
-    A temperature of 0 takes the best, with ties drawn evenly.
+    A temperature of 0 takes the best, with ties drawn evenly. Returns the rows and their log-probabilities.
     """
+    scores = np.ascontiguousarray(scores, np.float32)
+    require_finite("the network's scores", scores)
+    rows, log_odds = np.empty(len(tickets), np.int64), np.empty(len(tickets), np.float32)
+    _draw_rows(scores, offsets, float(temperature), tickets, rows, log_odds)
+    return rows, log_odds
+
+
+@kernel
+def _draw_rows(
+    scores: Floats, offsets: Ints, temperature: float, tickets: Floats, rows: Ints, log_odds: Floats
+) -> None:
     weights = np.empty(len(scores))
     for owner in range(len(rows)):
         first, last = offsets[owner], offsets[owner + 1]

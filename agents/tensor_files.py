@@ -12,10 +12,11 @@ from safetensors.numpy import save
 
 from gamenight.envs import GamenightError
 from gamenight.envs.core.files import write_atomically
+from gamenight.envs.core.memory import memory_limit
 
 Tensors = dict[str, NDArray[Any]]
 
-MAX_BYTES = 2**31
+BEGINNING = rb'.{8}\{"__metadata__":\{"gamenight":'  # of all these files
 _KEY = "gamenight"  # a single key, since safetensors writes several in no fixed order
 
 
@@ -26,8 +27,18 @@ def _checksum(tensors: Tensors, description: dict[str, Any]) -> str:
     return digest.hexdigest()
 
 
+def require_finite_tensors(owner: str, tensors: Tensors) -> None:
+    for name, array in tensors.items():
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise GamenightError(
+                f"{owner} is not finite: {name} holds NaN or infinity; train with a lower learning_rate"
+            )
+
+
 def write_tensors(path: Path, kind: str, version: int, tensors: Tensors, description: dict[str, Any]) -> None:
-    tensors = {name: np.array(array, order="C") for name, array in tensors.items()}
+    """Weights that have diverged never take the place of a good file."""
+    require_finite_tensors(f"the {kind} to save", tensors)
+    tensors = {name: np.asarray(array, order="C") for name, array in tensors.items()}
     description = json.loads(json.dumps({"kind": kind, "format": version} | description))
     description["sha256"] = _checksum(tensors, description)
     write_atomically(path, save(tensors, {_KEY: json.dumps(description)}))
@@ -36,8 +47,8 @@ def write_tensors(path: Path, kind: str, version: int, tensors: Tensors, descrip
 def read_tensors(path: Path, kind: str, version: int) -> tuple[Tensors, dict[str, Any]]:
     """The arrays and description of a file of this `kind`, whose format is `version` or older."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise GamenightError(f"{path} is too large for a {kind}: the limit is {MAX_BYTES >> 30} GiB")
+        if path.stat().st_size > memory_limit():
+            raise GamenightError(f"{path} is too large for a {kind}: it would not fit in the memory")
         with safe_open(path, "numpy") as file:
             text = (file.metadata() or {}).get(_KEY)
             tensors = {name: file.get_tensor(name) for name in file.keys()} if text else {}  # noqa: SIM118

@@ -47,9 +47,14 @@ def _value(text: str) -> Any:
     return text
 
 
-def checked_seconds(seconds: float) -> float:
+def checked_seconds(seconds: float | None, missing_flag: str | None) -> float:
+    """`missing_flag` is one that was not given, and without which nothing is timed."""
+    if seconds is None:
+        return 1
     if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
         raise GamenightError(f"--seconds must be from {LEAST_SECONDS} to {MOST_SECONDS}, not {seconds:g}")
+    if missing_flag:
+        raise GamenightError(f"--seconds does nothing without {missing_flag}")
     return seconds
 
 

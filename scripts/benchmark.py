@@ -56,7 +56,8 @@ def _print_report(report: Report) -> None:
         if rows:
             columns = zip(heads, *map(_cells, rows), strict=True)
             used, *cells = zip(*(column for column in columns if any(column[1:])), strict=True)
-            print_table(f"\n{name}", used, cells, numeric_from=2)
+            print()
+            print_table(name, used, cells, numeric_from=2)
     if report.targets:
         judged = [
             [
@@ -68,4 +69,5 @@ def _print_report(report: Report) -> None:
             ]
             for one in report.targets
         ]
-        print_table("\ntargets", ["Subject", "Figure", "Value", "Target", "Met"], judged, numeric_from=2)
+        print()
+        print_table("targets", ["Subject", "Figure", "Value", "Target", "Met"], judged, numeric_from=2)

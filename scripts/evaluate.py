@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from gamenight.envs.core.errors import WriteError
 from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
 from gamenight.scripts.output import print_matches, progress_bar
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files
@@ -32,14 +33,14 @@ def command(
     files = result_files(csv, html, curves, [agent, against], record)
 
     def show_result(result: MatchResult) -> None:
-        files.write(result)
-        if as_json:
-            print(json.dumps(result.to_dict()))
-        else:
-            print_matches(
-                f"{agent} at {table.variant}, seed {seed}; the fair share is {result.fair_share:.1%}",
-                [result],
-            )
+        try:
+            if as_json:
+                print(json.dumps(result.to_dict()), flush=True)
+            else:
+                fair = f"the fair share is {result.fair_share:.1%}"
+                print_matches(f"{agent} at {table.variant}, seed {seed}; {fair}", [result])
+        finally:
+            files.write(result)
 
     try:
         with progress_bar("Playing") as show, redirect_stdout(sys.stderr):  # an agent may print
@@ -52,7 +53,7 @@ def command(
                 record=record,
                 progress=lambda done: show(min(1, done / games), f"{done:,} games"),
             )
-    except AgentError as error:
+    except (AgentError, WriteError) as error:
         if error.result:
             show_result(error.result)
         raise

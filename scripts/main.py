@@ -3,15 +3,32 @@
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
+from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import GamenightError
+from gamenight.envs.core.errors import WriteError
 from gamenight.scripts import benchmark, evaluate, exploit, list_games, play, replay, tournament, train
-from gamenight.scripts.output import report_agent_failure
+from gamenight.scripts.output import report_agent_failure, tell
 from gamenight.training import AgentError
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would keep only the last value of a flag that is repeated."""
+        given = self.make_parser(ctx).parse_args(args=list(args))[2]
+        for parameter, count in Counter(given).items():
+            if count > 1 and not parameter.multiple:
+                names = " or ".join([*parameter.opts, *parameter.secondary_opts])
+                raise GamenightError(f"{names} is given {count} times; give it once")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Tabletop games as reinforcement-learning environments.",
@@ -21,18 +38,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("list")(list_games.command)
-app.command("train")(train.command)
-app.command("evaluate")(evaluate.command)
-app.command("tournament")(tournament.command)
-app.command("exploit")(exploit.command)
-app.command("play")(play.command)
-app.command("replay")(replay.command)
-app.command("benchmark")(benchmark.command)
+for _module in (list_games, train, evaluate, tournament, exploit, play, replay, benchmark):
+    _name = _module.__name__.rpartition(".")[2].removesuffix("_games")
+    app.command(_name, cls=_Command)(_module.command)
 
 
 def _one_line_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    tell(f"warning: {message}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -46,6 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except AgentError as error:
             report_agent_failure(error)
             return 1
+        except (AgentFailedError, WriteError) as error:
+            fault, status = str(error), 1
         except GamenightError as error:
             fault, status = str(error), 2
         except BrokenPipeError:
@@ -60,5 +74,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 print(error.format_message())
                 return 2
             fault, status = error.format_message(), 2
-    print(f"error: {fault}", file=sys.stderr)
+    tell(f"error: {fault}")
     return status

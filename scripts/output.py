@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -12,9 +13,26 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
+from gamenight.envs.core.errors import printable
 from gamenight.training import AgentError, MatchResult, Progress
+from gamenight.training.evaluation.tallies import MET_NOTE
 
 _PLAIN_LINE_SECONDS = 10
+
+
+def say(line: str = "", file: TextIO | None = None) -> None:
+    """A line may hold a user's names, which must not be able to send the terminal commands."""
+    file = file or sys.stdout
+    print(_shown(line, file), file=file, flush=True)
+
+
+def tell(line: str) -> None:
+    say(line, sys.stderr)
+
+
+def _shown(text: object, file: TextIO) -> str:
+    encoding = file.encoding or "utf-8"
+    return printable(text).encode(encoding, "replace").decode(encoding)
 
 
 def print_table(
@@ -24,8 +42,10 @@ def print_table(
     for index, head in enumerate(heads):
         table.add_column(Text(head), justify="right" if index >= numeric_from else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))  # Text, so that no name is read as markup
-    print(title)
+        table.add_row(
+            *(Text(_shown(cell, sys.stdout)) for cell in row)
+        )  # Text, so that no name is read as markup
+    say(title)
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
@@ -37,12 +57,24 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
     heads = ["Against", "Seats", "Games", "Share %", "95% interval", "Won", "Drawn", "Lost", "Score", "Cap %"]
     rows = [
         [
-            *(r.against, r.options["players"], r.games, f"{100 * r.win_share:.1f}", interval(r.ci95)),
+            *(
+                r.against + r._mark,
+                r.options["players"],
+                r.games,
+                f"{100 * r.win_share:.1f}",
+                interval(r.ci95),
+            ),
             *(r.wins, r.draws, r.losses, f"{r.mean_score:.1f}", f"{100 * r.cap_share:.1f}"),
         ]
         for r in results
     ]
     print_table(title, heads, rows)
+    explain_marks(results)
+
+
+def explain_marks(results: Iterable[MatchResult]) -> None:
+    if any(result.met_in_training for result in results):
+        say(MET_NOTE)
 
 
 @contextmanager
@@ -63,9 +95,9 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
 
         def show(fraction: float, note: str) -> None:
             nonlocal printed
-            bar.update(task, completed=fraction, description=note)
+            bar.update(task, completed=fraction, description=printable(note))
             if not console.is_terminal and time.monotonic() > printed + _PLAIN_LINE_SECONDS:
-                print(f"{label} {fraction:.0%} {note}", file=sys.stderr, flush=True)
+                tell(f"{label} {fraction:.0%} {note}")
                 printed = time.monotonic()
 
         yield show

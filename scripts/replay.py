@@ -15,7 +15,7 @@ from gamenight.envs.core.errors import quote
 from gamenight.envs.core.records import numbered_record
 from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
 from gamenight.scripts.arguments import checked_seconds
-from gamenight.scripts.output import progress_bar
+from gamenight.scripts.output import progress_bar, say
 from gamenight.scripts.play.chronicle import Chronicle, Sight, chosen_seat, is_human
 from gamenight.scripts.play.prompt import is_quit
 from gamenight.scripts.play.screen import Screen
@@ -30,10 +30,10 @@ def command(
     game: Annotated[int, typer.Option(metavar="N", help="Which of the file's games, from 1.")] = 1,
     seat: Annotated[str | None, typer.Option(metavar="N", help=_SEAT)] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new GIF instead.")] = None,
-    seconds: Annotated[float, typer.Option(help="For each move in the GIF.")] = 1,
+    seconds: Annotated[float | None, typer.Option(help="For each move in the GIF; 1 by default.")] = None,
 ) -> None:
     """Step through a recorded game, or export it as a GIF."""
-    seconds = checked_seconds(seconds)
+    seconds = checked_seconds(seconds, None if gif else "--gif")
     replay, terminal = _Replay(file, game, seat), Terminal()
     if gif:
         _export(replay, gif, seconds)
@@ -147,4 +147,4 @@ def _export(replay: _Replay, path: Path, seconds: float) -> None:
             return picture(replay.state(step), replay.seat)
 
         write_gif(path, map(frame, steps), seconds)
-    print(f"Wrote {path}")
+    say(f"Wrote {path}")

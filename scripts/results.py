@@ -1,7 +1,8 @@
 """The files that `evaluate` and `tournament` can write their results to."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +10,14 @@ from typing import Annotated
 import typer
 
 from gamenight.envs import GamenightError
+from gamenight.envs.core.errors import WriteError
+from gamenight.envs.core.files import FileKind
 from gamenight.training import write_csv, write_report
-from gamenight.training.evaluation.report import run_curves
-from gamenight.training.evaluation.spreadsheet import Result
+from gamenight.training.evaluation.report import REPORT, has_curves, run_curves
+from gamenight.training.evaluation.spreadsheet import CSV, Result
+from gamenight.training.metrics import read_metrics
+
+_JSON = FileKind("a gamenight tournament's results", rb'\{"format": \d+, "game": .*"games_per_match": ')
 
 CsvFile = Annotated[Path | None, typer.Option("--csv", help="Write a row for each match to this file.")]
 HtmlFile = Annotated[Path | None, typer.Option("--html", help="Write a self-contained report to this file.")]
@@ -29,13 +35,25 @@ Curves = Annotated[
 class ResultFiles:
     csv: Path | None
     html: Path | None
+    json: Path | None
     runs: list[Path]
 
     def write(self, result: Result) -> None:
-        if self.csv:
-            write_csv(result, self.csv)
-        if self.html:
-            write_report(result, self.html, self.runs)
+        """One that fails does not stop the others."""
+        writers: list[tuple[Path | None, Callable[[Path], None]]] = [
+            (self.json, lambda path: _JSON.write(path, json.dumps(result.to_dict()).encode() + b"\n")),
+            (self.csv, lambda path: write_csv(result, path)),
+            (self.html, lambda path: write_report(result, path, self.runs)),
+        ]
+        faults = []
+        for path, write in writers:
+            try:
+                if path:
+                    write(path)
+            except GamenightError as error:
+                faults.append(str(error))
+        if faults:
+            raise WriteError("; ".join(faults))
 
 
 def result_files(
@@ -44,39 +62,29 @@ def result_files(
     curves: list[Path] | None,
     agents: Iterable[str],
     *others: Path | None,
+    as_json: Path | None = None,
 ) -> ResultFiles:
     """Checks now whatever could fail after the games. `others` are further files that will be written."""
-    agents, paths = list(agents), [path for path in (csv, html, *others) if path]
+    agents = list(agents)
     taken = [os.path.realpath(agent) for agent in agents if os.path.isfile(agent)]  # noqa: PTH113, which never raises
-    for path in paths:
+    for path in filter(None, (csv, html, as_json, *others)):
         if os.path.realpath(path) in taken:
             raise GamenightError(f"{path} is named for two purposes; give each output a file of its own")
         taken.append(os.path.realpath(path))
-        _check_writable(path)
+    for kind, output in ((CSV, csv), (REPORT, html), (_JSON, as_json)):
+        if output:
+            kind.check(output)
     if curves and not html:
         raise GamenightError("--curves are drawn in the report; add --html FILE")
     for run in curves or []:
         run_curves(run)
-    return ResultFiles(csv, html, curves or (_runs_of(agents) if html else []))
-
-
-def _check_writable(path: Path) -> None:
-    if path.is_dir():
-        raise GamenightError(f"cannot write {path}: it is a folder; name a file")
-    nearest = next(place for place in (path, *path.parents) if place.exists())
-    if nearest != path and not nearest.is_dir():
-        raise GamenightError(f"cannot write {path}: {nearest} is not a folder")
-    if not os.access(nearest, os.W_OK):
-        raise GamenightError(f"cannot write {path}: permission denied")
+    return ResultFiles(csv, html, as_json, curves or (_runs_of(agents) if html else []))
 
 
 def _runs_of(agents: list[str]) -> list[Path]:
     runs = []
     for path in (Path(agent) for agent in agents if os.path.exists(agent)):  # noqa: PTH110
         run = path if path.is_dir() else path.parent
-        try:
-            run_curves(run)
-        except GamenightError:
-            continue
-        runs.append(run)
+        if any(map(has_curves, read_metrics(run))):
+            runs.append(run)
     return runs

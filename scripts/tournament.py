@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from gamenight.envs.core.errors import WriteError
 from gamenight.scripts.arguments import (
     AGENTS,
     AsJson,
@@ -18,11 +19,10 @@ from gamenight.scripts.arguments import (
     Seed,
     chosen_game,
 )
-from gamenight.scripts.output import print_table, progress_bar
+from gamenight.scripts.output import explain_marks, print_table, progress_bar, tell
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files
 from gamenight.training import AgentError, TournamentResult, tournament
 from gamenight.training.evaluation.report import ONE_SIDED, ranked_names, rating_rows
-from gamenight.training.evaluation.spreadsheet import write_file
 from gamenight.training.evaluation.standings import PROGRESS_FILE
 
 
@@ -48,21 +48,21 @@ def command(
     record: RecordFile = None,
 ) -> None:
     """Play each agent against a table of every other, and rate them."""
-    table, kept = chosen_game(game, option, players), []
+    table, saved = chosen_game(game, option, players), out and out / PROGRESS_FILE
     if out:
         csv, html = csv or out / "results.csv", html or out / "report.html"
-        kept = [out / "results.json", out / PROGRESS_FILE]
-    files = result_files(csv, html, curves, [*agents, anchor], record, *kept)
+    files = result_files(
+        csv, html, curves, [*agents, anchor], record, saved, as_json=out and out / "results.json"
+    )
 
     def show_result(result: TournamentResult) -> None:
-        text = json.dumps(result.to_dict())
-        if out:
-            write_file(kept[0], text + "\n")
-        files.write(result)
-        if as_json:
-            print(text)
-        else:
-            _print_standings(result, table.variant)
+        try:
+            if as_json:
+                print(json.dumps(result.to_dict()), flush=True)
+            else:
+                _print_standings(result, table.variant)
+        finally:
+            files.write(result)
 
     try:
         with progress_bar("Playing") as show, redirect_stdout(sys.stderr):
@@ -76,11 +76,11 @@ def command(
                 record=record,
                 progress=lambda done, total: show(done / total, f"{done:,} of {total:,} games"),
             )
-    except (AgentError, ChildProcessError, KeyboardInterrupt) as error:
-        if isinstance(error, AgentError) and error.result:
+    except (AgentError, WriteError, ChildProcessError, KeyboardInterrupt) as error:
+        if saved and saved.exists():
+            tell(f"The progress is saved in {out}; add --resume to go on.")
+        if isinstance(error, AgentError | WriteError) and error.result:
             show_result(error.result)
-        if out and kept[1].exists():
-            print(f"The progress is saved in {out}; add --resume to go on.", file=sys.stderr)
         raise
     show_result(result)
 
@@ -91,10 +91,9 @@ def _print_standings(result: TournamentResult, variant: str) -> None:
     print_table(title, *rating_rows(result), numeric_from=2)
     if any(one.one_sided for one in result.ratings):
         print(f"* {ONE_SIDED}")
-    rows = [
-        [place, name, *(f"{100 * row[b]:.1f}" if b in row else "" for b in names)]
-        for place, name in enumerate(names, 1)
-        for row in [result.win_matrix[name]]
-    ]
+    cells = {(one.agent, one.against): f"{100 * one.win_share:.1f}{one._mark}" for one in result.matches}
+    rows = [[place, a, *(cells.get((a, b), "") for b in names)] for place, a in enumerate(names, 1)]
     heads = ["#", "Agent", *(f"v {place}" for place in range(1, len(names) + 1))]
-    print_table(f"\nWin share %, alone against a table of each; fair is {100 / seats:.1f}", heads, rows, 2)
+    print()
+    print_table(f"Win share %, alone against a table of each; fair is {100 / seats:.1f}", heads, rows, 2)
+    explain_marks(result.matches)

@@ -1,16 +1,16 @@
 """`gamenight train`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gamenight.agents.baselines import baselines_of
+from gamenight.agents.loading import built_in, source_of
 from gamenight.envs import load_game
 from gamenight.envs.core.streams import derive_seed
 from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
-from gamenight.scripts.output import print_matches, progress_bar, training_note
+from gamenight.scripts.output import print_matches, progress_bar, say, tell, training_note
 from gamenight.training import MatchResult, Run, evaluate, train
 from gamenight.training.config import TrainConfig
 from gamenight.training.layers import asked_for
@@ -65,13 +65,11 @@ def command(
                 progress=lambda now: show(now.fraction, training_note(now)),
             )
     except KeyboardInterrupt:
-        print(
-            f"Stopped. If training had begun, it is saved: go on with --resume --out {out}", file=sys.stderr
-        )
+        tell(f"Stopped. If training had begun, go on from its last save with --resume --out {out}")
         raise typer.Exit(130) from None
     if not run.metrics:
-        print("The run has already had its budget; give a larger total to go on.", file=sys.stderr)
-    print(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {run.checkpoint}")
+        tell("The run has already had its budget; give a larger total to go on.")
+    say(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {run.checkpoint}")
     _report(run)
 
 
@@ -82,9 +80,10 @@ def _report(run: Run) -> None:
     matches = [(table, rival) for table in plan.report_games for rival in rivals if games]
     results: list[MatchResult] = []
     if matches:
+        policy = source_of(str(run.checkpoint), plan.games[0])
         with progress_bar("Evaluating") as show:
             for table, rival in matches:
                 show(len(results) / len(matches), f"{table.players} players, against {rival}")
-                results.append(evaluate(table, str(run.checkpoint), rival, games, seed))
+                results.append(evaluate(table, policy, built_in(rival, table), games, seed))
             show(1, "")
         print_matches("Its win share on fresh seeds, in every seat:", results)

@@ -91,6 +91,7 @@ def golden_files(*names):
     """Each file's path, and a function that gives its text."""
     files = {}
     for variant in all_variants(*names):
+        variant = variant.with_options(split="all") if "split" in variant.options else variant
         folder = FOLDER / variant.name
         files[folder / f"{variant.variant}-matches.txt"] = lambda v=variant: "\n".join(matches(v)) + "\n"
         for players in (variant.player_counts[0], variant.player_counts[-1]):

@@ -55,7 +55,11 @@ def share(result: Result) -> str:
     if result is None:
         return MISSING
     low, high = result["ci95"]
-    return f"**{100 * result['win_share']:.1f}** ({100 * low:.1f}-{100 * high:.1f})"
+    return f"**{100 * result['win_share']:.1f}** ({100 * low:.1f}-{100 * high:.1f}){mark(result)}"
+
+
+def mark(result: dict[str, Any]) -> str:
+    return " †" * bool(result.get("met_in_training") and result["agent"] != "exploiter")
 
 
 def share_and_score(result: Result) -> str:
@@ -65,7 +69,8 @@ def share_and_score(result: Result) -> str:
 def endings(result: Result) -> str:
     if result is None:
         return MISSING
-    return " / ".join(f"{100 * result[kind] / result['games']:.1f}" for kind in ("wins", "draws", "losses"))
+    parts = (f"{100 * result[kind] / result['games']:.1f}" for kind in ("wins", "draws", "losses"))
+    return " / ".join(parts) + mark(result)
 
 
 def races(game: Game) -> dict[str, int]:
@@ -94,7 +99,7 @@ def solved_in_time(game: Game) -> str:
 
 def exploited(game: Game) -> list[str]:
     def measure() -> dict[str, Any]:
-        table = game.with_options(split="all") if "split" in game.options else game
+        table = game.with_options(split="all", board_seed=0) if "split" in game.options else game
         return exploit(table, "pretrained", {"threads": 1}, minutes=MINUTES, seed=SEED).to_dict()
 
     result = measured(game, "exploit", MINUTES, measure)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gamenight.agents import Agent
-from gamenight.agents.checkpoint import POLICY_FILE, read_checkpoint
+from gamenight.agents.checkpoint import POLICY_FILE, read_checkpoint_for
 from gamenight.agents.policy import OwnEncoder, PolicyAgent
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
@@ -41,7 +41,7 @@ class Run:
 
 
 def require_train_extra(algo: str = "selfplay") -> None:
-    needed = ("torch", "tensorboard", "filelock", "threadpoolctl", *["sb3_contrib"] * (algo == "sb3"))
+    needed = ("torch", "tensorboard", "threadpoolctl", *["sb3_contrib"] * (algo == "sb3"))
     if missing := [name for name in needed if not find_spec(name)]:
         raise GamenightError(f'training needs {", ".join(missing)}: pip install "gamenight[train]"')
 
@@ -97,13 +97,17 @@ def load_policy(
     seed: int | None = None,
 ) -> Agent:
     """A checkpoint that was trained with your own network or encoder, given one like it, which is copied."""
-    game, checkpoint, forward = as_game(game), read_checkpoint(Path(path)), None
+    game, forward = as_game(game), None
+    checkpoint = read_checkpoint_for(game, Path(path), os.fspath(path))
     if network is not None:
-        from gamenight.training.networks import WithCritic
+        import torch
+
+        from gamenight.training.own_network import WithCritic
 
         trained = checkpoint.description
         sizes = (trained.observation_size, trained.num_actions, max(game.player_counts))
-        framed = WithCritic(copy.deepcopy(network), *sizes, trained.config["position_width"]).cpu().eval()
+        wide = trained.config["position_width"]
+        framed = WithCritic(copy.deepcopy(network), *sizes, wide, torch.Generator()).cpu().eval()
         framed.adopt(checkpoint.weights)
         forward = framed.appraise
     return PolicyAgent(os.fspath(path), game, seed, checkpoint, forward, encoder)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gamenight.agents.policy import Forward, encode_each
+from gamenight.agents.policy import Forward, encode_each, reads_history
 from gamenight.agents.scorer import MARGIN, PAYOFF, Decisions, draw_rows
-from gamenight.envs import GamenightError, Step
+from gamenight.envs import Step
 from gamenight.envs.core.errors import one_of
 from gamenight.envs.core.fields import Flags, Floats
 from gamenight.training.experience import DecisionStore, Rollout
@@ -29,7 +29,7 @@ class Arena:
         step, own = self._seating.step, self._plan.encoder
         if self._seating.encoded:
             return Decisions(step.observation, step.action_features, step.legal_actions, step.offsets)
-        views = self._seating.batch.views(where)
+        views = self._seating.batch._views(where, reads_history(own))
         observation = encode_each(own, views) if own else views.observations(self._plan.config.encoder)
         return Decisions(observation, views.action_features(), views.legal_actions, views.offsets)
 
@@ -49,10 +49,9 @@ class Arena:
             if len(mine):
                 decisions = self.decisions(own[step])
                 store.add(decisions)
-                scores, values[step, mine] = _checked(*forward(decisions))
-                rows, odds = np.empty_like(mine), np.empty(len(mine), np.float32)
-                draw_rows(scores, decisions.offsets, 1.0, rng.random(len(mine)), rows, odds)
-                actions[mine], log_odds[step, mine] = decisions.legal_actions[rows], odds
+                scores, values[step, mine] = forward(decisions)
+                rows, log_odds[step, mine] = draw_rows(scores, decisions.offsets, 1.0, rng.random(len(mine)))
+                actions[mine] = decisions.legal_actions[rows]
                 choices[step, mine] = rows - decisions.offsets[:-1]
                 rewards[step, mine, MARGIN, movers[step, mine]] = (
                     decisions.action_features[rows] @ self._bonuses
@@ -60,7 +59,7 @@ class Arena:
             after = seating.advance(actions, rng)
             done[step] = after.done
             self._pay(after, rewards[step])
-        movers[steps], values[steps] = seating.step.player, _checked(*forward(self.decisions()))[1]
+        movers[steps], values[steps] = seating.step.player, forward(self.decisions())[1]
         decays = (config.discount, config.gae_lambda)
         returns = seat_returns(movers, own, rewards[:-1], done, values, seating.players, *decays)
         return Rollout(
@@ -80,9 +79,3 @@ class Arena:
         others = (step.rewards.sum(1, keepdims=True) - step.rewards) / (players - 1)
         rewards[:, MARGIN, :seats] += (step.rewards - others) / config.score_unit
         rewards[~self._shaped, MARGIN] = 0
-
-
-def _checked(scores: Floats, values: Floats) -> tuple[Floats, Floats]:
-    if not np.isfinite(scores).all():
-        raise GamenightError("the network's scores are no longer finite; lower learning_rate")
-    return np.ascontiguousarray(scores), values

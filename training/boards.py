@@ -8,15 +8,14 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from gamenight.agents import Agent
 from gamenight.agents.boards import Boards
 from gamenight.agents.boards.value import GAIN, LINEAR, SHIFT, WIDTH, BoardValue
+from gamenight.agents.dispatch import Player
 from gamenight.agents.scorer import draw_rows
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs.core.fields import Flags, Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
-from gamenight.envs.core.streams import derive_seed
-from gamenight.training.learner import NetworkLearner
+from gamenight.training.learner import NetworkLearner, weights_generator
 from gamenight.training.networks import Network, SumOfRows
 from gamenight.training.plan import Plan
 from gamenight.training.seating import Seating
@@ -28,10 +27,12 @@ class BoardNetwork(Network):
     level: Tensor  # what a stage's boards still gain, on top of what their patterns say
     variance: Tensor  # of the change in the estimate over one turn
 
-    def __init__(self, kinds: int, stages: int) -> None:
+    def __init__(self, kinds: int, stages: int, generator: torch.Generator | None = None) -> None:
         super().__init__()
-        self.table = nn.Parameter(0.02 * torch.randn(kinds, WIDTH))
-        self.shared = nn.Parameter(torch.stack([0.1 * torch.randn(WIDTH), torch.zeros(WIDTH)]))
+        self.table = nn.Parameter(0.02 * torch.randn(kinds, WIDTH, generator=generator))
+        self.shared = nn.Parameter(
+            torch.stack([0.1 * torch.randn(WIDTH, generator=generator), torch.zeros(WIDTH)])
+        )
         self.by_stage = nn.Parameter(torch.zeros(stages, 2, WIDTH))
         self.register_buffer("level", torch.zeros(stages))
         self.register_buffer("variance", torch.zeros(stages))
@@ -48,10 +49,11 @@ class BoardNetwork(Network):
 class BoardLearner(NetworkLearner):
     """Plays on all its threads, then learns, so that their number changes no result."""
 
-    def __init__(self, plan: Plan, boards: Boards, opponents: Sequence[Agent], start: Tensors | None) -> None:
-        torch.manual_seed(derive_seed(plan.config.seed, "weights"))
+    def __init__(
+        self, plan: Plan, boards: Boards, opponents: Sequence[Player], start: Tensors | None
+    ) -> None:
         self._boards, self._kinds = boards, boards.kinds(plan.games[0]._options)
-        self._values = BoardNetwork(self._kinds, boards.stages)
+        self._values = BoardNetwork(self._kinds, boards.stages, weights_generator(plan))
         super().__init__(plan, self._values, Seating(plan, opponents), start)
 
     def iterate(self) -> dict[str, float]:
@@ -104,19 +106,17 @@ class BoardLearner(NetworkLearner):
             np.zeros((steps, games, self._plan.seats), np.float32),
             np.zeros((steps, games), np.bool_),
         )
-        listed, shown, chosen = np.empty((games, self._boards.slots), np.int32), [], np.empty(games, np.int64)
+        listed, shown = np.empty((games, self._boards.slots), np.int32), []
         for step in range(steps + 1):
-            views, own = seating.batch.views(), seating.own_turns()
+            views, own = seating.batch._views(None, False), seating.own_turns()
             _listing_kernel(self._boards)(
                 views._positions, views._setups, views._setup_of, own, listed, counts[step], stages[step]
             )
             shown.append(listed[np.arange(listed.shape[1]) < counts[step, :, None]])
             movers[step] = views.seats
             if step < steps:
-                worth = value.rate(views, np.flatnonzero(own), self._plan.threads).astype(np.float32)
-                draw_rows(
-                    worth, views.offsets, exploration, rng.random(games), chosen, np.empty(games, np.float32)
-                )
+                worth = value.rate(views, np.flatnonzero(own), self._plan.threads)
+                chosen, _ = draw_rows(worth, views.offsets, exploration, rng.random(games))
                 after = seating.advance(views.legal_actions[chosen], rng)
                 gains[step, :, : after.rewards.shape[1]], done[step] = (
                     after.rewards / config.score_unit,

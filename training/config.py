@@ -1,5 +1,6 @@
 """A training run's settings, and reading them from TOML."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,11 +8,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from gamenight.envs import GamenightError
+from gamenight.envs.core.files import read_text
 from gamenight.envs.core.settings import Settings
 from gamenight.envs.core.streams import MAX_SEED
 from gamenight.envs.core.threads import MAX_THREADS
 
-MAX_CONFIG_BYTES = 2**20
+_MOST_MIB = 1
+_MOST_DOTS = 16  # in a key. tomllib's time and memory grow with the square of their number.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MOST_DOTS}}}")
 BUDGET = ("minutes", "steps")
 # What may change when a run is resumed: none of it alters how well a given number of steps is learned from.
 FREE_ON_RESUME = (
@@ -24,26 +29,6 @@ FREE_ON_RESUME = (
     "check_games",
     "report_games",
 )
-_PPO_KEYS = (
-    *("action_width", "action_layers", "entropy", "final_entropy", "score_weight", "final_score_weight"),
-    *("draw_cost", "discount", "gae_lambda", "clip", "value_weight", "max_gradient"),
-)
-_SB3_KEYS = ("past_selves", "freeze_every")
-_LOOKAHEAD_KEYS = ("td_lambda", "replay", "reuse", "exploration", "margin_weight")
-_LEAGUE_KEYS = (
-    "exploiters",
-    "exploiter_share",
-    "exploiter_start",
-    "exploiter_life",
-    "exploiter_envs",
-    "exploiter_learning_rate",
-)
-_UNREAD = {
-    "selfplay": _SB3_KEYS + _LOOKAHEAD_KEYS + _LEAGUE_KEYS,
-    "league": _SB3_KEYS + _LOOKAHEAD_KEYS,
-    "sb3": (*_LOOKAHEAD_KEYS, *_LEAGUE_KEYS, "bonuses", "mixed_options"),
-    "lookahead": (*_PPO_KEYS, *_SB3_KEYS, *_LEAGUE_KEYS, "bonuses"),
-}
 
 
 class TrainConfig(Settings):
@@ -217,12 +202,6 @@ class TrainConfig(Settings):
     def fixed_opponents(self) -> list[str]:
         return [name for name in self.opponents if (self.algo, name.strip().lower()) != ("sb3", "self")]
 
-    def unread(self) -> list[str]:
-        """The keys that belong to another algorithm, and are not at their defaults."""
-        return [
-            key for key in _UNREAD[self.algo] if getattr(self, key) != TrainConfig.model_fields[key].default
-        ]
-
     def fading(self, steps: int) -> float:
         """Falls from 1 towards 0. It ignores the budget, so a run that is extended equals a longer one."""
         return self.half_life / (self.half_life + steps)
@@ -236,22 +215,15 @@ class TrainConfig(Settings):
 
 def read_config(path: Path) -> dict[str, Any]:
     """The keys that a file gives, checked."""
+    text = read_text(path, "config", _MOST_MIB)
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_CONFIG_BYTES + 1)
-        if len(content) > MAX_CONFIG_BYTES:
-            raise GamenightError(f"it is larger than the limit of {MAX_CONFIG_BYTES >> 20} MiB")
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
-        )
-        values = _lower_keys(tomllib.loads("\n".join(text.splitlines())))
-        return TrainConfig.checked(values, "key").model_dump(exclude_unset=True)
-    except OSError as error:
-        raise GamenightError(f"cannot read the config {path}: {error.strerror}") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise GamenightError(f"config {path} is not valid TOML: {error}") from None
+        if _DEEP_KEY.search(text):
+            raise GamenightError(f"a key has {_MOST_DOTS} dots or more")
+        return TrainConfig.checked(_lower_keys(tomllib.loads(text)), "key").model_dump(exclude_unset=True)
     except GamenightError as error:
         raise GamenightError(f"config {path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise GamenightError(f"config {path} is not valid TOML: {error}") from None
 
 
 def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """A run's config, from its layers: what was asked for, over what is shipped or was stored."""
 
 import os
-import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
@@ -42,30 +41,39 @@ def asked_for(game: Game | str, config: ConfigSource, overrides: Mapping[str, An
     ]
     if (named := layers[0].get("game")) and named.strip().lower() != name:
         raise GamenightError(f"the config is for {named}, not {name}")
-    return layered(
-        layers[0], {"game": name, "options": game._given if isinstance(game, Game) else {}}, layers[1]
-    )
+    flags = layered({"game": name, "options": game._given if isinstance(game, Game) else {}}, layers[1])
+    if "mixed_options" in layers[0]:  # an option that is set outside the config wins over the config's mix
+        own = layers[0].get("options", {})
+        fixed = [key for key, value in flags["options"].items() if own.get(key) != value]
+        layers[0]["mixed_options"] = _without(layers[0]["mixed_options"], fixed)
+    return layered(layers[0], flags)
+
+
+def _without(table: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}
+
+
+def _shipped(asked: Mapping[str, Any]) -> dict[str, Any]:
+    game = load_game(asked["game"], **asked["options"])
+    folder, name = files("gamenight.configs"), f"{game.variant}.toml"
+    shipped: dict[str, Any] = {}
+    for file in (folder / name, folder / asked.get("algo", "selfplay") / name):  # an algorithm's own wins
+        with as_file(file) as path:
+            shipped = read_config(path) if path.is_file() else shipped
+    return shipped | {"report_options": dict(game._options.held_out)}
 
 
 def new_config(asked: Mapping[str, Any]) -> TrainConfig:
     """What was asked for, over the variant's shipped config, over the defaults."""
-    name = f"{load_game(asked['game'], **asked['options']).variant}.toml"
-    folder = files("gamenight.configs")
-    defaults: dict[str, Any] = {}
-    for shipped in (folder / name, folder / asked.get("algo", "selfplay") / name):  # an algorithm's own wins
-        with as_file(shipped) as path:
-            defaults = read_config(path) if path.is_file() else defaults
-    mixed = defaults.get("mixed_options", {})
-    defaults["mixed_options"] = {key: mixed[key] for key in mixed if key not in asked["options"]}
-    config = _settled(layered({"minutes": 1.0}, defaults, asked))
-    for key, value in config.report_options.items():
-        if config.options.get(key) != defaults.get("options", {}).get(key) and "report_options" not in asked:
-            warnings.warn(
-                f"with your {key}, the report's {key}={value} may not be held out from training", stacklevel=4
-            )
-    if unread := [key for key in config.unread() if key in asked]:
-        warnings.warn(f"algo {config.algo} does not read {', '.join(unread)}", stacklevel=4)
-    return config
+    shipped = _shipped(asked)
+    shipped["mixed_options"] = _without(shipped.get("mixed_options", {}), asked["options"])
+    return _settled(layered({"minutes": 1.0}, shipped, asked))
+
+
+def changed_keys(asked: Mapping[str, Any]) -> list[str]:
+    """Those that a run would have otherwise if they were left out. A stored config names every key."""
+    usual = TrainConfig.checked(_shipped(asked), "config key")
+    return [key for key, value in asked.items() if value != getattr(usual, key)]
 
 
 def resumed_config(asked: Mapping[str, Any], stored: Mapping[str, Any]) -> TrainConfig:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gamenight.agents import Agent
 from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs.core.streams import derive_seed
@@ -24,7 +24,7 @@ class League:
     plays the current exploiter and the last few, as they were when they retired.
     """
 
-    def __init__(self, plan: Plan, opponents: Sequence[Agent]) -> None:
+    def __init__(self, plan: Plan, opponents: Sequence[Player]) -> None:
         self._plan, config = plan, plan.config
         self._target = new_network(plan).to(checked_device(config.device)).eval()
         self._pool = [copy.deepcopy(self._target) for _ in range(config.exploiters)]
@@ -86,9 +86,12 @@ class League:
             if place == self._generation % len(self._pool) or place > self._generation:
                 network.load_state_dict(self._exploiter.policy.state_dict())
 
-    def _agent(self, network: Network, temperature: float) -> Agent:
+    def _agent(self, network: Network, temperature: float) -> Player:
         description = self._plan.description(0).model_copy(update={"temperature": temperature})
-        return PolicyAgent("exploiter", self._plan.games[0], 0, Checkpoint(description, {}), network.appraise)
+        agent = PolicyAgent(
+            "exploiter", self._plan.games[0], 0, Checkpoint(description, {}), network.appraise
+        )
+        return Player(agent.name, agent)
 
     def _rivals(self) -> dict[str, Network]:
         return {"target": self._target} | {f"pool {place}": one for place, one in enumerate(self._pool)}

@@ -13,7 +13,8 @@ from gamenight.envs import GamenightError
 from gamenight.envs.core.errors import quote
 from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.streams import derive_seed
-from gamenight.training.networks import ActionScorer, Network, WithCritic, load_weights
+from gamenight.training.networks import ActionScorer, Network, load_weights
+from gamenight.training.own_network import WithCritic
 from gamenight.training.plan import Plan
 from gamenight.training.seating import Seating
 
@@ -101,15 +102,20 @@ def follow(mean: Network, network: Network, iterations: float) -> None:
         kept.copy_(kept.lerp(now, 1 / max(1.0, iterations)) if now.is_floating_point() else now)
 
 
+def weights_generator(plan: Plan) -> torch.Generator:
+    return torch.Generator().manual_seed(derive_seed(plan.config.seed, "weights"))
+
+
 def new_network(plan: Plan) -> Network:
+    generator = weights_generator(plan)
     game, config, size = plan.games[0], plan.config, plan.description(0).observation_size
     if plan.network is not None:
-        return WithCritic(plan.network, size, game.num_actions, plan.seats, config.position_width)
+        return WithCritic(plan.network, size, game.num_actions, plan.seats, config.position_width, generator)
     position, action = (
         (config.position_width, config.position_layers),
         (config.action_width, config.action_layers),
     )
-    return ActionScorer(size, game.action_encoder.size, plan.seats, position, action)
+    return ActionScorer(size, game.action_encoder.size, plan.seats, position, action, generator)
 
 
 def checked_device(name: str) -> torch.device:

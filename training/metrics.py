@@ -1,17 +1,38 @@
 """Reading a run's log, which has a JSON object a line."""
 
-import contextlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+from gamenight.envs.core.files import read_lines
 
 METRICS_FILE = "metrics.jsonl"
+_LONGEST_LINE = 2**20  # characters
 
 
-def read_metrics(folder: Path) -> list[dict[str, float]]:
-    """Its whole lines; a kill may have cut the last one short."""
-    rows = []
-    with contextlib.suppress(FileNotFoundError):
-        for line in (folder / METRICS_FILE).read_text("utf-8-sig", "replace").splitlines():
-            with contextlib.suppress(ValueError):
-                rows.append(json.loads(line))
-    return [row for row in rows if isinstance(row, dict) and isinstance(row.get("steps"), int)]
+def read_metrics(folder: Path) -> Iterator[dict[str, float]]:
+    """Its whole rows; a kill may have cut the last one short."""
+    return filter(None, map(_row, _lines(folder)))
+
+
+def lines_up_to(folder: Path, steps: int) -> Iterator[str]:
+    """All but the rows after `steps`, and one that was cut short. Somebody's own lines stay."""
+    for line in _lines(folder):
+        row = _row(line)
+        is_dropped = row["steps"] > steps if row else line.startswith("{") and not line.endswith("\n")
+        if not is_dropped:
+            yield line.removesuffix("\n") + "\n"
+
+
+def _lines(folder: Path) -> Iterator[str]:
+    if (folder / METRICS_FILE).is_file():
+        yield from (line for _, line in read_lines(folder / METRICS_FILE, "log", _LONGEST_LINE))
+
+
+def _row(line: str) -> dict[str, Any] | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) and isinstance(row.get("steps"), int) else None

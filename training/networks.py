@@ -1,6 +1,6 @@
-"""The action-scoring network, and the frame that a user's own network fits in."""
+"""The action-scoring network, and what all networks share."""
 
-import inspect
+import math
 from typing import Any, NamedTuple
 
 import torch
@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from gamenight.agents.scorer import Decisions
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
 from gamenight.envs.core.fields import Floats
 from gamenight.training.row_layers import EmbedAndPool, MixAndScore
 
@@ -27,6 +26,24 @@ class Inputs(NamedTuple):
         observation, rows, legal, offsets = (torch.from_numpy(array).to(device) for array in decisions)
         owners = torch.repeat_interleave(offsets.diff(), output_size=len(rows))
         return cls(observation, rows, legal.long(), owners, offsets)
+
+    def first(self, count: int) -> "Inputs":
+        """Those of the first `count` positions."""
+        offsets = self.offsets[: count + 1]
+        features, actions, owners = (part[: offsets[-1]] for part in self[1:4])
+        return Inputs(self.observation[:count], features, actions, owners, offsets)
+
+
+class Linear(nn.Linear):
+    """It draws torch's usual first weights from `generator`, which leaves the caller's global one alone."""
+
+    def __init__(self, inputs: int, outputs: int, generator: torch.Generator | None) -> None:
+        super().__init__(inputs, outputs)
+        nn.init.kaiming_uniform_(self.weight, math.sqrt(5), generator=generator)
+        nn.init.uniform_(self.bias, -1 / math.sqrt(inputs), 1 / math.sqrt(inputs), generator=generator)
+
+    def reset_parameters(self) -> None:
+        """The base class calls it, and would draw from the global generator."""
 
 
 class Network(nn.Module):
@@ -75,14 +92,14 @@ class SumOfRows(torch.autograd.Function):
         return torch.from_numpy(context.rows.T @ gradient.numpy()), None
 
 
-class _Standardising(nn.Linear):
+class _Standardising(Linear):
     """Learns as if its inputs had mean 0 and like spreads, but scales its weights rather than the data."""
 
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs)
+    def __init__(self, inputs: int, outputs: int, generator: torch.Generator | None) -> None:
+        super().__init__(inputs, outputs, generator)
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
 
@@ -113,16 +130,20 @@ class ActionScorer(Network):
         seats: int,
         position: tuple[int, int],
         action: tuple[int, int],
+        generator: torch.Generator | None = None,
     ) -> None:
         """`position` and `action` are each a width and a number of layers."""
         super().__init__()
         (wide, position_layers), (narrow, action_layers) = position, action
-        self.embed, self.observe = _Standardising(row_size, narrow), _Standardising(observation_size, wide)
-        self.pool = nn.Linear(narrow, wide)
-        self.trunk = nn.ModuleList(nn.Linear(wide, wide) for _ in range(position_layers - 1))
-        self.context, self.mix = nn.Linear(wide, narrow), nn.Linear(narrow, narrow)
-        self.head = nn.ModuleList(nn.Linear(narrow, narrow) for _ in range(action_layers - 2))
-        self.score, self.value = nn.Linear(narrow, 1), nn.Linear(wide, 2 * seats)
+        self.embed = _Standardising(row_size, narrow, generator)
+        self.observe = _Standardising(observation_size, wide, generator)
+        self.pool = Linear(narrow, wide, generator)
+        self.trunk = nn.ModuleList(Linear(wide, wide, generator) for _ in range(position_layers - 1))
+        self.context = Linear(wide, narrow, generator)
+        self.mix = Linear(narrow, narrow, generator)
+        self.head = nn.ModuleList(Linear(narrow, narrow, generator) for _ in range(action_layers - 2))
+        self.score = Linear(narrow, 1, generator)
+        self.value = Linear(wide, 2 * seats, generator)
         for quiet in (self.context, self.value):
             nn.init.zeros_(quiet.weight)
             nn.init.zeros_(quiet.bias)
@@ -176,32 +197,3 @@ class ActionScorer(Network):
                 f"{name}.bias": weights[f"{name}.bias"] + weight @ mean,
             }
         load_weights(self, unfolded)
-
-
-class WithCritic(Network):
-    """A user's network only scores actions. The values come from a critic of ours beside it."""
-
-    def __init__(
-        self, policy: nn.Module, observation_size: int, num_actions: int, seats: int, wide: int
-    ) -> None:
-        super().__init__()
-        if not isinstance(policy, nn.Module):
-            raise GamenightError(f"network must be a torch.nn.Module, not {quote(policy)}")
-        self.policy, self._num_actions = policy, num_actions
-        layers = [nn.Linear(observation_size, wide), nn.ReLU(), nn.Linear(wide, wide), nn.ReLU()]
-        self.critic = nn.Sequential(*layers, nn.Linear(wide, 2 * seats))
-        arguments = [p for p in inspect.signature(policy.forward).parameters.values() if p.default is p.empty]
-        self._scores_rows = len(arguments) > 1
-
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        scores = self.policy(*inputs[:4]) if self._scores_rows else self.policy(inputs.observation)
-        wanted = (len(inputs.owners),) if self._scores_rows else (len(inputs.observation), self._num_actions)
-        if not isinstance(scores, Tensor) or scores.shape != wanted:
-            found = (
-                f"shape {tuple(scores.shape)}" if isinstance(scores, Tensor) else f"a {type(scores).__name__}"
-            )
-            raise GamenightError(
-                f"the network must return one tensor of action scores, of shape {wanted}, not {found}"
-            )
-        legal_scores = scores if self._scores_rows else scores[inputs.owners, inputs.legal_actions]
-        return legal_scores, self.critic(inputs.observation).unflatten(1, (2, -1))

@@ -1,5 +1,6 @@
 """What a run will do: its config, and the games that it names."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -20,6 +21,13 @@ if TYPE_CHECKING:
     from torch import nn
 
 _LEAST_SHARE = 8  # of the games, and of a minibatch, for each worker
+_PPO_KEYS = (
+    *("action_width", "action_layers", "entropy", "final_entropy", "score_weight", "final_score_weight"),
+    *("draw_cost", "discount", "gae_lambda", "clip", "value_weight", "max_gradient", "bonuses"),
+)
+_SB3_KEYS = ("past_selves", "freeze_every")
+_LEAGUE_KEYS = tuple(key for key in TrainConfig.model_fields if key.startswith("exploiter"))
+_VALUE_KEYS = ("replay", "reuse", "margin_weight")
 
 
 @dataclass(frozen=True)
@@ -94,8 +102,7 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
         )
     plan = Plan(config, tuple(game.with_options(players=count) for count in counts), network, encoder)
     for key, others in (("report_options", plan.report_games), ("mixed_options", plan.training_games)):
-        spaces = {(other.variant, other.num_actions) for other in (game, *others)}
-        if len(spaces) > 1 or "players" in getattr(config, key):
+        if any(other._spaces != game._spaces for other in others) or "players" in getattr(config, key):
             raise GamenightError(f"{key} may not change the variant, its shapes or the players")
     game.encoder(config.encoder)
     if config.algo in ("league", "lookahead") and not (network is None and encoder is None):
@@ -105,6 +112,47 @@ def make_plan(config: TrainConfig, network: "nn.Module | None", encoder: OwnEnco
     if config.algo == "league":
         _check_for_league(plan)
     return plan
+
+
+def refuse_unread(plan: Plan, keys: Collection[str]) -> None:
+    """An experiment with a key that is never read would compare a run with itself."""
+    for reader, unread in _unread(plan).items():
+        if found := [key for key in unread if key in keys]:
+            raise GamenightError(f"{reader} does not read {', '.join(found)}; leave that out")
+    config = plan.config
+    tables = config.num_envs // len(plan.games)
+    if "mixed_options" in keys and (most := max(map(len, config.mixed_options.values()), default=0)) > tables:
+        raise GamenightError(f"mixed_options has {most} values, and num_envs has games for {tables} of them")
+
+
+def _unread(plan: Plan) -> dict[str, tuple[str, ...]]:
+    """The keys that would change nothing in this run, by what leaves them unread."""
+    config, game, algo = plan.config, plan.games[0], plan.config.algo
+    not_lookahead = ("td_lambda", "exploration", *_VALUE_KEYS)
+    unread = {
+        "selfplay": _SB3_KEYS + not_lookahead + _LEAGUE_KEYS,
+        "league": _SB3_KEYS + not_lookahead,
+        "sb3": (*not_lookahead, *_LEAGUE_KEYS, "bonuses", "mixed_options"),
+        "lookahead": _PPO_KEYS + _SB3_KEYS + _LEAGUE_KEYS,
+    }
+    found = {f"algo {algo}": unread[algo]}
+    if algo == "lookahead":
+        is_raw = game.encoder(config.encoder) is not game.encoder()
+        of_boards = ("position_width", "position_layers", *_VALUE_KEYS, *["encoder"] * is_raw)
+        found[f"algo lookahead at {game.name}"] = (
+            of_boards if boards_of(game.name) else ("epochs", "exploration")
+        )
+    if algo == "league" and len(plan.games) == 1:
+        found["a league at one player count, where only the payoff counts,"] = ("bonuses", "draw_cost")
+    if not config.fixed_opponents:
+        found["a run without fixed opponents"] = ("opponent_share",)
+    elif algo == "sb3" and len(config.fixed_opponents) == len(config.opponents):
+        found["sb3 without the opponent self"] = ("opponent_share", *_SB3_KEYS)
+    if plan.network is not None:
+        found["a network of your own"] = ("position_layers", "action_width", "action_layers")
+    if plan.encoder is not None:
+        found["an encoder of your own"] = ("encoder",)
+    return found
 
 
 def check_for_ray(config: TrainConfig) -> None:

@@ -6,10 +6,10 @@ from statistics import fmean
 
 import numpy as np
 
-from gamenight.agents import Agent
-from gamenight.agents.agent import BatchAgent
+from gamenight.agents.dispatch import Player
+from gamenight.agents.policy import reads_history
 from gamenight.agents.tensor_files import Tensors
-from gamenight.envs import BatchEnv, GamenightError, Step
+from gamenight.envs import BatchEnv, Step
 from gamenight.envs.core.fields import Flags, Ints
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.plan import Plan
@@ -22,7 +22,11 @@ class Seating:
     """Against an opponent the policy has one seat, and the next in the next game. Else it has them all."""
 
     def __init__(
-        self, plan: Plan, opponents: Sequence[Agent], encoded: bool = False, exploiters: Sequence[Agent] = ()
+        self,
+        plan: Plan,
+        opponents: Sequence[Player],
+        encoded: bool = False,
+        exploiters: Sequence[Player] = (),
     ) -> None:
         """With `encoded`, steps carry observations and action features, if the policy has every turn.
 
@@ -44,6 +48,8 @@ class Seating:
             action_features=self.encoded,
             reward="score",
             threads=plan.threads_each,
+            copy=False,
+            history=reads_history(plan.encoder) or any(one.wants_history for one in opponents),
         )
         self.players = self.batch.players
         table = np.arange(config.num_envs) // len(plan.games)
@@ -76,11 +82,10 @@ class Seating:
         """Plays `actions`, after writing the opponents' own choices into it."""
         theirs = ~self.own_turns()
         for index, opponent in enumerate(self._opponents):
-            if isinstance(opponent, BatchAgent):  # so that a resumed run needs none of its state
-                opponent._rng = rng
+            opponent.reseed(rng)  # so that a resumed run needs none of its state
             turn = theirs & (self._opponent_of == index)
             if turn.any():
-                actions[turn] = self._ask(opponent, turn)
+                actions[turn] = opponent.choose(self.batch, turn)
         self.step = step = self.batch.step(actions)
         over = np.flatnonzero(step.done & (self._opponent_of != _SELF_PLAY))
         self._payoffs += step.final_payoffs[over, self._own_seat[over]].tolist()
@@ -90,23 +95,6 @@ class Seating:
         self._points += float((step.final_scores.sum(1) / self.players).sum())
         return step
 
-    def _ask(self, opponent: Agent, turn: Flags) -> Ints:
-        views, games = self.batch.views(turn), np.flatnonzero(turn).tolist()
-        try:
-            if hasattr(opponent, "act_batch"):
-                return (
-                    np.asarray(opponent.act_batch(views))
-                    .astype(np.int64, casting="same_kind")
-                    .reshape(len(games))
-                )
-            moves = zip(games, map(opponent.act, views), strict=True)
-            return np.array([self.batch.state(game)._identify(move) for game, move in moves])
-        except Exception as error:
-            name, fault = getattr(opponent, "name", type(opponent).__name__), " ".join(str(error).split())
-            raise GamenightError(
-                f"the opponent {name} failed in training with {type(error).__name__}: {fault}"
-            ) from error
-
     def endings(self) -> dict[str, float]:
         """What to log of the games that have ended since the last call."""
         ended, payoffs = self._ended, self._payoffs
@@ -115,23 +103,9 @@ class Seating:
         return row | ({"payoff": fmean(payoffs)} if payoffs else {})
 
     def state(self) -> Tensors:
-        records = {"positions": self.batch._positions, "streams": self.batch._streams}
-        rest = {"own_seat": self._own_seat, "layout": np.frombuffer(self._layout(), np.uint8)}
-        return {name: array.view(np.uint8).copy() for name, array in records.items()} | rest
-
-    def can_read(self, state: Tensors) -> bool:
-        """Whether the positions in it are records of this release's kind."""
-        return state["layout"].tobytes() == self._layout()
+        return self.batch._state_dict() | {"own_seat": self._own_seat}
 
     def restore(self, state: Tensors) -> None:
-        """Games stored by a release with other records are dropped, and new ones go on with their streams."""
-        batch = self.batch
-        positions = (
-            state["positions"].view(batch._positions.dtype) if self.can_read(state) else batch._positions
-        )
-        self.step = batch._resume(positions, state["streams"].view(batch._streams.dtype))
+        self.step = self.batch._load_state_dict(state)
         self._own_seat = state["own_seat"]
         self.endings()
-
-    def _layout(self) -> bytes:
-        return repr(self.batch._positions.dtype.descr).encode()

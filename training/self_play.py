@@ -1,13 +1,14 @@
 """Masked PPO in self-play, with one policy for all seats."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gamenight.agents import Agent
+from gamenight.agents.dispatch import Player
 from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs.core.fields import Floats, Ints
@@ -39,14 +40,13 @@ class SelfPlay(NetworkLearner):
     def __init__(
         self,
         plan: Plan,
-        opponents: Sequence[Agent] = (),
+        opponents: Sequence[Player] = (),
         start: Tensors | None = None,
-        exploiters: Sequence[Agent] = (),
+        exploiters: Sequence[Player] = (),
     ) -> None:
         self._config, self._device = plan.config, checked_device(plan.config.device)
         seating = Seating(plan, opponents, encoded=True, exploiters=exploiters)
         self._arena = Arena(plan, seating)
-        torch.manual_seed(derive_seed(plan.config.seed, "weights"))
         network = new_network(plan).to(self._device).eval()
         network.calibrate(Inputs.of(self._arena.decisions(), self._device))
         super().__init__(plan, network, seating, start)
@@ -63,8 +63,12 @@ class SelfPlay(NetworkLearner):
         rollout, fading = self.catch_up(), self._config.fading(self.steps)
         self._actor.load_state_dict(self._network.state_dict())
         self._before_it, later = self._seating.state(), self.steps + self._stride
-        losses, self._in_hand = together(
-            lambda: self._learn(rollout, fading) | also(), lambda: self._play(later), self._plan.threads
+        self._in_hand, losses = together(
+            lambda: self._play(later),
+            lambda abandoned: (
+                self._learn(rollout, fading, abandoned) | ({} if abandoned.is_set() else also())
+            ),
+            1 if self._device.type == "mps" else self._plan.threads,  # that backend is not thread-safe
         )
         self._count_iteration()
         return rollout.metrics | losses
@@ -73,18 +77,18 @@ class SelfPlay(NetworkLearner):
         rng = np.random.default_rng([derive_seed(self._config.seed, "playing"), steps])
         return self._arena.play(self._actor.appraise, rng)
 
-    def _learn(self, rollout: Rollout, fading: float) -> dict[str, float]:
+    def _learn(self, rollout: Rollout, fading: float, abandoned: threading.Event) -> dict[str, float]:
         config, rng = self._config, self._rng("learning")
-        torch.manual_seed(int(rng.integers(2**63)))
         entropy_weight, score_weight = config.entropy_at(fading), config.score_weight_at(fading)
         self._optimiser.param_groups[0]["lr"] = config.learning_rate * fading
         errors = (rollout.returns - rollout.values)[:, :, 0]
         advantages = errors[:, PAYOFF] + score_weight * errors[:, MARGIN]
         losses = []
-        self._network.train()
         for chosen in self._standardised(advantages, rollout.players, rng):
+            if abandoned.is_set():
+                break
             losses.append(self._backward(rollout, chosen, advantages, entropy_weight))
-            torch.nn.utils.clip_grad_norm_(self._network.parameters(), config.max_gradient, foreach=True)
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), config.max_gradient)
             self._optimiser.step()
         means = dict(zip(LOSSES, torch.stack(losses).mean(0).tolist(), strict=True)) if losses else {}
         return means | {"learning_rate": config.learning_rate * fading}
@@ -111,10 +115,9 @@ class SelfPlay(NetworkLearner):
         outcomes = (rollout.returns[chosen], rollout.players[chosen])
         value_slopes(values, *outcomes, config.value_weight, slopes[1], losses)
         self._optimiser.zero_grad()
-        learning = [index for index, output in enumerate(outputs) if output.requires_grad]
         torch.autograd.backward(
-            [outputs[index] for index in learning],
-            [torch.from_numpy(slopes[index]).to(outputs[index]) for index in learning],
+            outputs,
+            [torch.from_numpy(slope).to(output) for slope, output in zip(slopes, outputs, strict=True)],
         )
         return torch.from_numpy(losses).float()
 

@@ -1,20 +1,24 @@
 """Driving a learner to its budget: the clock, live matches, saves and Ctrl-C."""
 
 import signal
-import threading
 import time
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from gamenight.agents.baselines import baselines_of
 from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.dispatch import Player
+from gamenight.agents.entrant import Entrant
+from gamenight.agents.loading import built_in
 from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import Game
+from gamenight.envs.core.errors import WriteError
+from gamenight.envs.core.interrupts import signals_held
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.api import Progress
-from gamenight.training.evaluation.matches import evaluate
+from gamenight.training.evaluation.matches import play_match
 from gamenight.training.learner import Learner
 from gamenight.training.plan import Plan
 from gamenight.training.run_folder import RunFolder
@@ -29,7 +33,14 @@ class Session:
     learner: Learner
     folder: RunFolder | None
     progress: Callable[[Progress], None] | None
-    seconds: float  # trained so far
+    opponents: Sequence[Entrant]
+    seconds: float = 0.0  # trained so far
+
+    def restore(self, state: Tensors, stored: dict[str, Any]) -> None:
+        for opponent in self.opponents:
+            opponent.resume(stored.get("opponent_traits", {}).get(opponent.source.name))
+        self.learner.restore(state)
+        self.seconds = stored["seconds"]
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.plan.description(self.learner.steps), self.learner.policy.exported())
@@ -51,7 +62,7 @@ class Session:
     def run(self) -> list[dict[str, float]]:
         """Returns what it logged. After Ctrl-C it ends the iteration and saves before it raises."""
         config, log, shares = self.plan.config, [], {}
-        with _interrupts_held() as interrupted:
+        with signals_held(signal.SIGINT, signal.SIGTERM) as interrupted:
             self._save()
             if self.folder:
                 self.folder.begin(self.learner.steps)
@@ -75,8 +86,7 @@ class Session:
                         | row
                     )
                     logged, logged_steps = self.seconds, self.learner.steps
-                    if self.folder:
-                        self.folder.log(log[-1])
+                    self._log(log[-1])
                 if self.seconds >= saved + config.save_seconds and not last:
                     self._save()
                     saved = self.seconds
@@ -91,7 +101,19 @@ class Session:
 
     def _save(self) -> None:
         if self.folder:
-            self.folder.save(self.checkpoint(), self.learner.state(), self.seconds)
+            for opponent in self.opponents:
+                opponent.after_playing()
+            traits = {opponent.source.name: opponent.traits for opponent in self.opponents}
+            more = {"seconds": self.seconds, "opponent_traits": traits}
+            self.folder.save(self.checkpoint(), self.learner.state(), more)
+
+    def _log(self, row: dict[str, float]) -> None:
+        try:
+            if self.folder:
+                self.folder.log(row)
+        except WriteError as error:
+            self._save()
+            raise WriteError(f"{error}; the run is saved, and can be resumed") from error
 
     def _matches(self, games: int) -> dict[str, float]:
         """At the smallest table trained. They use no generator of the learner's, and pick no checkpoint."""
@@ -102,35 +124,10 @@ class Session:
         rivals: list[str] = [name for name in ("greedy", "expert") if name in baselines_of(game.name)] or [
             "random"
         ]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)
-            return {
-                name: evaluate(game, self.agent(game, seed), name, games, seed).win_share
-                for name in rivals
-                if games
-            }
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[threading.Event]:
-    """The first Ctrl-C, or a request to terminate, only sets the event. The next acts as usual."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def put_back() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
-
-    def note(number: int, frame: object) -> None:
-        interrupted.set()
-        put_back()
-
-    for number in usual:
-        signal.signal(number, note)
-    try:
-        yield interrupted
-    finally:
-        put_back()
+        shares = {}
+        for name in rivals if games else ():
+            rival = built_in(name, game).player(game, derive_seed(seed, "opponents"))
+            shares[name] = play_match(
+                game, Player("policy", self.agent(game, seed)), rival, games, seed
+            ).win_share
+        return shares

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Mapping
 
-import numpy as np
-
+from gamenight.agents.agent import Seeded
 from gamenight.agents.language.replies import UnreadableError, read_move
 from gamenight.envs import GamenightError, View, text_observation
 from gamenight.envs.adapters.text import legal_moves
 from gamenight.envs.core.errors import one_of, quote, whole_number
-from gamenight.envs.core.streams import checked_seed
 
 _REQUEST = 'Choose one of your legal moves. End your reply with a line of "Move:" and that move, as listed.'
 _QUOTED_CHARACTERS = 300
 
 
-class LanguageAgent:
+class LanguageAgent(Seeded):
     """Plays any game through `ask(prompt) -> reply`. Each prompt stands alone, so `ask` needs no memory.
 
-    After `attempts` bad replies in one position it plays at random, or raises if `on_failure="raise"`.
+    After `attempts` bad replies in one position it raises, or plays at random if `on_failure="random"`.
     """
 
     def __init__(
@@ -25,7 +23,7 @@ class LanguageAgent:
         ask: Callable[[str], str | None],
         *,
         attempts: int = 3,
-        on_failure: str = "random",
+        on_failure: str = "raise",
         seed: int | None = None,
         name: str = "language",
     ) -> None:
@@ -39,7 +37,7 @@ class LanguageAgent:
         self._ask = ask
         self._attempts = whole_number("attempts", attempts, 1, 100)
         self._raises = one_of("on_failure", on_failure, ("random", "raise")) == "raise"
-        self._rng = np.random.default_rng(checked_seed(seed))
+        super().__init__(seed)
 
     def act(self, view: View) -> int:
         observation, moves = text_observation(view), legal_moves(view)

@@ -5,7 +5,14 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 
 _CHARACTERS_READ = 20_000  # from the end, where the conclusion is
-_LABEL = re.compile(r"\b(?:move|answer|action)[*_\"' ]{0,4}:[*_\s]*")
+# "Why this move:" and "reason for the action:" begin an explanation, not an answer.
+_LABEL = re.compile(r"(?<!this )(?<!that )(?<!for the )\b(?:move|answer|action)[*_\"' ]{0,4}:[*_\s]*")
+_REASON = re.compile(r"[.;(]|\b(?:because|since|as)\b")
+_DOUBT = re.compile(
+    r"\b(?:not|no|never|cannot|would|could|might|may|maybe|perhaps|if|unless|but|however|though|although"
+    r"|instead|rather|avoid\w*|consider\w*|reject\w*|tempting|actually|wait|bad|weak|poor|worse|worst|risky"
+    r"|waste\w*|mistake|wrong|illegal)\b|n['\N{RIGHT SINGLE QUOTATION MARK}]t\b|\?"
+)
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|\S|\n")
 # What may stand inside a move without ending it. Any other punctuation ends one.
 _FILLERS = frozenset([*",:*_`\"'[]\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}", "and"])
@@ -20,17 +27,37 @@ class UnreadableError(Exception):
 def read_move(reply: str, moves: Mapping[str, int]) -> int:
     """The id of the move that `reply` chooses. `moves` has each legal one's id by its notation."""
     notation = _Notation(moves)
-    text = _folded(reply[-_CHARACTERS_READ:]).rpartition("</think>")[2]
-    # From the surest sign of a choice to the weakest: a label, a line to itself, any mention.
-    labelled = (line for part in _LABEL.split(text)[:0:-1] for line in part.splitlines()[:1])
-    named = next(filter(None, map(notation.mentions, labelled)), None)
-    named = named or notation.whole_lines(text) or notation.mentions(text)
+    text = reply.rpartition("</think>")[2]
+    if "<think>" in text:
+        raise UnreadableError("it ends before its thinking does")
+    text = _folded(text[-_CHARACTERS_READ:])
+    named, context = _candidates(text, notation)
     if len(named) > 1:
         raise UnreadableError("it names more than one move")
     action = named.pop() if named else None
     if action is None:
         raise UnreadableError("it names none of the legal moves")
+    if notation.has_doubt(context):
+        raise UnreadableError("it weighs a move, but does not plainly choose it")
     return action
+
+
+def _candidates(text: str, notation: "_Notation") -> tuple[set[int | None], str]:
+    """The moves that a reply may be choosing, and the words that could take that back.
+
+    A label is the surest sign of a choice, and the last one is final whatever follows it.
+    """
+    if len(labelled := _LABEL.split(text)) > 1:
+        answer = labelled[-1].lstrip("`\n").partition("\n")[0]
+        return notation.mentions(answer), _REASON.split(answer)[0]
+    lines = [line for line in text.splitlines() if any(map(str.isalnum, line))]
+    alone = notation.whole_lines(text)
+    if alone and notation.whole_lines(lines[-1]):
+        return alone, ""
+    if alone and notation.whole_lines(lines[0]):
+        return alone, text
+    first = next((number for number, line in enumerate(lines) if notation.mentions(line)), 0)
+    return notation.mentions(text), "\n".join(lines[first:])
 
 
 def _folded(text: str) -> str:
@@ -53,6 +80,10 @@ class _Notation:
 
     def mentions(self, text: str) -> set[int | None]:
         return {action for action, _ in self._found(self._tokens(text))}
+
+    def has_doubt(self, text: str) -> bool:
+        """Whether it has a word of denial or doubt that is no part of a move."""
+        return not set(_DOUBT.findall(text)) <= self._verbs | self._arguments
 
     def whole_lines(self, text: str) -> set[int | None]:
         lines = (self._tokens(line.rstrip(".! ")) for line in text.splitlines())

@@ -39,8 +39,6 @@ def layers_of(name: str, weights: Tensors, reading: Reading, seats: int) -> Laye
         shapes |= {f"{layer}.weight": shape, f"{layer}.bias": shape[:1]}
     if not width or shapes != {key: array.shape for key, array in weights.items()}:
         raise GamenightError(f"{name} is damaged: its weights do not have the shapes of {NETWORK}")
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise GamenightError(f"the weights of {name} are not finite; train it with a lower learning_rate")
     parts = (
         weights[reading.name],
         weights["join.weight"].T.reshape(seats, width, width),

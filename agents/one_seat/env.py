@@ -1,15 +1,16 @@
 """The Gymnasium environment."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from gamenight.agents.one_seat.observations import one_row
-from gamenight.agents.one_seat.tables import Tables
-from gamenight.envs import Game, GamenightError, IllegalMoveError, State
+from gamenight.agents.one_seat.tables import NO_ENDING, Tables
+from gamenight.envs import Game, IllegalMoveError, State
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
-from gamenight.envs.core.errors import as_integer, quote
+from gamenight.envs.core.errors import as_integer, is_move, quote
 from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import checked_seed
 
@@ -57,13 +58,11 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if options and "state" in options:
-            raise GamenightError('only the AEC environment, from make(), starts from options["state"]')
         super().reset(seed=None if seed is None else checked_seed(seed))
-        self._tables.reset([seed])
+        self._tables.reset([seed], options=options)
         if self.render_mode == "human":
             self.render()
-        return one_row(self._tables.observe(), 0), self._info(skipped_games=int(self._tables.skipped[0]))
+        return one_row(self._tables.observe(), 0), self._info(NO_ENDING, int(self._tables.skipped[0]))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """`action` is an id, or a move in notation."""
@@ -71,8 +70,14 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         done = bool(outcome.done[0])
-        ending = {key: values[0].item() for key, values in outcome.ending.items() if done}
-        return one_row(self._tables.observe(), 0), float(outcome.reward[0]), done, False, self._info(**ending)
+        ending = {key: values[0].item() for key, values in outcome.ending.items()}
+        return (
+            one_row(self._tables.observe(), 0),
+            float(outcome.reward[0]),
+            done,
+            False,
+            self._info(ending, 0),
+        )
 
     def render(self) -> Any:
         """The position as the learner knows it, unless `render_seat` says otherwise."""
@@ -90,9 +95,10 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
         try:
             return self.game_state._identify(action)
         except IllegalMoveError:
-            if not self._tables.forfeits:
+            if not (self._tables.forfeits and is_move(action)):
                 raise
             return -1
 
-    def _info(self, **more: Any) -> dict[str, Any]:
-        return {"seat": self.seat, "action_mask": self.action_masks().astype(np.int8), **more}
+    def _info(self, ending: Mapping[str, Any], skipped_games: int) -> dict[str, Any]:
+        mask = self.action_masks().astype(np.int8)
+        return {"seat": self.seat, "action_mask": mask, "skipped_games": skipped_games, **ending}

@@ -6,9 +6,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from gamenight.agents.policy import OwnEncoder, encode_each
+from gamenight.agents.policy import OwnEncoder, encode_each, reads_history
 from gamenight.agents.scorer import Decisions
 from gamenight.envs import Game, Views
+from gamenight.envs.core.errors import flag
 from gamenight.envs.core.fields import Floats
 
 Observations = Floats | dict[str, NDArray[Any]]
@@ -16,7 +17,9 @@ Observations = Floats | dict[str, NDArray[Any]]
 
 class Observer:
     def __init__(self, game: Game, encoder: str | OwnEncoder, action_features: bool) -> None:
-        self._game, self.with_features = game, action_features
+        self._game = game
+        self.with_features = flag("action_features", action_features)
+        self.wants_history = reads_history(encoder)
         self._own = encoder if not isinstance(encoder, str) and hasattr(encoder, "encode") else None
         self._name = "" if self._own else game.encoder(encoder).name  # type: ignore[arg-type]
         self.size = self._own.size if self._own else game.encoder(self._name).size

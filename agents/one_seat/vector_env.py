@@ -9,11 +9,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from gamenight.agents.one_seat.observations import Observations
-from gamenight.agents.one_seat.tables import TEXT_MODES, Tables
+from gamenight.agents.one_seat.observations import Observations, one_row
+from gamenight.agents.one_seat.tables import NO_ENDING, TEXT_MODES, Tables
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND
-from gamenight.envs.core.errors import one_of
+from gamenight.envs.core.errors import one_of, whole_number
 from gamenight.envs.core.fields import Flags, Floats
 from gamenight.envs.core.streams import MAX_SEED, checked_seed
 
@@ -34,8 +34,13 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
+        is_endless = max_episode_steps in (None, -1)  # as gymnasium.make reads it
+        self._most_steps = (
+            None if is_endless else whole_number("max_episode_steps", max_episode_steps, 1, 10**9)
+        )
         self._mode = _checked_mode(autoreset_mode)
         self._tables = tables = Tables(game, num_envs, **settings)
         self.metadata = {
@@ -44,6 +49,8 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
             "autoreset_mode": self._mode,
         }
         self.num_envs, self.render_mode = tables.count, tables.render_mode
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._truncated = np.zeros(self.num_envs, np.bool_)  # those games are still in play, until restarted
         self.single_observation_space = tables.observer.new_space()
         self.single_action_space = spaces.Discrete(tables.games[0].num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -73,30 +80,48 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
         elif seed is not None:
             super().reset(seed=(first := checked_seed(seed)))
             seeds = [(first + index) & MAX_SEED for index in range(self.num_envs)]
-        self._tables.reset(seeds, where)
-        return self._present(~self._tables.over if where is None else where, {})
+        self._tables.reset(seeds, where, options)
+        nowhere = np.zeros(self.num_envs, np.bool_)
+        no_ending = {key: np.full(self.num_envs, nothing) for key, nothing in NO_ENDING.items()}
+        return self._present(~nowhere if where is None else where, _only(nowhere, no_ending))
 
     def step(self, actions: Any) -> tuple[Observations, Floats, Flags, Flags, Infos]:
         tables = self._tables
         tables.require_ready()
-        begun = tables.over.copy()
+        begun = tables.over | self._truncated
         if self._mode == AutoresetMode.DISABLED and begun.any():
             raise GamenightError(
-                f'game {begun.argmax()} is over: call reset(options={{"reset_mask": terminated}}) first'
+                f'game {begun.argmax()} is over: call reset(options={{"reset_mask": done}}) first'
             )
-        outcome = tables.step(actions)
-        done, infos = outcome.done, _only(outcome.done, outcome.ending)
-        if self._mode == AutoresetMode.SAME_STEP and done.any():
-            last = np.full(self.num_envs, None)
-            for game, observation in tables.last_observations().items():
-                last[game] = observation
-            final = infos | _only(done, {"seat": tables.seats, "action_mask": tables.masks().astype(np.int8)})
-            infos = {"final_obs": last, "_final_obs": done.copy()}
-            infos |= {"final_info": final, "_final_info": done.copy()}
-            begun = done
-        tables.restart(begun)
+        outcome = tables.step(actions, where=~begun)
+        self._steps += 1
+        self._truncated = truncated = ~begun & (self._steps == self._most_steps)
+        infos = _only(outcome.done, outcome.ending)
+        if self._mode == AutoresetMode.SAME_STEP and (begun := outcome.done | truncated).any():
+            infos = _only(np.zeros_like(begun), outcome.ending) | self._final_infos(begun, infos)
+        if (begun & ~tables.over).any():
+            tables.reset([None] * self.num_envs, begun)
+        else:
+            tables.restart(begun)
         observations, infos = self._present(begun, infos)
-        return observations, outcome.reward, done, np.zeros_like(done), infos
+        return observations, outcome.reward, outcome.done, truncated, infos
+
+    def _final_infos(self, ended: Flags, infos: Infos) -> Infos:
+        tables, last = self._tables, np.full(self.num_envs, None)
+        for game, observation in tables.last_observations().items():
+            last[game] = observation
+        if (cut := ended & ~tables.over).any():
+            observations = tables.observe()
+            for game in np.flatnonzero(cut).tolist():
+                last[game] = one_row(observations, game)
+        final = infos | _only(ended, {"seat": tables.seats, "action_mask": tables.masks().astype(np.int8)})
+        final |= _only(np.zeros_like(ended), {"skipped_games": tables.skipped})
+        return {
+            "final_obs": last,
+            "_final_obs": ended.copy(),
+            "final_info": final,
+            "_final_info": ended.copy(),
+        }
 
     def render(self) -> Any:
         """Each position as the learner knows it."""
@@ -104,6 +129,8 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _present(self, begun: Flags, infos: Infos) -> tuple[Observations, Infos]:
         tables = self._tables
+        self._steps[begun] = 0
+        self._truncated = self._truncated & ~begun
         observations, masks = tables.observe(), self.action_masks().astype(np.int8)
         if isinstance(observations, dict):
             observations["action_mask"][:] = masks
@@ -112,9 +139,9 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 def _only(where: Flags, columns: dict[str, NDArray[Any]]) -> Infos:
-    """Gymnasium's layout: each key's values, zero where a game lacks it, and flags for those that have it."""
+    """Gymnasium's layout: each key's values, zero where they do not apply, and flags for where they do."""
     infos: Infos = {}
-    for key, values in columns.items() if where.any() else ():
+    for key, values in columns.items():
         infos[key], infos[f"_{key}"] = values.copy(), where.copy()
         infos[key][~where] = 0
     return infos

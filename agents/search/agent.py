@@ -29,6 +29,9 @@ class SearchAgent(BatchAgent):
         self.simulations = whole_number("a search's simulations", simulations, 1, MAX_SIMULATIONS)
         self.guide = guide
 
+    def made_of(self) -> list[object]:
+        return ["search", self.simulations, self.guide]
+
     def _choose(self, views: Views) -> Ints:
         seeds = self._rng.integers(2**63, size=len(views))
         chosen = views.legal_actions[views.offsets[:-1]].astype(np.int64)

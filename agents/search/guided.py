@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.scorer import MARGIN, PAYOFF
+from gamenight.agents.scorer import MARGIN, PAYOFF, require_finite
 from gamenight.agents.search.forest import EDGES_A_SIMULATION, Forest
 from gamenight.agents.search.halving import begin_halving, credit
 from gamenight.agents.search.stepping import SIMULATED, enter, steps_of
 from gamenight.agents.search.tree import Search, add_edges, back_up, expand
-from gamenight.envs import Game, GamenightError, Views
+from gamenight.envs import Game, Views
 from gamenight.envs.core.definition import TERMINAL, Rules
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import compiled, kernel
@@ -60,8 +60,7 @@ def _appraise(
     """Logits, and the value that is still to come for each seat from the mover."""
     seats, table = positions["player"].astype(np.int64), np.zeros(len(positions), np.int64)
     scores, values = guide.appraise(Views(seats, actions, offsets, [game], game._setup, table, positions))
-    if not (np.isfinite(scores).all() and np.isfinite(values).all()):
-        raise GamenightError(f"{guide.name} gives scores or values that are not finite")
+    require_finite(f"the outputs of {guide.name}", scores, values)
     to_come = values[:, PAYOFF, : game.players] + _MARGIN_WEIGHT * values[:, MARGIN, : game.players]
     return scores.astype(np.float64), np.ascontiguousarray(to_come, np.float64)
 

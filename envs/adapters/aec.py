@@ -10,7 +10,16 @@ from pettingzoo import AECEnv
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.adapters.text import text_space, written
 from gamenight.envs.core.batch import REWARDS
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, quote, unknown, whole_number
+from gamenight.envs.core.errors import (
+    GamenightError,
+    IllegalMoveError,
+    flag,
+    is_move,
+    one_of,
+    quote,
+    unknown,
+    whole_number,
+)
 from gamenight.envs.core.fields import Floats, Records
 from gamenight.envs.core.game import Game, load_game
 from gamenight.envs.core.moves import share_out
@@ -49,7 +58,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         }
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)
         self._encoder = _encoder_name(game, encoder)
-        self._with_features = action_features
+        self._with_features = flag("action_features", action_features)
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
         self._forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
         self._state: State | None = None
@@ -90,7 +99,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self._state
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """`options={"state": s}` starts from a copy of `s`. Other keys are ignored."""
+        """`options={"state": s}` starts from a copy of `s`. PettingZoo has it ignore unknown keys."""
+        refuse_game_options(self.game, options)
         state = self._starting_state((options or {}).get("state"))
         if seed is not None or self._stream is None:
             self._stream = streams_from([checked_seed(seed)])
@@ -104,7 +114,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {"capped": False} for agent in self.agents}
         self._move_on()
         if self.render_mode == "human":
             self.render()
@@ -131,7 +141,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         try:
             move = state._identify(action)
         except IllegalMoveError:
-            if not self._forfeits:
+            if not (self._forfeits and is_move(action)):
                 raise
             self._cumulative_rewards[mover] = 0.0
             self._forfeit(self._seats[mover])
@@ -153,6 +163,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         elif state.is_terminal:
             self._pay(state.payoffs())
         if state.is_terminal:
+            self.infos = {agent: {"capped": state.is_capped} for agent in self.agents}
             self._end(self.terminations)
         elif self.max_cycles is not None and self._decisions >= self.max_cycles * self.game.players:
             self._end(self.truncations)
@@ -207,7 +218,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self._seats[agent]
 
     def _view(self, seat: int) -> View:
-        return View(self.game, self.game_state._position, seat, history=())
+        return View(self.game, self.game_state._position, seat)
 
     def _encode(self, encoder: str, seat: int) -> Floats:
         """What `_view(seat).encode(encoder)` gives, in one call to compiled code."""
@@ -216,6 +227,13 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         out = np.empty((1, layout.size), np.float32)
         layout._write(_FIRST, self.game_state._position, game._setup, _FIRST, self._seat_arrays[seat], out)
         return out.ravel()
+
+
+def refuse_game_options(game: Game, options: Mapping[str, Any] | None) -> None:
+    """Among the `options` of a reset."""
+    for key in options or ():
+        if key in game._definition.options.model_fields:
+            raise GamenightError(f"reset cannot change {key}; give it when you make the environment")
 
 
 def _encoder_name(game: Game, encoder: str) -> str:

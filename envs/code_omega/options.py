@@ -37,8 +37,13 @@ class CodeOmegaOptions(Options):
     )
     board_seed: int = Field(0, ge=0, le=MAX_SEED, description="Which 32 boards are generated.")
     split: Literal["all", "train", "test"] = Field(
-        "all", description="Boards from every puzzle, from four fifths, or from the fifth held out."
+        "train",
+        description="Boards from every puzzle, from four fifths, or from the fifth held out. "
+        "Unless it is given, matches use `test`.",
     )
+
+    held_out = {"split": "test"}
+    if_not_stored = {"split": "all"}
 
     @property
     def rows(self) -> int:

@@ -29,10 +29,12 @@ def the_batch_draws_by_those_probabilities(game: Game) -> None:
         for _ in range(60):
             batch.step(batch.sample_actions())
         for index in range(batch.num_envs):
-            state = game.new_state()
+            state, run = game.new_state(), 0
             for move in batch.state(index)._moves:
                 if odds := dict(state.chance_outcomes()):
                     points.append(sum(p for id_, p in odds.items() if id_ < move) + rng.random() * odds[move])
+                run = run + 1 if odds else 0
+                require(run <= game._definition.max_chance_run, "chance outlasts max_chance_run", state)
                 state.apply(move)
             drawn = batch._positions[index : index + 1].tobytes()
             require(state._position.tobytes() == drawn, "the batch's moves give another position", state)

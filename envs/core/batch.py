@@ -1,12 +1,12 @@
 """Many games of one variant, stepped together in compiled code."""
 
-import math
-from collections.abc import Sequence
-from functools import cached_property
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gamenight.envs.core.batch_kernels import (
     RESTART,
@@ -20,31 +20,34 @@ from gamenight.envs.core.batch_kernels import (
     step_block,
 )
 from gamenight.envs.core.bits import WORD
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError, one_of, whole_number
-from gamenight.envs.core.fields import Ints, Records, copy_of
-from gamenight.envs.core.game import Game, as_game
-from gamenight.envs.core.memory import memory_limit
+from gamenight.envs.core.errors import GamenightError, IllegalMoveError, flag, one_of, whole_number
+from gamenight.envs.core.fields import Floats, Ints, Records, copy_of
+from gamenight.envs.core.game import Game, as_games
+from gamenight.envs.core.memory import memory_left, require_room
+from gamenight.envs.core.move_log import MoveLog
 from gamenight.envs.core.native import address_of
+from gamenight.envs.core.recycling import Recycler
 from gamenight.envs.core.relay import Relay
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.step import Step as Step
-from gamenight.envs.core.step import blank_step
 from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
 from gamenight.envs.core.threads import MAX_THREADS, in_slices, usable_cores
 from gamenight.envs.core.view import Views
 
 MAX_ENVS = 2**24
 REWARDS = ("win", "score")
-_COUNTERS = 128  # bytes a game, in streams, indices and a step's passing arrays
+_COUNTERS = 512  # bytes a game, in streams, indices, payoffs and a step's passing arrays
 _PROBED = 64  # games and steps
+_ROOM_TO_GROW = 1.25  # the legal actions, and so their rows of features, differ in number from step to step
 
 
 class BatchEnv:
     """A game that ends is restarted at once. Each has its own random stream, so threads change no result.
 
     Given several games of one variant, environment i plays `game[i % len(game)]`. `encoder=None` skips the
-    observations. `history=True` keeps every game's moves for `state` and `views`, at Python's speed.
+    observations. `history=True` keeps every game's moves for `state` and `views`. With `copy=False`, a step
+    may overwrite the arrays of the step before.
     """
 
     def __init__(
@@ -57,20 +60,21 @@ class BatchEnv:
         action_features: bool = False,
         reward: str = "win",
         threads: int | None = None,
-        copy: bool = False,
+        copy: bool = True,
         history: bool = False,
     ) -> None:
-        self.games = _of_one_variant(game)
+        self.games = as_games(game)
         self.num_envs = count = whole_number("num_envs", num_envs, len(self.games), MAX_ENVS)
         self.threads = usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
         first = self.games[0]
         self._encoder = None if encoder is None else first.encoder(encoder).name
+        self._observation_size = 0 if encoder is None else first.encoder(encoder).size
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
-        self._with_features, self._copy, self._with_history = action_features, copy, history
-        size = 0 if encoder is None else first.encoder(encoder).size
-        words = -(-first.num_actions // WORD)
-        seats = max(member.players for member in self.games)
-        _refuse_if_too_large(count, self._bytes_each(blank_step(first, 1, seats, size)))
+        self._with_features = flag("action_features", action_features)
+        self._copy = flag("copy", copy)
+        self._with_history = flag("history", history)
+        logged = max(member.max_decisions for member in self.games) if history else 0
+        require_room(count, self._bytes_each(logged))
 
         self._all = np.arange(count)
         places = {one: place for place, one in enumerate(dict.fromkeys(self.games))}
@@ -80,16 +84,33 @@ class BatchEnv:
         )
         self._setup_of = np.array([places[one] for one in self.games])[self._all % len(self.games)]
         self._positions = np.zeros(count, first._position_dtype)
+        self._player = np.zeros(count, np.int64)
+        self._legal = np.zeros((count, -(-first.num_actions // WORD)), np.int64)
+        self._legal_count = np.zeros(count, np.int64)
+        self._actions = np.zeros(count, np.int64)
+        self._log = MoveLog(count, logged)
+
+        seats = max(member.players for member in self.games)
+        self._rewards = np.zeros((count, seats), np.float32)
+        self._done = np.zeros(count, np.bool_)
+        self._capped = np.zeros(count, np.bool_)
+        self._final_scores = np.zeros((count, seats), np.int32)
+        self._final_payoffs = np.zeros((count, seats), np.float64)
         self._final_positions = np.zeros(count, first._position_dtype)
-        self._player, self._final_player = np.zeros(count, np.int64), np.zeros(count, np.int64)
-        self._legal, self._legal_count = np.zeros((count, words), np.int64), np.zeros(count, np.int64)
-        self._step = blank_step(first, count, seats, size)
-        self._rows = self._step.action_features
-        self._actions, self._ended = np.zeros(count, np.int64), np.zeros(count, np.bool_)
-        self._streams = streams_from(self._all)
-        self._logged: dict[int, State] = {}
+        self._final_player = np.zeros(count, np.int64)
+        self._masks = Recycler(np.int8, not copy)
+        self._observations = Recycler(np.float32, not copy)
+        self._rows = Recycler(np.float32, not copy, _ROOM_TO_GROW)
+        self._outputs = np.zeros(2, np.int64)  # the addresses of the latest mask and observations
+
+        self._lock = threading.RLock()
         self._started = False
-        self._reseed(seed)
+        self._streams = streams_from(self._all)
+        self._action_streams: Records | None = (
+            None  # without a seed, until the first reset: copies must differ
+        )
+        if seed is not None:
+            self._reseed(seed)
 
     @property
     def players(self) -> Ints:
@@ -109,86 +130,128 @@ class BatchEnv:
         `seed` reseeds the batch as the constructor does. `seeds` has one for each environment, which then
         plays the game that the AEC environment plays from that seed. With neither, the streams go on.
         """
-        games = self._all if where is None else self._selected(where)
-        if seeds is not None:
-            if seed is not None or np.shape(seeds) != (self.num_envs,):
+        with self._lock:
+            games = self._all if where is None else self._selected(where)
+            if seeds is not None and (seed is not None or np.shape(seeds) != (self.num_envs,)):
                 raise GamenightError(f"give either seed, or seeds with one for each of {self.num_envs} games")
-            self._streams[games] = streams_from([checked_seed(one) for one in seeds])[games]
-        elif seed is not None:
-            if where is not None:
+            if seed is not None and where is not None:
                 raise GamenightError("seed reseeds the whole batch; with where, give seeds instead")
-            self._reseed(seed)
-        self._started = True
-        return self._advance(games, RESTART)
+            streams = None if seeds is None else streams_from([checked_seed(one) for one in seeds])
+            if seed is not None or self._action_streams is None:
+                self._reseed(seed)
+            self._started = False  # after Ctrl-C, the old games must not go on with the new streams
+            if streams is not None:
+                self._streams[games] = streams[games]
+            return self._advance(games, RESTART)
 
     def step(self, actions: ArrayLike, *, where: ArrayLike | None = None) -> Step:
         """Plays an action in every game, or in those flagged in `where`, whose other actions are ignored.
 
-        An illegal action raises before any game moves. The next call overwrites the arrays returned, unless
-        the batch has `copy=True`.
+        An illegal action raises before any game moves.
         """
-        games = self._selected(where)
         given = np.asarray(actions)
-        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
-            found = f"{given.dtype} of shape {given.shape}"
-            raise IllegalMoveError(f"actions must be {self.num_envs} integers, one a game, not {found}")
-        chosen = np.ascontiguousarray(given, np.int64)
-        if (culprit := first_illegal(games, chosen, self._legal)) >= 0:
-            try:
-                self.state(culprit).apply(given[culprit])
-            except IllegalMoveError as error:
-                raise IllegalMoveError(f"in game {culprit} of the batch, {error}") from None
-        return self._advance(games, chosen)
+        with self._lock:
+            games = self._selected(where)
+            if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
+                found = f"{given.dtype} of shape {given.shape}"
+                raise IllegalMoveError(f"actions must be {self.num_envs} integers, one a game, not {found}")
+            chosen = given.astype(np.int64)  # a copy, which no other thread can change once it is checked
+            if (culprit := self._first_illegal(games, chosen)) >= 0:
+                try:
+                    self.state(culprit).apply(given[culprit])
+                except IllegalMoveError as error:
+                    raise IllegalMoveError(f"in game {culprit} of the batch, {error}") from None
+            return self._advance(games, chosen)
 
     def sample_actions(self) -> Ints:
         """A legal action for each game, uniformly. Drawing them does not disturb the games' chance."""
-        actions = np.empty(len(self._selected(None)), np.int64)
-        pick_at_random(self._action_streams, self._legal, self._legal_count, actions)
+        with self._lock:
+            actions = np.empty(len(self._selected(None)), np.int64)
+            assert self._action_streams is not None
+            pick_at_random(self._action_streams, self._legal, self._legal_count, actions)
         return actions
 
     def state(self, index: int) -> State:
-        """A copy of one game. Without `history=True` its history begins here."""
-        index = whole_number("the index", index, 0, len(self._selected(None)) - 1)
-        if self._with_history:
-            return self._logged[index].clone()
-        return State(self._distinct[self._setup_of[index]], copy_of(self._positions[index : index + 1]))
+        """A copy of one game. Its views have a history only with `history=True`."""
+        with self._lock:
+            return self._state(whole_number("the index", index, 0, len(self._selected(None)) - 1))
 
     def views(self, where: ArrayLike | None = None) -> Views:
         """Each game, or each flagged in `where`, as the seat to move knows it."""
-        games = self._selected(where)
-        positions = np.empty(len(games), self._positions.dtype)
-        snapshot = batch_kernels(self.games[0]._definition.rules).snapshot
-        snapshot(games, self._positions, self._setups, self._setup_of, self._player, positions)
-        seats = self._player[games]
-        histories = None
-        if self._with_history:
-            histories = [
-                self._logged[game].view(seat).history for game, seat in zip(games, seats, strict=True)
-            ]
-        legal, offsets = self._packed(games)
-        return Views(
-            seats, legal, offsets, self._distinct, self._setups, self._setup_of[games], positions, histories
-        )
+        return self._views(where, self._with_history)
 
-    def _bytes_each(self, one_game: Step) -> int:
-        first, limit = self.games[0], memory_limit()
-        copies = 3 if self._copy else 1  # the caller still holds one copy while the next is made
-        each = copies * sum(array.nbytes for array in vars(one_game).values())
-        each += 2 * first._position_dtype.itemsize + first.num_actions // 8 + _COUNTERS
-        # The rows move to a larger buffer as they grow, so for a moment there are two.
-        row = (copies + 1) * 4 * (first.action_encoder.size + 1) if self._with_features else 0
+    def _first_illegal(self, games: Ints, actions: Ints) -> int:
+        """The first of these games whose entry in `actions` is not legal, or -1."""
+        return first_illegal(games, actions, self._legal)
+
+    def _state(self, index: int, finished: bool = False) -> State:
+        """The present game, or the last `finished` one if nobody has moved since."""
+        game = self._distinct[self._setup_of[index]]
+        if self._with_history:
+            return self._log.replayed(game, index, finished).clone()
+        positions = self._final_positions if finished else self._positions
+        return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
+
+    def _views(self, where: ArrayLike | None, with_history: bool) -> Views:
+        with self._lock:
+            games = self._selected(where)
+            positions = np.empty(len(games), self._positions.dtype)
+            snapshot = batch_kernels(self.games[0]._definition.rules).snapshot
+            snapshot(games, self._positions, self._setups, self._setup_of, self._player, positions)
+            histories = [self._history(index) for index in games.tolist()] if with_history else None
+            legal, offsets = self._packed(games)
+            setups = (self._distinct, self._setups, self._setup_of[games])
+            return Views(self._player[games], legal, offsets, *setups, positions, histories)
+
+    def _history(self, index: int) -> tuple[str, ...]:
+        state = self._log.replayed(self._distinct[self._setup_of[index]], index)
+        return state._known_lines(state.player)
+
+    def _bytes_each(self, logged: int) -> int:
+        first = self.games[0]
+        copies = 2 if self._copy else 1  # the caller still holds one step while the next is made
+        each = copies * (4 * self._observation_size + first.num_actions)
+        each += 3 * first._position_dtype.itemsize + first.num_actions // 8 + 4 * logged + _COUNTERS
+        # The rows move to a larger buffer as they grow, while the caller holds the old one.
+        row = 2 * _ROOM_TO_GROW * 4 * (first.action_encoder.size + 1) if self._with_features else 0
         at_worst = each + row * first.num_actions
-        if row and limit and self.num_envs * at_worst > limit:
-            return int(each + row * _most_legal(self.games))
+        if row and self.num_envs * at_worst > memory_left():
+            return int(each + row * max(legal_counts(self.games)))
         return int(at_worst)
 
-    def _resume(self, positions: Records, streams: Records) -> Step:
-        """Carries on from the `_positions` and `_streams` of a batch like this one."""
-        self._positions[:], self._streams[:], self._started = positions, streams, True
+    def _state_dict(self) -> dict[str, NDArray[Any]]:
+        """The games in progress, as bytes for a file."""
+        parts = {"positions": self._positions, "streams": self._streams}
+        if self._with_history:
+            parts |= {"episodes": self._log.episodes, "actions": self._log.actions.reshape(-1)}
+        saved = {name: array.view(np.uint8).copy() for name, array in parts.items()}
+        return saved | {"layout": np.frombuffer(self._layout(), np.uint8)}
+
+    def _load_state_dict(self, saved: Mapping[str, NDArray[Any]]) -> Step:
+        """Carries on from a batch like this one. Games that lack the history wanted here are dealt again."""
+        if saved["layout"].tobytes() != self._layout():
+            raise GamenightError(
+                f"the saved games of {self.games[0].name} have other fields than its positions have now"
+            )
+        self._streams[:] = saved["streams"].view(self._streams.dtype)
+        if self._with_history:
+            if "actions" not in saved:
+                return self.reset()
+            self._log.episodes[:] = saved["episodes"].view(self._log.episodes.dtype)
+            self._log.actions[:] = saved["actions"].view(np.int32).reshape(self._log.actions.shape)
+            self._log.replays.clear()
+        return self._resume(saved["positions"].view(self._positions.dtype))
+
+    def _layout(self) -> bytes:
+        return repr(self._positions.dtype.descr).encode()
+
+    def _resume(self, positions: Records) -> Step:
+        self._positions[:] = positions
         return self._advance(self._all, STAY)
 
     def _reseed(self, seed: int | None) -> None:
         seed = checked_seed(seed)
+        self._started = False
         self._streams[:] = streams_from(derive_seeds(seed, "chance", self.num_envs))
         self._action_streams = streams_from(derive_seeds(seed, "actions", self.num_envs))
 
@@ -205,53 +268,87 @@ class BatchEnv:
         return np.flatnonzero(flags)
 
     def _advance(self, games: Ints, actions: Ints | int) -> Step:
+        mask, mask_address = self._masks.take(self.num_envs, self.games[0].num_actions)
+        observation, observation_address = self._observations.take(self.num_envs, self._observation_size)
         if games is self._all:
             self._actions[:] = actions
         else:
-            self._actions.fill(SKIP)
+            # The other games' rows are still right only in memory that every step has written to.
+            is_current = not self._copy and self._outputs[0] == mask_address
+            self._actions.fill(SKIP if is_current else STAY)
             self._actions[games] = actions if isinstance(actions, int) else actions[games]
-        if self._with_history:
-            self._log(games, self._actions)
+        self._outputs[0], self._outputs[1] = mask_address, observation_address
         self._relay.run(self.threads)
-        return self._present()
+        self._started = True
+        return self._present(observation, mask)
 
     @cached_property
     def _relay(self) -> Relay:
         """It holds the batch's arrays, so they are only ever written in place."""
-        step = Step(*(array.view() for array in vars(self._step).values()))  # a user may reshape the others
-        first, listed = self.games[0], self._all.copy()
-        setups = (self._setups, self._setup_of)
-        paid, last = (step.rewards, step.done, step.capped), (step.final_scores, step.final_payoffs)
+        first, log, listed = self.games[0], self._log, self._all.copy()
+        games = (self._positions, self._setups, self._setup_of)
+        paid = (self._rewards, self._done, self._capped)
+        last = (self._final_scores, self._final_payoffs)
         moving = (
-            *(self._actions, self._positions, *setups, self._streams),
-            *(self._legal, self._legal_count, step.action_mask, self._player),
+            *(self._actions, *games, self._streams, log.episodes),
+            *(self._legal, self._legal_count, self._player),
             *(*paid, self._final_positions, self._final_player, *last),
             *(self._pays_score, first._definition.num_outcomes),
         )
-        current = (self._positions, *setups, self._player, step.observation)
-        final = (self._final_positions, *setups, self._final_player, step.final_observation)
-        advance = address_of(batch_kernels(first._definition.rules).advance, listed, *moving)
-        observe = address_of(first.encoder(self._encoder)._write, listed, *current) if self._encoder else 0
-        rest = (self._actions, self._ended, listed, *paid, *last, step.final_observation)
-        return Relay(step_block, self.num_envs, Stepping(advance, moving, observe, current, final, *rest))
+        observing = (*games, self._player)
+        mask, observation = np.empty((0, 0), np.int8), np.empty((0, 0), np.float32)
+        advance = address_of(batch_kernels(first._definition.rules).advance, listed, *moving, mask)
+        observe = 0
+        if self._encoder:
+            observe = address_of(first.encoder(self._encoder)._write, listed, *observing, observation)
+        work = Stepping(
+            advance=advance,
+            moving=moving,
+            observe=observe,
+            observing=observing,
+            outputs=self._outputs,
+            num_actions=first.num_actions,
+            observation_size=self._observation_size,
+            actions=self._actions,
+            listed=listed,
+            log=log.actions,
+            episodes=log.episodes,
+            finished=log.finished,
+            rewards=self._rewards,
+            done=self._done,
+            capped=self._capped,
+            final_scores=self._final_scores,
+            final_payoffs=self._final_payoffs,
+        )
+        return Relay(step_block, self.num_envs, work)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy needs threads of its own, and another process has other addresses."""
-        return {name: value for name, value in vars(self).items() if name != "_relay"}
+    def _present(self, observation: Floats, mask: Ints) -> Step:
+        step = Step(
+            *(observation, mask, self._player.copy()),
+            *(self._rewards.copy(), self._done.copy(), self._capped.copy()),
+            *(self._final_scores.copy(), self._final_payoffs.copy(), observation),
+            *self._action_features(),
+        )
+        ended = self._done.nonzero()[0] if self._encoder else self._all[:0]
+        last = (
+            self._final_positions.take(ended),
+            self._setups,
+            self._setup_of[ended],
+            self._final_player[ended],
+        )
+        encode = partial(_final_observation, self.games[0], self._encoder, observation.shape, ended, last)
+        step._defer_final_observation(encode)
+        return step
 
-    def _present(self) -> Step:
-        step = self._step
-        step.player[:] = self._player
-        if self._with_features:
-            legal, offsets = step.legal_actions, step.offsets = self._packed(self._all)
-            if len(legal) > len(self._rows):
-                self._rows = np.empty((len(legal) * 5 // 4, self._rows.shape[1]), np.float32)
-            rows = step.action_features = self._rows[: len(legal)]
-            write = self.games[0].action_encoder._write
-            arguments = (self._positions, self._setups, self._setup_of, legal, offsets, rows)
-            in_slices(lambda part: write(part, *arguments), self._all, self.threads, smallest=64)
-        arrays = vars(step).values()
-        return Step(*(array.copy() for array in arrays)) if self._copy else Step(*arrays)
+    def _action_features(self) -> tuple[Ints, Floats, Ints]:
+        layout = self.games[0].action_encoder
+        if not self._with_features:
+            return move_buffer(0), np.empty((0, layout.size), np.float32), np.empty(0, np.int64)
+        legal, offsets = self._packed(self._all)
+        rows, _ = self._rows.take(len(legal), layout.size)
+        arguments = (self._positions, self._setups, self._setup_of, legal, offsets, rows)
+        in_slices(lambda part: layout._write(part, *arguments), self._all, self.threads, smallest=64)
+        return legal, rows, offsets
 
     def _packed(self, games: Ints) -> tuple[Ints, Ints]:
         offsets = np.zeros(len(games) + 1, np.int64)
@@ -260,43 +357,31 @@ class BatchEnv:
         pack(games, self._legal, legal)
         return legal, offsets
 
-    def _log(self, games: Ints, actions: Ints) -> None:
-        """Plays the coming step on a `State` for each game, from a copy of the game's stream."""
-        for game, action in zip(games.tolist(), actions[games].tolist(), strict=True):
-            stream = copy_of(self._streams[game : game + 1])
-            if action != RESTART:
-                state = self._logged[game]
-                state._play(action)
-                state._settle(stream)
-            if action == RESTART or state.is_terminal:
-                state = self._distinct[self._setup_of[game]].new_state()
-                state._settle(stream)
-            self._logged[game] = state
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy needs threads and outputs of its own, and another process has other addresses."""
+        kept = {name: value for name, value in vars(self).items() if name not in ("_relay", "_lock")}
+        return kept | {"_outputs": np.zeros(2, np.int64)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
 
-def _of_one_variant(game: Any) -> tuple[Game, ...]:
-    games = tuple(map(as_game, game if isinstance(game, list | tuple) and game else [game]))
-    spaces = {(g.name, g.variant, g.num_actions, g.encoder().size) for g in games}
-    if len(spaces) > 1:
-        raise GamenightError(
-            f"a batch's games must be of one variant, with equal spaces, unlike {list(games)}"
-        )
-    return games
+def _final_observation(
+    game: Game, encoder: str | None, shape: tuple[int, int], ended: Ints, last: tuple[Any, ...]
+) -> Floats:
+    observation = np.zeros(shape, np.float32)
+    if encoder and len(ended):
+        rows = np.empty((len(ended), shape[1]), np.float32)
+        game.encoder(encoder)._write(np.arange(len(ended)), *last, rows)
+        observation[ended] = rows
+    return observation
 
 
-def _most_legal(games: Sequence[Game]) -> int:
-    """The most legal actions that a game of a batch has on average at one step, going by a small one."""
-    probe, most = BatchEnv(games, max(_PROBED, len(games)), 0, encoder=None, threads=1), 0.0
+def legal_counts(games: Sequence[Game]) -> list[float]:
+    """The mean number of legal actions at each step of a small batch, in random play."""
+    probe, counts = BatchEnv(games, max(_PROBED, len(games)), 0, encoder=None, threads=1), []
     probe.reset()
     for _ in range(_PROBED):
-        most = max(most, float(probe._legal_count.mean()))
+        counts.append(float(probe._legal_count.mean()))
         probe.step(probe.sample_actions())
-    return math.ceil(most)
-
-
-def _refuse_if_too_large(count: int, bytes_each: int) -> None:
-    if (limit := memory_limit()) and count * bytes_each > limit:
-        raise GamenightError(
-            f"num_envs={count:,} needs {count * bytes_each / 2**30:.1f} GiB, and this machine has "
-            f"{limit / 2**30:.1f}; at most {limit // bytes_each:,} games fit"
-        )
+    return counts

@@ -8,13 +8,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import carray
 
 from gamenight.envs.core.bits import WORD, as_bits, has, lowest, nth, size
 from gamenight.envs.core.definition import TERMINAL, Rules
 from gamenight.envs.core.fields import Flags, Floats, Ints, Records, dtype_of
 from gamenight.envs.core.jit import compiled, disjoint, kernel
 from gamenight.envs.core.moves import flagger_of, moves_of, zero
-from gamenight.envs.core.native import call
+from gamenight.envs.core.native import call, pointer
 from gamenight.envs.core.prefetch import prefetch
 from gamenight.envs.core.streams import below
 
@@ -56,9 +57,9 @@ def batch_kernels(rules: Rules) -> BatchKernels:
         setups: Records,
         setup_of: Ints,
         streams: Records,
+        episodes: Records,
         legal: Ints,
         legal_count: Ints,
-        mask: Ints,
         player: Ints,
         rewards: Floats,
         done: Flags,
@@ -69,6 +70,7 @@ def batch_kernels(rules: Rules) -> BatchKernels:
         final_payoffs: Floats,
         pays_score: bool,
         num_outcomes: int,
+        mask: Ints,
     ) -> None:
         """Plays an action in each game and chance after it. Those that end are restarted."""
         weights = np.empty(num_outcomes, np.int32)
@@ -99,6 +101,8 @@ def batch_kernels(rules: Rules) -> BatchKernels:
                             rewards[game, seat] = final_payoffs[game, seat]
             if actions[game] == RESTART or position.player == TERMINAL:
                 positions[game] = blank[0]
+                episodes[game].number += 1
+                episodes[game].origin, episodes[game].length = stream.counter, 0
                 start(position, setup)
                 settle(position, setup, stream, weights)
             player[game] = position.player
@@ -117,22 +121,35 @@ def batch_kernels(rules: Rules) -> BatchKernels:
 
 
 class Stepping(NamedTuple):
-    """What `step_block` works on. Each address is a kernel's, and is followed by its later arguments."""
+    """What `step_block` works on. Each address is a kernel's, and is followed by its middle arguments."""
 
     advance: int
     moving: tuple[Any, ...]
     observe: int  # 0 for no observations
-    current: tuple[Any, ...]
-    final: tuple[Any, ...]
+    observing: tuple[Any, ...]
+    # The addresses of the mask and the observations. They change while a helper still holds this tuple.
+    outputs: Ints
+    num_actions: int
+    observation_size: int
     actions: Ints
-    ended: Flags  # a copy of `done` that no user holds
     listed: Ints  # room to work in
+    log: Ints  # these three are a `MoveLog`'s
+    episodes: Records
+    finished: Records
     rewards: Floats
     done: Flags
     capped: Flags
     final_scores: Ints
     final_payoffs: Floats
-    final_observation: Floats
+
+
+@compiled
+def _log(work: Stepping, game: int) -> None:
+    episode = work.episodes[game]
+    if episode.length < work.log.shape[1]:
+        work.log[game, episode.length] = work.actions[game]
+    episode.length += 1
+    work.finished[game] = episode  # if this action ends it
 
 
 @compiled
@@ -141,23 +158,19 @@ def step_block(first: int, last: int, work: Stepping) -> None:
     listed, count = work.listed, first
     for game in range(first, last):
         zero(work.rewards[game])
-        work.done[game] = False
-        if work.ended[game]:
-            work.capped[game] = False
+        if work.done[game]:
+            work.done[game] = work.capped[game] = False
             zero(work.final_scores[game])
             zero(work.final_payoffs[game])
-            zero(work.final_observation[game])
+        if work.log.shape[1] and work.actions[game] >= 0:
+            _log(work, game)
         listed[count] = game
         count += work.actions[game] != SKIP
-    call(work.advance, listed[first:count], work.moving)
+    mask = carray(pointer(work.outputs[0]), (len(listed), work.num_actions), np.int8)
+    call(work.advance, listed[first:count], work.moving + (mask,))  # noqa: RUF005 (Numba)
     if work.observe:
-        call(work.observe, listed[first:count], work.current)
-    count = first
-    for game in range(first, last):
-        work.ended[game], listed[count] = work.done[game], game
-        count += work.done[game]
-    if work.observe and count > first:
-        call(work.observe, listed[first:count], work.final)
+        observation = carray(pointer(work.outputs[1]), (len(listed), work.observation_size), np.float32)
+        call(work.observe, listed[first:count], work.observing + (observation,))  # noqa: RUF005
 
 
 @kernel

@@ -146,3 +146,5 @@ class GameDefinition:
     # The position is concealed for the seat, and the history is its own. For the all-seeing view the seat
     # is None, the position is whole, and the history is seat 0's. None: the text is drawn.
     picture: Callable[[Any, Any, int | None, Sequence[str]], NDArray[np.uint8]] | None = None
+    # Chance never moves more often in a row.
+    max_chance_run: int = 64

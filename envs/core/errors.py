@@ -12,14 +12,31 @@ _LONGEST_QUOTE = 60
 class GamenightError(ValueError):
     """Bad input. The message is one line that names the cause."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message.replace("\n", " ")))  # names come from users and their files
+
+
+class WriteError(GamenightError):
+    """The system refused a write, as it does when a disk is full. `result` has any games played till then."""
+
+    result: Any = None
+
 
 class IllegalMoveError(GamenightError):
     """A move that the position does not allow. The game is left as it was."""
 
 
+def printable(text: object) -> str:
+    """Someone else's text, as one line that cannot send a terminal commands."""
+    return "".join(letter if letter.isprintable() else "?" for letter in str(text))
+
+
 def quote(value: object) -> str:
     """A user's value, short enough for a one-line message."""
-    text = " ".join(repr(value).split())
+    try:
+        text = " ".join(repr(value).split())
+    except ValueError:  # Python does not spell an integer of thousands of digits
+        return "a number that long"
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 
@@ -52,6 +69,18 @@ def as_integer(value: Any) -> int | None:
         return operator.index(value)
     except TypeError:
         return None
+
+
+def is_move(value: object) -> bool:
+    """Whether it is an id or notation, legal or not. Anything else is a bug of the caller's, not a move."""
+    return isinstance(value, str) or as_integer(value) is not None
+
+
+def flag(what: str, value: object) -> bool:
+    """The text "false" would otherwise count as true."""
+    if value not in (True, False):
+        raise GamenightError(f"{what} must be True or False, not {quote(value)}")
+    return bool(value)
 
 
 def whole_number(what: str, value: object, least: int, most: int) -> int:

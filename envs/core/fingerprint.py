@@ -61,7 +61,7 @@ def _function_parts(function: FunctionType, seen: dict[object, int]) -> Iterator
         yield f"function {seen[function]}".encode()
         return
     seen[function] = len(seen)
-    names = tuple(_names(function.__code__))
+    names = tuple(names_in(function.__code__))
     yield from _parts((function.__code__, function.__defaults__), names, seen)
     for cell in function.__closure__ or ():
         yield from _parts(cell.cell_contents, names, seen)
@@ -70,8 +70,8 @@ def _function_parts(function: FunctionType, seen: dict[object, int]) -> Iterator
             yield from _parts(function.__globals__[name], names, seen)
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)

@@ -1,5 +1,6 @@
 """A game with its options chosen."""
 
+import copy
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,7 @@ class Game:
     def __init__(self, definition: GameDefinition, options: Mapping[str, Any]) -> None:
         self._definition = definition
         self._options = definition.options.checked(options, f"{definition.name} option")
-        self._given = dict(options)
+        self._given = copy.deepcopy(dict(options))
         self._kernels = state_kernels(definition.rules)
         self._position_dtype = dtype_of(definition.rules.position)
         self._setup = np.zeros(1, dtype_of(definition.rules.setup))
@@ -78,6 +79,16 @@ class Game:
     def _encoders_by_name(self) -> dict[str, Encoder]:
         return {encoder.name: encoder for encoder in self._encoders.values()} | self._encoders
 
+    @cached_property
+    def _spaces(self) -> tuple[Any, ...]:
+        """Equal for games whose observations and actions mean the same, so that one policy reads them all."""
+        layouts = (*self._encoders.values(), self.action_encoder)
+        return self.variant, self.version, self.num_actions, [layout.slices for layout in layouts]
+
+    def _for_matches(self) -> "Game":
+        """With each held-out option that was not given, so that a match never deals training's puzzles."""
+        return Game(self._definition, {**self._options.held_out, **self._given})
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and (self.name, self._options) == (other.name, other._options)
 
@@ -91,12 +102,18 @@ class Game:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._definition.options, self.name, self._given)
+        return _restore, (self._definition.options, self.name, self._given, True)
 
 
-def _restore(options_class: type, name: str, options: dict[str, Any]) -> Game:
+def _restore(options_class: type, name: str, options: dict[str, Any], has_defaults: bool = False) -> Game:
     """Unpickling `options_class` imports the game's package, which is how an outside game gets registered."""
-    return load_game(name, **options)
+    return load_game(name, **options) if has_defaults else stored_game(name, options)
+
+
+def stored_game(name: str, options: Mapping[str, Any]) -> Game:
+    """The game that a file describes."""
+    definition = registry.definition(name)
+    return Game(definition, {**definition.options.if_not_stored, **options})
 
 
 def load_game(name: str, /, **options: Any) -> Game:
@@ -111,6 +128,17 @@ def as_game(game: object) -> Game:
     if not isinstance(game, Game):
         raise GamenightError(f"expected a game from load_game() or a game's name, not {quote(game)}")
     return game
+
+
+def as_games(given: object) -> tuple[Game, ...]:
+    """For arguments that take a game, or a list of games that can share a batch."""
+    games = tuple(map(as_game, given if isinstance(given, list | tuple) and given else [given]))
+    for game in games:
+        if game._definition is not games[0]._definition or game._spaces != games[0]._spaces:
+            raise GamenightError(
+                f"a batch's games must be of one variant, with equal shapes, unlike {games[0]!r} and {game!r}"
+            )
+    return games
 
 
 def variants(name: str) -> list[Game]:

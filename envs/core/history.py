@@ -14,6 +14,7 @@ class History(NamedTuple):
     position: Records  # after those moves
     moves: int
     lines: tuple[tuple[str, ...], ...]
+    partial: frozenset[int] = frozenset()  # the seats whose earlier lines were not kept
 
     def extended(self, game: "Game", moves: list[int]) -> "History":
         if self.moves == len(moves):
@@ -27,6 +28,5 @@ class History(NamedTuple):
             public = None if recount else [describe(before[0], setup, move)]
             for seat, lines in enumerate(added):
                 lines += recount(before[0], setup, move, after[0], seat) if recount else public or []
-        return History(
-            after, len(moves), tuple((*old, *new) for old, new in zip(self.lines, added, strict=True))
-        )
+        lines_now = tuple((*old, *new) for old, new in zip(self.lines, added, strict=True))
+        return History(after, len(moves), lines_now, self.partial)

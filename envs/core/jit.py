@@ -7,15 +7,27 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.registry import CPUDispatcher
 
+from gamenight.envs.core.interrupts import ctrl_c_deferred, deliver_ctrl_c
 from gamenight.envs.core.kernel_cache import KernelCache
 from gamenight.envs.core.pipeline import DisjointPipeline, Pipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _CALLEE = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_KERNEL = {"nopython": True, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def compile(self, signature: Any) -> Any:
+        with ctrl_c_deferred():
+            return super().compile(signature)
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]
+    def compile(self, signature: Any) -> Any:
+        deliver_ctrl_c()
+        return super().compile(signature)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.py_func(*args, **kwargs)
 
@@ -53,8 +65,6 @@ def disjoint(function: F) -> F:
 
 def kernel(function: F) -> F:
     """A compiled function for Python to call. It releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Pipeline
-    )
+    dispatcher = _Kernel(function, targetoptions=dict(_KERNEL), pipeline_class=Pipeline)
     dispatcher._cache = KernelCache(cast(FunctionType, function))
     return cast(F, dispatcher)

@@ -6,6 +6,7 @@ import itertools
 import os
 import pickle
 import secrets
+import stat
 import sys
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from numba.core.runtime import rtsys
 from numba.cpython import hashing  # noqa: F401 (it defines symbols that stored code may use)
 
 from gamenight.envs.core import borrowing, pipeline
+from gamenight.envs.core.errors import WriteError
 from gamenight.envs.core.files import write_atomically
 from gamenight.envs.core.fingerprint import fingerprint
 
@@ -26,6 +28,30 @@ _CHECKSUM_BYTES = 32
 
 
 def cache_folder() -> Path:
+    """In a folder that others may write to, each user has a private one."""
+    folder = _chosen_folder()
+    with contextlib.suppress(OSError):
+        if not _is_trusted(folder.stat()):
+            return folder / f"user-{os.getuid()}"
+    return folder
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    """Whether only this user, or root, can have written it. Windows keeps no such permissions here."""
+    if not hasattr(os, "getuid"):
+        return True
+    return status.st_uid in (os.getuid(), 0) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+def _read_if_trusted(path: Path) -> bytes:
+    """A kernel is machine code, so whoever could write it could run anything as this user."""
+    if not _is_trusted(path.parent.stat()):
+        return b""
+    with path.open("rb") as file:
+        return file.read() if _is_trusted(os.fstat(file.fileno())) else b""
+
+
+def _chosen_folder() -> Path:
     if chosen := os.environ.get("GAMENIGHT_CACHE_DIR"):
         return Path(chosen)
     if shared := os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME"):
@@ -61,7 +87,7 @@ class KernelCache:
         rtsys.initialize(context)
         # RuntimeError: there is no home folder. ImportError: it was compiled from code that has no module.
         with contextlib.suppress(OSError, RuntimeError, ImportError):
-            stored = self._path(signature, context.codegen()).read_bytes()
+            stored = _read_if_trusted(self._path(signature, context.codegen()))
             checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(payload).digest() == checksum:
                 return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
@@ -76,10 +102,13 @@ class KernelCache:
         if result.library.has_dynamic_globals:
             return  # it holds addresses that mean nothing in another process
         payload = serialize.dumps(result._reduce())
-        with contextlib.suppress(OSError, RuntimeError):  # with nowhere to write, each process compiles
+        # With nowhere to write, each process compiles.
+        with contextlib.suppress(OSError, RuntimeError, WriteError):
             path = self._path(signature, result.codegen)
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(path, hashlib.sha256(payload).digest() + payload)
+            if _is_trusted(path.parent.stat()):
+                path.unlink(missing_ok=True)  # the new file must not inherit its permissions
+                write_atomically(path, hashlib.sha256(payload).digest() + payload, mode=0o644)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         toolchain = (sys.version, numba.__version__, np.__version__, codegen.magic_tuple(), _our_compiler())

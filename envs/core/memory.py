@@ -1,22 +1,38 @@
-"""How much memory this process could ever have."""
+"""How much memory this process can have."""
 
-import os
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+import psutil
+
+from gamenight.envs.core.errors import GamenightError
+
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
 
 
-def memory_limit() -> int | None:
-    """In bytes: the machine's, or less under a container's or a job's limit. None if the system won't say."""
-    limits = _group_limits()
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    with suppress(ImportError):
-        import resource  # Windows has none
+def memory_limit() -> int:
+    """In bytes: the machine's, or less under a container's or a job's limit."""
+    return min([int(psutil.virtual_memory().total), *_group_limits()])
 
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    return min((limit for limit in limits if limit > 0), default=None)
+
+def memory_left() -> int:
+    """The limit, less what this process already holds."""
+    process = psutil.Process()
+    used = process.memory_info()
+    left = memory_limit() - used.rss
+    if hasattr(psutil, "RLIMIT_AS") and (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        left = min(left, addresses - used.vms)
+    return max(0, int(left))
+
+
+def require_room(count: int, bytes_each: int) -> None:
+    """For `num_envs` games."""
+    if count * bytes_each > (left := memory_left()):
+        raise GamenightError(
+            f"num_envs={count:,} needs {count * bytes_each / 2**30:.1f} GiB, and this process has "
+            f"{left / 2**30:.1f} left; at most {left // bytes_each:,} games fit"
+        )
 
 
 def _group_limits() -> list[int]:

@@ -1,4 +1,4 @@
-"""What Numba lacks for sharing work between threads: atomic counters, and calls to other kernels."""
+"""What Numba lacks for sharing work between threads: atomic counters, pointers, and calls to kernels."""
 
 from typing import Any
 
@@ -38,6 +38,17 @@ def _replace(typing: Any, counters: Any, index: Any, old: Any, new: Any) -> Any:
 
 # Each takes a flat array of int64 and an index. `add` returns the count before, and `replace` whether it did.
 load, add, replace = intrinsic(_load), intrinsic(_add), intrinsic(_replace)
+
+
+def _pointer(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], cgutils.voidptr_t)
+
+    return types.voidptr(types.int64), generate
+
+
+# pointer(address) is for `numba.carray`.
+pointer = intrinsic(_pointer)
 
 
 def address_of(kernel: Any, *arguments: Any) -> int:

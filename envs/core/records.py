@@ -1,20 +1,20 @@
 """Game records: JSON Lines, a whole game on each line, with its moves in notation."""
 
-import codecs
-import itertools
 import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError, quote
-from gamenight.envs.core.game import Game, load_game
+from gamenight.envs.core.errors import GamenightError, IllegalMoveError, printable, quote
+from gamenight.envs.core.files import read_lines, writing
+from gamenight.envs.core.game import Game, stored_game
 from gamenight.envs.core.state import State
 
 FORMAT = 1
@@ -79,24 +79,43 @@ def record_line(
         "moves": notated_moves(state) if moves is None else moves,
         "result": result if state.is_terminal else None,
     }
-    return json.dumps(line, separators=(",", ":")).encode() + b"\n"
+    text = json.dumps(line, separators=(",", ":")) + "\n"
+    if len(text) > MAX_LINE:
+        raise GamenightError(f"this game's record would be longer than the limit of {MAX_LINE:,} characters")
+    return text.encode()
 
 
-def open_records(path: str | os.PathLike[str]) -> IO[bytes]:
-    """A file to write lines to. One that already holds something is refused."""
-    path = Path(path)
-    try:
-        if path.is_file() and path.stat().st_size:
-            raise GamenightError(f"{path} already exists; record to a new file, or delete it first")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("ab")
-    except OSError as error:
-        raise GamenightError(f"cannot record to {path}: {error.strerror}") from None
+class RecordWriter:
+    """Adds lines to a file of records. Unless it may `append`, one that holds something is refused."""
+
+    def __init__(self, path: str | os.PathLike[str], append: bool = False) -> None:
+        self.path = Path(path)
+        try:
+            if not append and self.path.is_file() and self.path.stat().st_size:
+                raise GamenightError(f"{path} already exists; record to a new file, or delete it first")
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = self.path.open("ab", buffering=0)
+        except OSError as error:
+            raise GamenightError(f"cannot record to {path}: {error.strerror}") from None
+
+    def write(self, lines: bytes) -> None:
+        with writing(self.path):
+            rest = memoryview(lines)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+
+    def sync(self) -> None:
+        with writing(self.path):
+            if self.path.is_file():
+                os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def write_records(path: str | os.PathLike[str], games: Iterable[tuple[State, Sequence[str]]]) -> None:
     """Streams games to a new file. Each is a state, finished or not, and a name for each seat."""
-    with open_records(path) as file:
+    with closing(RecordWriter(path)) as file:
         for state, agents in games:
             names = [] if isinstance(agents, str) else [str(agent) for agent in agents]
             if len(names) != state.game.players:
@@ -108,7 +127,6 @@ def write_records(path: str | os.PathLike[str], games: Iterable[tuple[State, Seq
                     "this state lacks its earlier moves, as do samples and those of a batch without history"
                 )
             file.write(record_line(state, names, None))
-            file.flush()
 
 
 def _has_all_moves(state: State) -> bool:
@@ -128,9 +146,9 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
         if record := _read_line(f"{path}, line {number}", text):
             yield record
         else:
-            warnings.warn(f"{path}, line {number} was cut short, and is skipped", stacklevel=2)
+            warnings.warn(f"{printable(path)}, line {number} was cut short, and is skipped", stacklevel=2)
     if not number:
-        warnings.warn(f"{path} holds no games", stacklevel=2)
+        warnings.warn(f"{printable(path)} holds no games", stacklevel=2)
 
 
 def numbered_record(path: Path, wanted: int) -> tuple[GameRecord, int]:
@@ -161,19 +179,10 @@ def _read_line(where: str, text: str) -> GameRecord | None:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
-    try:
-        with path.open(encoding="utf-8", errors="surrogateescape") as file:
-            if file.buffer.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # type: ignore[attr-defined]
-                file.reconfigure(encoding="utf-16", errors="replace")  # as PowerShell saves
-            for number in itertools.count(1):
-                if not (text := file.readline(MAX_LINE + 1)):
-                    return
-                if len(text) > MAX_LINE:
-                    raise GamenightError(f"{path}, line {number}: longer than {MAX_LINE:,} characters")
-                if (text := text.removeprefix("\ufeff")).strip():  # joined files have a mark on any line
-                    yield number, text
-    except OSError as error:
-        raise GamenightError(f"cannot read the records {path}: {error.strerror}") from None
+    for number, line in read_lines(path, "records", MAX_LINE):
+        text = line.removeprefix("\ufeff")  # joined files have a mark on any line
+        if text.strip():
+            yield number, text
 
 
 def _tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -189,9 +198,6 @@ def _tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _parse(text: str) -> _Line:
     try:
         found = json.loads(text, object_pairs_hook=_tidy_keys)
-        text.encode()
-    except UnicodeEncodeError:
-        raise GamenightError("this is not UTF-8; save the file as UTF-8") from None
     except (json.JSONDecodeError, GamenightError):
         raise
     except (RecursionError, ValueError):
@@ -210,7 +216,7 @@ def _parse(text: str) -> _Line:
 
 @lru_cache(8)
 def _game(name: str, options: str) -> Game:
-    return load_game(name, **json.loads(options))
+    return stored_game(name, json.loads(options))
 
 
 def _replay(line: _Line) -> GameRecord:

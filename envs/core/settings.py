@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
@@ -49,6 +49,11 @@ class Options(Settings):
     """A game's options. Each game bounds `players`: `players: int = Field(2, ge=2, le=4)`."""
 
     players: int
+
+    # The values that a match uses for these options, unless they are given. Training uses the defaults.
+    held_out: ClassVar[Mapping[str, Any]] = {}
+    # What a stored game means by leaving an option out, where that is not the default.
+    if_not_stored: ClassVar[Mapping[str, Any]] = {}
 
 
 def bounds(field: FieldInfo) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """One game in progress, with all its secrets."""
 
 import copy
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
-from gamenight.envs.core.errors import IllegalMoveError, as_integer, listing, quote, whole_number
+from gamenight.envs.core.errors import IllegalMoveError, as_integer, is_move, listing, quote, whole_number
 from gamenight.envs.core.fields import Ints, Records, copy_of
 from gamenight.envs.core.history import History
 from gamenight.envs.core.state_kernels import MOST_DRAWS, NO_ACTION, move_buffer
@@ -20,13 +21,16 @@ class State:
     """Chance is a move like any other, so a state holds no generator and a list of moves replays a game."""
 
     def __init__(
-        self, game: "Game", position: Records, lines: tuple[tuple[str, ...], ...] | None = None
+        self, game: "Game", position: Records, lines: Sequence[tuple[str, ...] | None] | None = None
     ) -> None:
+        """`lines` is each seat's history up to here, or None for a seat whose history was not kept."""
+        lines = lines or [()] * game.players
+        partial = frozenset(seat for seat, kept in enumerate(lines) if kept is None)
         self.game = game
         self._position = position
         self._player = int(position["player"][0])
         self._moves: list[int] = []
-        self._history = History(copy_of(position), 0, lines or ((),) * game.players)
+        self._history = History(copy_of(position), 0, tuple(kept or () for kept in lines), partial)
         self._known_choices: list[int] | None = None
         self._known_mask: Ints | None = None  # never written to again, so clones share it
 
@@ -82,8 +86,13 @@ class State:
     def view(self, seat: int, encoder: str = "features") -> View:
         """All that `seat` may know now, as a snapshot with no path back to this state."""
         seat = whole_number("the seat", seat, 0, self.game.players - 1)
+        history = None if seat in self._history.partial else self._known_lines(seat)
+        return View(self.game, self._position, seat, history, encoder)
+
+    def _known_lines(self, seat: int) -> tuple[str, ...]:
+        """The seat's history, as far back as it was kept."""
         self._history = self._history.extended(self.game, self._moves)
-        return View(self.game, self._position, seat, self._history.lines[seat], encoder)
+        return self._history.lines[seat]
 
     def _choices(self) -> list[int]:
         """The legal actions, or at a chance move every outcome's weight."""
@@ -111,8 +120,7 @@ class State:
         if number is not None and number in possible:
             return number
         mover = "chance" if self.is_chance else f"seat {self._player}"
-        known = number is not None or isinstance(move, str)
-        fault = f"is not legal for {mover} here" if known else "is neither an integer id nor notation"
+        fault = f"is not legal for {mover} here" if is_move(move) else "is neither an integer id nor notation"
         choices = listing(f"{option} ({self._notation(option)})" for option in possible)
         raise IllegalMoveError(
             f"move {quote(move if number is None else number)} {fault}; choose from {choices}"
@@ -126,14 +134,14 @@ class State:
     def _settle(self, stream: Records, action: int = NO_ACTION) -> None:
         """Plays a legal action, if given, then chance from `stream`, with the draws that a batch makes."""
         game, moves = self.game, self._moves
-        if action != NO_ACTION:
-            moves.append(action)
         while action != NO_ACTION or self._player == CHANCE:
             room = np.empty(MOST_DRAWS + game.num_actions + game._definition.num_outcomes, np.int32)
             mask = np.empty(game.num_actions, np.int8)
             self._player, draws = game._kernels.move_on(
                 self._position, game._setup, stream, action, room, mask
             )
+            if action != NO_ACTION:
+                moves.append(action)
             if draws:
                 moves += room[:draws].tolist()
             action, self._known_choices = NO_ACTION, None

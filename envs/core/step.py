@@ -1,16 +1,36 @@
 """What a batch hands back."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 from gamenight.envs.core.fields import Flags, Floats, Ints
-from gamenight.envs.core.game import Game
-from gamenight.envs.core.state_kernels import move_buffer
 
 
-@dataclass
-class Step:
+class _Deferred:
+    """`final_observation` is as large as `observation`, and seldom read, so the first read makes it."""
+
+    __slots__ = ("_encode_final",)
+
+    def _defer_final_observation(self, encode: Callable[[], Floats]) -> None:
+        delattr(self, "final_observation")
+        self._encode_final = encode
+
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "final_observation":
+                raise AttributeError(f"a Step has no {name}")
+            self.final_observation = self._encode_final()
+            return self.final_observation
+
+        @property
+        def __dict__(self) -> dict[str, Any]:
+            return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(slots=True)
+class Step(_Deferred):
     """A row for each game. Seats are absolute, and columns beyond a game's player count are zero."""
 
     observation: Floats  # of the seat to move; after an ending, in the new game
@@ -27,20 +47,3 @@ class Step:
     legal_actions: Ints  # of all the games, end to end
     action_features: Floats  # a row for each of them
     offsets: Ints  # game i's lie from offsets[i] up to offsets[i + 1]
-
-
-def blank_step(game: Game, count: int, seats: int, observation_size: int) -> Step:
-    return Step(
-        observation=np.zeros((count, observation_size), np.float32),
-        action_mask=np.zeros((count, game.num_actions), np.int8),
-        player=np.zeros(count, np.int64),
-        rewards=np.zeros((count, seats), np.float32),
-        done=np.zeros(count, np.bool_),
-        capped=np.zeros(count, np.bool_),
-        final_scores=np.zeros((count, seats), np.int32),
-        final_payoffs=np.zeros((count, seats), np.float64),
-        final_observation=np.zeros((count, observation_size), np.float32),
-        legal_actions=move_buffer(0),
-        action_features=np.empty((0, game.action_encoder.size), np.float32),
-        offsets=np.empty(0, np.int64),
-    )

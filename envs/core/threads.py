@@ -5,6 +5,7 @@ when two Python threads call it at once.
 """
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -18,9 +19,12 @@ U = TypeVar("U")
 MAX_THREADS = 256
 
 
+@cache
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS)
+    """As far as the process's affinity and a container's quota allow."""
+    from loky import cpu_count  # slow to import
+
+    return min(int(cpu_count()), MAX_THREADS)
 
 
 @cache
@@ -46,12 +50,17 @@ def in_slices(task: Callable[[Ints], T], games: Ints, threads: int, smallest: in
         raise
 
 
-def together(mine: Callable[[], T], other: Callable[[], U], threads: int) -> tuple[T, U]:
-    """Both results, of tasks that must not depend on each other."""
+def together(mine: Callable[[], T], other: Callable[[threading.Event], U], threads: int) -> tuple[T, U]:
+    """Both results, of tasks that must not depend on each other.
+
+    Only `mine` feels Ctrl-C, so users' code goes there. `other` should end soon once its event is set.
+    """
+    abandoned = threading.Event()
     if threads == 1:
-        return mine(), other()
-    future = pool().submit(other)
+        return mine(), other(abandoned)
+    future = pool().submit(other, abandoned)
     try:
         return mine(), future.result()
     finally:
+        abandoned.set()
         wait([future])

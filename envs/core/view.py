@@ -1,9 +1,8 @@
 """What a seat may know: of one game (`View`), or of many at once (`Views`)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
@@ -20,18 +19,44 @@ if TYPE_CHECKING:
 _FIRST = np.zeros(1, np.int64)
 
 
-@dataclass(frozen=True, eq=False)
 class Views(Sequence["View"]):
     """Many games of one variant, each as one seat knows it. This is what a batched agent is given."""
 
-    seats: Ints
-    legal_actions: Ints  # of all the games, end to end
-    offsets: Ints  # game i's lie from offsets[i] up to offsets[i + 1]
-    _games: Sequence["Game"]
-    _setups: Records
-    _setup_of: Ints
-    _positions: Records  # already concealed
-    _histories: Sequence[tuple[str, ...]] | None = None
+    def __init__(
+        self,
+        seats: Ints,
+        legal_actions: Ints,
+        offsets: Ints,
+        games: Sequence["Game"],
+        setups: Records,
+        setup_of: Ints,
+        positions: Records,
+        histories: Sequence[tuple[str, ...] | None] | None = None,
+    ) -> None:
+        """The positions are already concealed. Kernels trust these arrays, so a reader is given copies."""
+        self._seats = seats
+        self._legal = legal_actions
+        self._offsets = offsets
+        self._games = games
+        self._setups = setups
+        self._setup_of = setup_of
+        self._positions = positions
+        self._histories = histories
+
+    @cached_property
+    def seats(self) -> Ints:
+        """Whose view each is."""
+        return self._seats.copy()
+
+    @cached_property
+    def legal_actions(self) -> Ints:
+        """Those of all the games, end to end."""
+        return self._legal.copy()
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """Game i's legal actions lie from `offsets[i]` up to `offsets[i + 1]`."""
+        return self._offsets.copy()
 
     @property
     def game(self) -> "Game":
@@ -41,27 +66,46 @@ class Views(Sequence["View"]):
     def observations(self, encoder: str = "features") -> Floats:
         layout = self.game.encoder(encoder)
         out = np.empty((len(self), layout.size), np.float32)
-        layout._write(np.arange(len(self)), self._positions, self._setups, self._setup_of, self.seats, out)
+        layout._write(np.arange(len(self)), self._positions, self._setups, self._setup_of, self._seats, out)
         return out
 
     def action_features(self) -> Floats:
         """A row for each of `legal_actions`."""
         layout = self.game.action_encoder
-        out = np.empty((len(self.legal_actions), layout.size), np.float32)
+        out = np.empty((len(self._legal), layout.size), np.float32)
         games = np.arange(len(self))
-        layout._write(
-            games, self._positions, self._setups, self._setup_of, self.legal_actions, self.offsets, out
-        )
+        layout._write(games, self._positions, self._setups, self._setup_of, self._legal, self._offsets, out)
         return out
 
-    def __len__(self) -> int:
-        return len(self.seats)
+    def _untouched(self) -> "Views":
+        """The same views, without whatever a reader has written into these."""
+        packed = (self._seats, self._legal, self._offsets)
+        return Views(*packed, self._games, self._setups, self._setup_of, self._positions, self._histories)
 
-    def __getitem__(self, index: int) -> "View":  # type: ignore[override]
+    def _selected(self, rows: Ints) -> "Views":
+        counts = np.diff(self._offsets)[rows]
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        legal = self._legal[np.repeat(self._offsets[rows] - offsets[:-1], counts) + np.arange(offsets[-1])]
+        histories = self._histories and [self._histories[row] for row in rows]
+        positions = (self._setups, self._setup_of[rows], self._positions.take(rows))
+        return Views(self._seats[rows], legal, offsets, self._games, *positions, histories)
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    @overload
+    def __getitem__(self, index: int) -> "View": ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Views": ...
+
+    def __getitem__(self, index: int | slice) -> "View | Views":
+        if isinstance(index, slice):
+            return self._selected(np.arange(len(self))[index])
         index = range(len(self))[index]
-        history = () if self._histories is None else self._histories[index]
+        history = None if self._histories is None else self._histories[index]
         game = self._games[self._setup_of[index]]
-        return View(game, self._positions[index : index + 1], int(self.seats[index]), history)
+        return View(game, self._positions[index : index + 1], int(self._seats[index]), history)
 
     def __iter__(self) -> Iterator["View"]:
         return (self[index] for index in range(len(self)))
@@ -71,21 +115,41 @@ class View:
     """A snapshot. It holds a copy of the position with everything that the seat cannot know erased."""
 
     def __init__(
-        self, game: "Game", position: Records, seat: int, history: tuple[str, ...], encoder: str = "features"
+        self,
+        game: "Game",
+        position: Records,
+        seat: int,
+        history: tuple[str, ...] | None = None,
+        encoder: str = "features",
     ) -> None:
         self.game = game
-        self.seat = seat
         self.player = int(position["player"][0])
-        self.history = history
+        self._seat = seat
+        self._history = history
         self._encoder = game.encoder(encoder).name
         self._position = np.empty_like(position)
         snapshot = batch_kernels(game._definition.rules).snapshot
         snapshot(_FIRST, position, game._setup, _FIRST, np.array([seat]), self._position)
 
     @property
+    def seat(self) -> int:
+        """Whose view it is."""
+        return self._seat
+
+    @property
+    def history(self) -> tuple[str, ...]:
+        """Every move as this seat saw it. If those were not kept, it raises."""
+        if self._history is None:
+            raise GamenightError(
+                "this view's history was not kept: give your agent or encoder wants_history = True, or your "
+                "BatchEnv history=True; a sample of a game with secrets has only its own seat's"
+            )
+        return self._history
+
+    @property
     def legal_actions(self) -> list[int]:
         """Sorted ids; empty unless this seat is to decide."""
-        actions: list[int] = self._batched.legal_actions.tolist()
+        actions: list[int] = self._batched._legal.tolist()
         return actions
 
     @cached_property
@@ -95,14 +159,14 @@ class View:
     @cached_property
     def action_mask(self) -> Ints:
         mask = np.zeros(self.game.num_actions, np.int8)
-        mask[self._batched.legal_actions] = 1
+        mask[self._batched._legal] = 1
         return mask
 
     @cached_property
     def action_features(self) -> Floats:
         """A row for every action id; those of illegal actions are zero."""
         rows = np.zeros((self.game.num_actions, self.game.action_encoder.size), np.float32)
-        rows[self._batched.legal_actions] = self._batched.action_features()
+        rows[self._batched._legal] = self._batched.action_features()
         return rows
 
     @cached_property
@@ -124,7 +188,7 @@ class View:
     def sample(self, rng: np.random.Generator) -> "State":
         """A state that agrees with all this seat knows now. It is no posterior over what the others did.
 
-        It keeps this seat's history; the other seats' begin empty.
+        It keeps this seat's history. In a game with secrets, the other seats have none to read.
         """
         if not isinstance(rng, np.random.Generator):
             raise GamenightError(f"rng must come from numpy.random.default_rng(), not {quote(rng)}")
@@ -136,7 +200,10 @@ class View:
     def _as_state(self, position: Records) -> "State":
         from gamenight.envs.core.state import State  # which imports this module
 
-        lines = tuple(self.history if seat == self.seat else () for seat in range(self.game.players))
+        is_public = self.game._definition.recount is None
+        lines = [
+            self._history if is_public or seat == self.seat else None for seat in range(self.game.players)
+        ]
         return State(self.game, position, lines)
 
     @cached_property
@@ -146,7 +213,7 @@ class View:
         count = game._kernels.choices(self._position, game._setup, legal) if self.player == self.seat else 0
         seats, offsets = np.array([self.seat]), np.array([0, count])
         return Views(
-            seats, legal[:count], offsets, [game], game._setup, _FIRST, self._position, [self.history]
+            seats, legal[:count], offsets, [game], game._setup, _FIRST, self._position, [self._history]
         )
 
     def __repr__(self) -> str:

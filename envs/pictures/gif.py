@@ -14,13 +14,14 @@ import numpy as np
 from gamenight.envs.core.canvas import Pixels
 from gamenight.envs.core.errors import GamenightError, quote
 from gamenight.envs.core.extras import from_render_extra
-from gamenight.envs.core.files import write_atomically
+from gamenight.envs.core.files import FileKind
 
 MOST_FRAMES = 1000
 _LONGEST_SIDE = 2048
 LEAST_SECONDS, MOST_SECONDS = 0.02, 60  # a frame; browsers slow down anything quicker
 _FLAT_COLOURS, _EDGE_COLOURS = 64, 63
 _COLOURS_COUNTED = 4096  # of each frame
+_GIF = FileKind("a GIF", rb"GIF8[79]a")
 
 
 def write_gif(path: str | os.PathLike[str], frames: Iterable[Pixels], seconds_a_frame: float = 0.5) -> None:
@@ -49,23 +50,14 @@ def write_gif(path: str | os.PathLike[str], frames: Iterable[Pixels], seconds_a_
     )
     out, milliseconds = io.BytesIO(), 10 * round(100 * seconds_a_frame)
     next(indexed).save(out, "GIF", save_all=True, append_images=indexed, duration=milliseconds, loop=0)
-    try:
-        write_atomically(target, out.getvalue())
-    except OSError as error:
-        raise GamenightError(f"cannot write {quote(str(target))}: {error.strerror}") from None
+    _GIF.write(target, out.getvalue())
 
 
 def _checked_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise GamenightError(f"expected a path for the GIF, not {quote(path)}")
-    target = Path(path)
-    try:
-        fault = "it is a folder" if target.is_dir() else "" if target.parent.is_dir() else "no such folder"
-    except OSError as error:
-        fault = str(error.strerror)
-    if fault:
-        raise GamenightError(f"cannot write {quote(str(target))}: {fault}")
-    return target
+    _GIF.check(Path(path))
+    return Path(path)
 
 
 def _checked_frames(frames: Iterable[Pixels]) -> Iterator[Pixels]:

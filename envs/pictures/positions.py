@@ -20,9 +20,8 @@ def picture(state: State, seat: int | None) -> Pixels:
     draw = game._definition.picture
     if draw is None:
         return _typed_out(position_text(state, seat))
-    view = state.view(seat or 0)
-    position = state._position if seat is None else view._position
-    return draw(position[0], game._setup[0], seat, view.history)
+    position = state._position if seat is None else View(game, state._position, seat)._position
+    return draw(position[0], game._setup[0], seat, state._known_lines(seat or 0))
 
 
 def position_text(state: State, seat: int | None) -> str:
@@ -32,7 +31,7 @@ def position_text(state: State, seat: int | None) -> str:
     if seat is None and definition.open_text:
         return definition.open_text(state._position[0], game._setup[0])
     seats = range(game.players) if seat is None and definition.rules.conceal else [seat or 0]
-    return "\n\n".join(View(game, state._position, one, history=()).text for one in seats)
+    return "\n\n".join(View(game, state._position, one).text for one in seats)
 
 
 def _checked_seat(state: object, seat: object) -> int | None:

@@ -1,11 +1,11 @@
 """`gamenight play`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import Game, GamenightError, GameRecord, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.core.errors import listing, one_of
@@ -17,8 +17,8 @@ from gamenight.scripts.play.chronicle import HUMAN, chosen_seat
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.seating import as_recorded, seated
 from gamenight.scripts.play.sitting import Sitting
-from gamenight.scripts.play.table import FailedAgentError, Table
-from gamenight.scripts.play.terminal import Terminal, printable
+from gamenight.scripts.play.table import Table
+from gamenight.scripts.play.terminal import Terminal
 
 _AGAINST = (
     "Who takes the other seats: human, a built-in agent (see `gamenight list`), a checkpoint's path, or "
@@ -35,12 +35,12 @@ def command(
     option: GameOptions = None,
     seed: Annotated[int | None, typer.Option(help="Decides the dice. The default is a fresh one.")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Take no seat, and watch agents play.")] = False,
-    seconds: Annotated[float, typer.Option(help="Between moves, when watching.")] = 1,
+    seconds: Annotated[float | None, typer.Option(help="Between moves, when watching; 1 by default.")] = None,
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file to save to.")] = None,
     resume: Annotated[Path | None, typer.Option(metavar="FILE", help="A saved game to go on with.")] = None,
-) -> int:
+) -> None:
     """Play in the terminal, against agents or other people. The game is saved after every move."""
-    terminal, against, seconds = Terminal(), against or [], checked_seconds(seconds)
+    terminal, against = Terminal(), against or []
     if terminal.is_live:
         terminal.say("Getting ready (the first run compiles)...", style="dim")
     if resume and (players is not None or option or seed is not None):
@@ -58,6 +58,7 @@ def command(
             name, _, notes = champion_of(rules)
             against = [name]
         names = _seated_afresh(rules, against, own_seat, watch)
+    seconds = checked_seconds(seconds, "--watch" if HUMAN in names else None)
     seed = checked_seed(saved.seed if saved else seed)
     try:
         table = Table(rules, names, seed, saved.state._moves if saved else [])
@@ -75,10 +76,8 @@ def command(
         file = SaveFile(rules.variant)
     try:
         Sitting(terminal, table, file).run(own_seat, seconds)
-    except FailedAgentError as error:
-        print(printable(f"error: {error}; resume with --against to seat another"), file=sys.stderr)
-        return 1
-    return 0
+    except AgentFailedError as error:
+        raise AgentFailedError(f"{error}; resume with --against to seat another") from None
 
 
 def _new_game(

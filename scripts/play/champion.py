@@ -5,11 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import numpy as np
-
-from gamenight.agents import Agent, load_agent
-from gamenight.agents.agent import BatchAgent
-from gamenight.agents.loading import agent_names
+from gamenight.agents.dispatch import Player
+from gamenight.agents.loading import agent_names, built_in
 from gamenight.envs import Game, GamenightError
 
 PRETRAINED = "pretrained"
@@ -17,7 +14,7 @@ PRETRAINED = "pretrained"
 
 class Champion(NamedTuple):
     name: str
-    agent: Agent
+    player: Player
     notes: list[str]  # why it is not `pretrained`, or may be weak
 
 
@@ -36,14 +33,8 @@ def champion_of(game: Game) -> Champion:
     if PRETRAINED in names:
         try:
             with noting_warnings(notes):
-                return Champion(PRETRAINED, load_agent(PRETRAINED, game), notes)
+                return Champion(PRETRAINED, built_in(PRETRAINED, game).player(game, None), notes)
         except GamenightError as error:
             fault = str(error)
     name = "expert" if "expert" in names else "search"
-    return Champion(name, load_agent(name, game), [f"{fault}, so {name} stands in."])
-
-
-def reseed(agent: Agent, seed: int) -> None:
-    """Makes a built-in agent's next choice independent of how many it has made in this process."""
-    if isinstance(agent, BatchAgent):
-        agent._rng = np.random.default_rng(seed)
+    return Champion(name, built_in(name, game).player(game, None), [f"{fault}, so {name} stands in."])

@@ -8,7 +8,7 @@ from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.scorer import PAYOFF
 from gamenight.envs import BatchEnv, View
 from gamenight.envs.adapters.text import legal_moves
-from gamenight.scripts.play.champion import Champion, reseed
+from gamenight.scripts.play.champion import Champion
 
 _HINTED_MOVES = 3
 _PLAYOUTS = 200
@@ -21,8 +21,8 @@ class Hint(NamedTuple):
 
 def hint(champion: Champion, view: View) -> Hint:
     """It depends on the view alone, not on the game's seed."""
-    agent = champion.agent
-    reseed(agent, 0)
+    agent = champion.player.agent
+    champion.player.reseed(np.random.default_rng(0))
     if not isinstance(agent, PolicyAgent):
         line = f"{champion.name} gives no estimate of winning. It would play:"
         return Hint([line], {view.describe(int(agent.act(view))): ""})
@@ -47,7 +47,7 @@ def hint(champion: Champion, view: View) -> Hint:
 def _played_out(agent: PolicyAgent, view: View) -> float:
     """The seat's mean payoff with the agent in every seat, over games that agree with the view."""
     rng, batch = np.random.default_rng(0), BatchEnv(view.game, _PLAYOUTS, 0, encoder=None)
-    batch._resume(np.concatenate([view.sample(rng)._position for _ in range(_PLAYOUTS)]), batch._streams)
+    batch._resume(np.concatenate([view.sample(rng)._position for _ in range(_PLAYOUTS)]))
     live, actions, total = np.ones(_PLAYOUTS, np.bool_), np.zeros(_PLAYOUTS, np.int64), 0.0
     while live.any():
         actions[live] = agent.act_batch(batch.views(live))

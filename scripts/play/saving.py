@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gamenight.envs import GamenightError
+from gamenight.envs.core.errors import WriteError
 from gamenight.envs.core.files import write_atomically
-from gamenight.envs.core.records import open_records
+from gamenight.envs.core.records import RecordWriter
 
 
 class SaveFile:
@@ -24,7 +25,7 @@ class SaveFile:
     def at(cls, stem: str, path: Path) -> "SaveFile":
         if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (too long a name)
             raise GamenightError(f"cannot record to {path}: it is not a plain file")
-        open_records(path).close()
+        RecordWriter(path).close()
         return cls(stem, path)
 
     def write(self, content: bytes) -> None:
@@ -42,13 +43,13 @@ class SaveFile:
                 return "cannot be written"
             if path.read_bytes() != self.content:
                 return "was written by something else"
-            write_atomically(path.resolve(), content)
-        except OSError as error:
-            return f"cannot be written ({error.strerror})"
+            write_atomically(path, content)
+        except (OSError, WriteError) as error:
+            return f"cannot be written ({getattr(error.__cause__ or error, 'strerror', error)})"
         return ""
 
     def _new_file(self, content: bytes) -> Path:
-        with suppress(OSError):
+        with suppress(OSError, WriteError):
             return self._new_file_in(Path(), content)
         return self._new_file_in(Path(tempfile.gettempdir()), content)
 
@@ -60,7 +61,7 @@ class SaveFile:
                 break
         try:
             write_atomically(path, content)
-        except OSError:
+        except WriteError:
             path.unlink()
             raise
         return path

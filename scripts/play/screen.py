@@ -6,9 +6,10 @@ from itertools import groupby
 from rich.text import Text
 
 from gamenight.envs import Game, State
+from gamenight.envs.core.errors import printable
 from gamenight.scripts.play.board import Painter
 from gamenight.scripts.play.chronicle import Sight
-from gamenight.scripts.play.terminal import Terminal, printable
+from gamenight.scripts.play.terminal import Terminal
 
 _MOST_NEWS_LINES = 8
 _LINES_BELOW_BOARD = 9  # as a rule; a fixed number keeps the board's parts in one order

@@ -5,13 +5,14 @@ import time
 from functools import cache, partial
 
 from gamenight.agents.loading import runs_code
+from gamenight.scripts.output import say
 from gamenight.scripts.play.champion import champion_of
 from gamenight.scripts.play.chronicle import HUMAN, Sight
 from gamenight.scripts.play.prompt import Prompt, QuitError, is_quit
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.screen import Screen
 from gamenight.scripts.play.table import Table
-from gamenight.scripts.play.terminal import Terminal, printable
+from gamenight.scripts.play.terminal import Terminal
 
 
 class Sitting:
@@ -106,4 +107,4 @@ class Sitting:
             if any(map(runs_code, table.names)):
                 words += [f"--against={name}" for name in table.names if name != HUMAN]
         saved = "The game is saved" + ", but for its last move" * (not is_whole)
-        print(printable(f"{saved}. {lead}: gamenight {shlex.join(words)}"), flush=True)  # unwrapped, to copy
+        say(f"{saved}. {lead}: gamenight {shlex.join(words)}")  # unwrapped, to copy

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from gamenight.agents import Agent, load_agent
-from gamenight.envs import Game, IllegalMoveError
+import numpy as np
+
+from gamenight.agents.dispatch import AgentFailedError, ChoiceError
+from gamenight.agents.loading import source_of
+from gamenight.envs import Game
 from gamenight.envs.core.records import record_line
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import derive_seed, streams_from
-from gamenight.scripts.play.champion import noting_warnings, reseed
+from gamenight.scripts.play.champion import noting_warnings
 from gamenight.scripts.play.chronicle import HUMAN, Chronicle, Sight
-from gamenight.training.evaluation.tables import what_raised
-
-
-class FailedAgentError(Exception):
-    """An agent raised, or broke the rules."""
 
 
 class Table:
@@ -31,8 +29,8 @@ class Table:
         self.last_seen: dict[int, Sight] = {}  # by each person, on making their latest move
         self._stream = streams_from([seed])
         with noting_warnings(self.notes):
-            self._agents: dict[int, Agent] = {
-                seat: load_agent(name, game, derive_seed(seed, f"seat {seat}"))
+            self._players = {
+                seat: source_of(name, game).player(game, derive_seed(seed, f"seat {seat}"))
                 for seat, name in enumerate(names)
                 if name != HUMAN
             }
@@ -48,16 +46,14 @@ class Table:
 
     def agents_action(self) -> int:
         seat = self.state.player
-        agent, who = self._agents[seat], f"agent {self.names[seat]}, in seat {seat},"
-        reseed(agent, derive_seed(self.seed, f"move {len(self.chronicle.moves)}"))
+        player = self._players[seat]
+        player.reseed(np.random.default_rng(derive_seed(self.seed, f"move {len(self.chronicle.moves)}")))
         try:
-            move = agent.act(self.state.view(seat))
-        except (Exception, SystemExit) as error:
-            raise FailedAgentError(f"{who} {' '.join(what_raised(error).split())}") from error
-        try:
-            return self.state._identify(move)
-        except IllegalMoveError:  # whose list of legal moves would show the agent's hand
-            raise FailedAgentError(f"{who} chose a move that is not legal") from None
+            return player.choose_in(self.state)
+        except ChoiceError as error:
+            # The list of legal moves would show the agent's hand.
+            fault = error.fault if error.__cause__ else "chose a move that is not legal"
+            raise AgentFailedError(f"agent {player.name}, in seat {seat}, {fault}") from error.__cause__
 
     def record(self) -> bytes:
         return record_line(self.state, self.names, self.seed, self.chronicle.moves)

@@ -8,14 +8,11 @@ from types import ModuleType
 from rich.console import Console
 from rich.text import Text
 
+from gamenight.envs.core.errors import printable
+
 _PLAIN_WIDTH = 100
 _WIPE = "\x1b[H\x1b[2J"
 _WIPE_SCROLLBACK = "\x1b[3J"  # goes second: some terminals push a wiped screen into their scrollback
-
-
-def printable(text: str) -> str:
-    """Someone else's text, which must not be able to send the terminal commands."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
 
 
 class Terminal:
@@ -44,7 +41,10 @@ class Terminal:
         return self._console.height if self.is_live else sys.maxsize
 
     def say(self, *lines: Text | str, style: str = "") -> None:
-        texts = (Text(printable(line), style) if isinstance(line, str) else line for line in lines)
+        texts = (
+            Text("\n".join(map(printable, line.split("\n"))), style) if isinstance(line, str) else line
+            for line in lines
+        )
         if lines:
             self._console.print(Text("\n").join(texts))
 

@@ -10,7 +10,7 @@ from gamenight.agents import load_agent
 from gamenight.agents.scorer import draw_rows
 from gamenight.agents.tensor_files import write_tensors
 from gamenight.envs import GamenightError, load_game
-from gamenight.training import evaluate, train
+from gamenight.training import train
 from tests.training.tiny import TINY
 
 
@@ -81,13 +81,6 @@ def test_a_checkpoint_refuses_other_games_and_warns_of_other_options(path, game)
 def test_rows_are_drawn_by_their_softmax_or_among_the_best(temperature, odds):
     count = 1000
     scores, offsets = np.tile(np.log([2, 9, 9], dtype=np.float32), count), 3 * np.arange(count + 1)
-    rows, log_odds = np.empty(count, np.int64), np.empty(count, np.float32)
-    draw_rows(scores, offsets, temperature, (np.arange(count) + 0.5) / count, rows, log_odds)
+    rows, log_odds = draw_rows(scores, offsets, temperature, (np.arange(count) + 0.5) / count)
     assert np.bincount(rows % 3) / count == pytest.approx(odds)
     assert np.exp(log_odds) == pytest.approx(np.take(odds, rows % 3))
-
-
-def test_a_code_omega_policy_warns_of_puzzles_that_it_may_have_trained_on(tmp_path):
-    train(load_game("code_omega", rounds=1), TINY, steps=128, out=tmp_path)
-    with pytest.warns(UserWarning, match="may have met split=all in training; split=test was held out"):
-        evaluate(load_game("code_omega", rounds=1), tmp_path, "random", 2)

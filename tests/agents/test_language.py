@@ -63,6 +63,15 @@ def test_replies_are_read_tolerantly(reply, move):
         ("keep 13", "none"),
         ("mark 2x5 4x4", "none"),
         ("keep 2 is weak.\nMove: mark 5x5", "none"),
+        ("keep 2 is fine.\nMove: fold", "none"),
+        ("Move: keep 1\nOn reflection, no.\nMove: fold", "none"),
+        ("keep 2 looks fine.\nMove:", "none"),
+        ("I will not keep 2.", "weighs"),
+        ("keep 2 would be a waste. I fold.", "weighs"),
+        ("Maybe keep 2? Let me count the", "weighs"),
+        ("Move: don't keep 2", "weighs"),
+        ("keep 2\nNo, wait. I fold.", "weighs"),
+        ("<think>Move: keep 2", "ends before its thinking"),
         ("keep 1 or keep 2", "more than one"),
         ("Rather than keep 2, I mark 5x5", "more than one"),
     ],
@@ -101,7 +110,7 @@ def test_it_asks_again_and_says_why():
 
 def test_out_of_attempts_it_counts_a_failure_and_plays_by_its_seed():
     def moves(seed):
-        agent = LanguageAgent(lambda prompt: None, attempts=2, seed=seed)
+        agent = LanguageAgent(lambda prompt: None, attempts=2, on_failure="random", seed=seed)
         played = [agent.act(penk()) for _ in range(5)]
         assert (agent.decisions, agent.replies, agent.bad_replies, agent.failures) == (5, 10, 10, 5)
         assert set(played) <= set(penk().legal_actions)
@@ -110,8 +119,8 @@ def test_out_of_attempts_it_counts_a_failure_and_plays_by_its_seed():
     assert moves(0) == moves(0) != moves(1)
 
 
-def test_it_can_raise_instead():
-    agent, _ = replying("no\nidea", attempts=1, on_failure="raise")
+def test_by_default_it_raises_instead():
+    agent, _ = replying("no\nidea", attempts=1)
     with pytest.raises(GamenightError, match=r"used up its attempts \(1\).*no\\nidea"):
         agent.act(penk())
 

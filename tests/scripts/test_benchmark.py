@@ -46,7 +46,7 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
 
 
 def test_the_table_shows_training_and_start_up(command):
-    status, out, _ = command(f"{BRIEF} --runs 1 --section training --section warm")
+    status, out, _ = command(f"{BRIEF.replace('--runs 2', '--runs 1')} --section training --section warm")
     assert status == 0
     assert "samples/s" in out
     assert "under 1.5" in out

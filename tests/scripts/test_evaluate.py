@@ -40,7 +40,9 @@ def test_an_agent_in_the_working_folder_may_print_without_spoiling_the_json(comm
 
 
 def test_a_failing_agent_is_shown_with_its_position_and_the_finished_games_are_kept(command):
-    status, out, err = command(f"{MATCH} {HERE}:tiring --games 40 --json --record m.jsonl --csv m.csv")
+    status, out, err = command(
+        f"{MATCH.replace('20', '40')} {HERE}:tiring --json --record m.jsonl --csv m.csv"
+    )
     assert status == 1
     assert json.loads(out)["games"] == len(list(read_records("m.jsonl"))) == 16
     assert Path("m.csv").exists()
@@ -56,10 +58,12 @@ def test_a_failing_agent_is_shown_with_its_position_and_the_finished_games_are_k
         ("--csv notes/m.csv", "notes is not a folder"),
         ("--html .", "it is a folder"),
         ("--csv m --html ./m", "named for two purposes"),
-        ("--agent notes --csv notes", "named for two purposes"),
+        ("--csv notes", "it already exists, and is not a gamenight CSV"),
+        ("--html notes", "it already exists, and is not a gamenight report"),
+        ("--against greedy", "--against is given 2 times"),
         ("--curves .", "add --html"),
         ("--curves . --html m.html", "has no learning curves"),
-        ("--games 0", "games must be a whole number from 1"),
+        ("--seed -1", "a seed must be a whole number from 0"),
     ],
 )
 def test_bad_input_is_one_line_before_any_game(command, flags, words):

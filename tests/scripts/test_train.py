@@ -69,7 +69,7 @@ def test_a_run_stopped_during_a_save_resumes_to_the_same_policy(command, number,
     assert command("train pick_a_pen --out broken --resume")[0] == command(f"{TRAIN} --out whole")[0] == 0
     assert Path("broken/policy.safetensors").read_bytes() == Path("whole/policy.safetensors").read_bytes()
     assert not list(Path("broken").glob("*.partial"))
-    assert read_metrics(Path("broken"))[-1]["steps"] == 1280
+    assert list(read_metrics(Path("broken")))[-1]["steps"] == 1280
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_a_run_stopped_during_a_save_resumes_to_the_same_policy(command, number,
         ("train pick_a_pen --algo dqn", "algo must be one of selfplay, league, sb3"),
         ("train pick_a_pen --config absent.toml", "cannot read the config absent.toml: No such file"),
         ("train pick_a_pen --resume", "there is no run to resume in runs/pick_a_pen_level1"),
-        ("train pick_a_pen --out tiny.toml", "cannot use tiny.toml as a run's folder"),
+        ("train pick_a_pen --out tiny.toml", "cannot use tiny.toml as a folder"),
         ("train pick_a_pen --fast", "No such option"),
         (
             "evaluate pick_a_pen --agent tiny.toml --against random",

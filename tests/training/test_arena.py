@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gamenight.agents import load_agent
+from gamenight.agents.dispatch import Player
 from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.envs import GamenightError
 from gamenight.training.arena import Arena
@@ -15,7 +16,7 @@ from gamenight.training.seating import Seating
 
 def rollout(game="pick_a_pen", **config):
     plan = make_plan(new_config(asked_for(game, {"num_envs": 120, "horizon": 12} | config, {})), None, None)
-    opponents = [load_agent(name, plan.games[0], 0) for name in plan.config.opponents]
+    opponents = [Player(name, load_agent(name, plan.games[0], 0)) for name in plan.config.opponents]
 
     def indifferent(decisions):
         values = np.zeros((len(decisions.observation), 2, plan.seats), np.float32)

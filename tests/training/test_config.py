@@ -26,7 +26,7 @@ def saved(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("steps", "Steps").replace("options", "OPTIONS").replace("level", "Level"),
         CLEAN.replace("500", "5e2"),
-        "# caf\xe9\n".encode("cp1252") + CLEAN.encode(),
+        "# tried:\N{LINE SEPARATOR}learning_rate = 0.9\n" + CLEAN,
     ],
 )
 def test_a_file_reads_alike_however_it_was_saved(saved, content):
@@ -47,11 +47,16 @@ def test_a_file_reads_alike_however_it_was_saved(saved, content):
         ("seed = 1\nSeed = 2", "seed is given twice"),
         ("options = 3", "options must be a table"),
         ("seed = ", r"not valid TOML: Invalid value"),
+        ("\n# caf\xe9\n".encode("cp1252"), "mine.toml, line 2: this is not UTF-8"),
+        ("a" + ".a" * 10_000 + " = 1", "a key has 16 dots or more"),
+        ("x = {" + '"a b" . ' * 10_000 + "a = 1}", "a key has 16 dots or more"),
+        ("seed = " + "1" * 5000, "not valid TOML"),
+        ("seed = 0x" + "F" * 5000, "seed must be a whole number"),
         ("#" * 2**20 + "\n", "larger than the limit of 1 MiB"),
         ('game = "penk"', "the config is for penk, not pick_a_pen"),
         ("[options]\nlevel = 9", "level must be a whole number from 1 to 3"),
     ],
-    ids=lambda text: text[:20],
+    ids=lambda text: str(text[:20]),
 )
 def test_a_fault_is_named(saved, content, message):
     with pytest.raises(GamenightError, match=message):
@@ -64,8 +69,7 @@ def test_flags_beat_the_file_and_a_budget_replaces_the_other_kind(saved):
     assert config.options == {"level": 3, "rows": 5, "columns": 5, "bonus": True}
 
 
-def test_a_key_of_another_algorithm_and_a_spoiled_test_split_are_warned_of():
-    with pytest.warns(UserWarning, match="algo selfplay does not read td_lambda$"):
-        new_config(asked_for("penk", {"td_lambda": 0.1, "past_selves": 4}, {}))
-    with pytest.warns(UserWarning, match="split=test may not be held out"):
-        new_config(asked_for("code_omega", {"options": {"split": "all"}}, {}))
+def test_an_option_given_by_a_flag_is_not_mixed_by_the_config():
+    mixed = {"mixed_options": {"board_seed": [1, 2]}}
+    assert new_config(asked_for("code_omega", mixed, {})).mixed_options == mixed["mixed_options"]
+    assert new_config(asked_for(load_game("code_omega", board_seed=3), mixed, {})).mixed_options == {}

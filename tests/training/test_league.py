@@ -3,6 +3,7 @@ import pytest
 from torch import nn
 
 from gamenight.agents import load_agent
+from gamenight.agents.dispatch import Player
 from gamenight.envs import GamenightError
 from gamenight.training import train
 from gamenight.training.layers import asked_for, new_config
@@ -55,7 +56,7 @@ def test_an_exploiter_learns_to_beat_a_policy_that_stands_still():
 
 def test_exploiters_have_their_share_of_the_games_at_the_smallest_table():
     plan = plan_of(num_envs=120, exploiter_share=0.25, opponent_share=0.5)
-    rivals = [load_agent("random", plan.games[0], seed) for seed in range(3)]
+    rivals = [Player("random", load_agent("random", plan.games[0], seed)) for seed in range(3)]
     seating = Seating(plan, rivals[:1], exploiters=rivals[1:])
     assert seating._opponent_of.max() == 0
     seating.admit_exploiters(True)
@@ -75,5 +76,3 @@ def test_what_a_league_cannot_do_is_refused():
             GamenightError, match=f"keeps {kept} of 10 games for 2 exploiters, .* 3 player counts"
         ):
             train("pick_a_pen", LEAGUE | {"num_envs": 10, "exploiter_share": share}, steps=1)
-    with pytest.warns(UserWarning, match="algo selfplay does not read exploiters"):
-        train("pick_a_pen", TINY | {"exploiters": 2}, steps=1)

@@ -79,7 +79,7 @@ def test_two_runs_cannot_share_a_folder(game, tmp_path):
     def intrude(_):
         train(game, TINY, steps=128, out=tmp_path, overwrite=True)
 
-    with pytest.raises(GamenightError, match="another process is training"):
+    with pytest.raises(GamenightError, match="another process is working in"):
         train(game, TINY, steps=128, out=tmp_path, progress=intrude)
 
 
@@ -120,7 +120,7 @@ def test_numpy_and_torch_give_the_same_scores_and_values(game, layers):
 class RowScorer(nn.Module):
     def __init__(self):
         super().__init__()
-        self.layers = nn.Sequential(nn.Linear(20, 16), nn.ReLU(), nn.Dropout(0.05), nn.Linear(16, 1))
+        self.layers = nn.Sequential(nn.Linear(20, 16), nn.ReLU(), nn.Linear(16, 1))
 
     def forward(self, observation, action_features, legal_actions, owners):
         return self.layers(action_features)[:, 0]
@@ -200,7 +200,5 @@ def test_numpy_keeps_to_a_runs_threads_and_gets_its_own_back(game):
 
 
 def test_a_failing_opponent_is_named(game):
-    with pytest.raises(
-        GamenightError, match="the opponent Broken failed in training with KeyError: 'missing'"
-    ):
+    with pytest.raises(GamenightError, match=r"the opponent .*:Broken raised KeyError: 'missing'"):
         train(game, TINY | {"opponents": [f"{__name__}:Broken"]}, steps=128)

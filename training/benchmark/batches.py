@@ -17,7 +17,7 @@ from gamenight.training.benchmark.pgx_peer import PGX, pgx_cases
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 
 SIZES = (1024, 4096, 16384)
-BATCH, WRITE_LIMIT = "batch", "write limit"
+BATCH, NO_COPY, WRITE_LIMIT = "batch", "copy=False", "write limit"
 _MEMORY_CASES = ((10_000, False), (100_000, False), (10_000, True))  # games, and whether with features
 _STAGGER = 32  # moves
 _SEARCHES_A_CORE = 4
@@ -27,19 +27,25 @@ def _thread_counts() -> list[int]:
     return sorted({1, min(2, usable_cores()), usable_cores()})
 
 
-def _staggered(game: Game, size: int, action_features: bool = False) -> BatchEnv:
+def _staggered(game: Game, size: int, action_features: bool = False, copy: bool = True) -> BatchEnv:
     """Games of one length would stay in step, and a short run would then time only one stage of them."""
-    batch = BatchEnv(game, size, 0, action_features=action_features)
+    batch = BatchEnv(game, size, 0, action_features=action_features, copy=copy)
     batch.reset()
     for move in range(_STAGGER):
         batch.step(batch.sample_actions(), where=np.arange(size) % _STAGGER > move)
     return batch
 
 
-def _step(batch: BatchEnv, threads: int) -> int:
-    batch.threads = threads
-    batch.step(batch.sample_actions())
-    return batch.num_envs
+class _Loop:
+    """It holds each step until the next is made, as a user's loop does."""
+
+    def __init__(self, batch: BatchEnv) -> None:
+        self._batch = batch
+
+    def step(self, threads: int) -> int:
+        self._batch.threads = threads
+        self._held = self._batch.step(self._batch.sample_actions())
+        return self._batch.num_envs
 
 
 @compiled
@@ -55,11 +61,14 @@ def _write(relay: Relay, games: int, threads: int) -> int:
 
 def _stepping(game: Game) -> Iterator[Case]:
     for size in SIZES:
-        games = _staggered(game, size)
-        observations = games._step.observation
+        games = _Loop(_staggered(game, size))
+        observations = np.zeros((size, game.encoder().size), np.float32)
         zeroing = Relay(_zero_rows, size, (observations.reshape(-1), observations.shape[1]))
         for threads in _thread_counts():
-            yield Row(game.variant, BATCH, DECISIONS, size, threads), partial(_step, games, threads)
+            yield Row(game.variant, BATCH, DECISIONS, size, threads), partial(games.step, threads)
+            if size == SIZES[0]:
+                overwriting = partial(_Loop(_staggered(game, size, copy=False)).step, threads)
+                yield Row(game.variant, NO_COPY, DECISIONS, size, threads), overwriting
             write = partial(_write, zeroing, size, threads)
             yield Row(game.variant, WRITE_LIMIT, DECISIONS, size, threads), write
 
@@ -74,9 +83,9 @@ def batch(bench: Bench) -> list[Row]:
 
 
 def features(bench: Bench) -> list[Row]:
-    batches = {game.variant: _staggered(game, SIZES[0], action_features=True) for game in bench.games}
+    batches = {game.variant: _Loop(_staggered(game, SIZES[0], action_features=True)) for game in bench.games}
     cases: list[Case] = [
-        (Row(name, "with action features", DECISIONS, SIZES[0], threads), partial(_step, games, threads))
+        (Row(name, "with action features", DECISIONS, SIZES[0], threads), partial(games.step, threads))
         for name, games in batches.items()
         for threads in _thread_counts()
     ]
@@ -103,8 +112,9 @@ def _peak_bytes(game: Game, size: int, action_features: bool) -> int:
     tracemalloc.start()
     try:
         games = BatchEnv(game, size, 0, action_features=action_features)
-        games.reset()
+        first = games.reset()
         games.step(games.sample_actions())
+        del first  # a user's loop holds it till here
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -18,11 +18,10 @@ def hardware() -> dict[str, Any]:
     with suppress(OSError):
         if named := re.search(r"(?m)^model name\s*: (.+)", Path("/proc/cpuinfo").read_text("utf-8")):
             processor = named[1]
-    memory = memory_limit()
     return {
         "processor": processor,
         "cores": usable_cores(),
-        "memory_gib": memory and round(memory / 2**30, 1),
+        "memory_gib": round(memory_limit() / 2**30, 1),
         "system": f"{platform.system()} {platform.machine()}",
     }
 

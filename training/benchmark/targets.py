@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gamenight.envs import Game
-from gamenight.training.benchmark.batches import BATCH, SIZES, WRITE_LIMIT
+from gamenight.training.benchmark.batches import BATCH, NO_COPY, SIZES, WRITE_LIMIT
 from gamenight.training.benchmark.learners import GAVE_UP, OURS, REACHED, STOCK
 from gamenight.training.benchmark.one_game import PETTINGZOO
 from gamenight.training.benchmark.pgx_peer import PGX
@@ -55,6 +55,7 @@ def _of_variant(rows: Sequence[Row], game: Game) -> Iterator[Target]:
     for name, above, below, goal in (
         (f"batch / Pgx, {small:,} games", ours(BATCH, games=small), usual_pgx, times),
         ("batch / Pgx, each at its best", fastest, _best(rows, subject=PGX), times),
+        (f"batch / copy=False, {small:,} games", ours(BATCH, games=small), ours(NO_COPY), 0.85),
         ("batch / write limit", fastest, limit, 0.5),
         (f"two threads / one, {large:,} games", two, one, 1.6),
         ("AEC / PettingZoo", ours("AEC loop"), _best(rows, subject=PETTINGZOO), 5),

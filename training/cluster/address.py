@@ -1,6 +1,7 @@
 """What can be refused before Ray is imported."""
 
 import socket
+from importlib.metadata import version
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
@@ -14,6 +15,11 @@ _CONNECT_SECONDS = 5
 def require_ray(*others: str) -> None:
     if missing := [name for name in ("ray", *others) if not find_spec(name)]:
         raise GamenightError(f'running on Ray needs {", ".join(missing)}: pip install "gamenight[ray]"')
+
+
+def check_release(senders: str) -> None:
+    if senders != (own := version("gamenight")):
+        raise GamenightError(f"a Ray node has gamenight {own}, not {senders}; install the same on every node")
 
 
 def checked_address(given: object) -> str:

@@ -12,13 +12,12 @@ from ray import cloudpickle
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from gamenight.agents import Agent
+from gamenight.agents.entrant import Entrant
 from gamenight.envs import GamenightError
 from gamenight.envs.core.threads import usable_cores
 from gamenight.training.cluster.address import LOCAL
 from gamenight.training.cluster.connection import connected, cpus_of_nodes
 from gamenight.training.cluster.desk import Desk, Failure, Order, WorkerLostError, serve
-from gamenight.training.cluster.parcels import Parcel
 from gamenight.training.evaluation.tallies import package_version
 from gamenight.training.plan import Plan
 
@@ -27,7 +26,7 @@ _LEAVING_SECONDS = 30
 
 
 @contextmanager
-def ray_crew(plan: Plan, opponents: Sequence[Agent], address: str) -> Iterator["RayCrew"]:
+def ray_crew(plan: Plan, opponents: Sequence[Entrant], address: str) -> Iterator["RayCrew"]:
     workers, threads = plan.config.workers, plan.config.threads or 1
     most = _LOCAL_WORKERS_A_CORE * usable_cores()
     if address == LOCAL and not ray.is_initialized() and workers > most:
@@ -37,13 +36,12 @@ def ray_crew(plan: Plan, opponents: Sequence[Agent], address: str) -> Iterator["
         pickled = cloudpickle.dumps(theirs)
     except Exception as error:
         raise GamenightError(f"cannot send your network or encoder to Ray's workers: {error}") from None
-    parcels = [Parcel.of(*pair) for pair in zip(plan.config.opponents, opponents, strict=True)]
     with TemporaryDirectory(prefix="gamenight-") as scratch, connected(address, workers * threads) as is_ours:
         if (room := sum(cpus // threads for cpus in cpus_of_nodes())) < workers:
             raise GamenightError(
                 f"the Ray cluster has CPUs for {room} workers with threads = {threads}, not for {workers}"
             )
-        crew = RayCrew(workers, threads, scratch, ("begin", package_version(), pickled, parcels), is_ours)
+        crew = RayCrew(workers, threads, scratch, ("begin", package_version(), pickled, opponents), is_ours)
         try:
             yield crew
         finally:

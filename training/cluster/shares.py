@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gamenight.agents import Agent
+from gamenight.agents.dispatch import Player
+from gamenight.agents.entrant import Entrant
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
 from gamenight.envs.core.fields import Floats, Ints
 from gamenight.envs.core.streams import derive_seed
-from gamenight.training.cluster.parcels import Parcel, check_release
+from gamenight.training.cluster.address import check_release
 from gamenight.training.experience import Rollout
 from gamenight.training.learner import LEAST_SPREAD
 from gamenight.training.plan import Plan
@@ -53,7 +54,7 @@ class Worker:
     def __init__(self, rank: int, all_reduce: AllReduce) -> None:
         self._rank, self._all_reduce = rank, all_reduce
 
-    def begin(self, release: str, pickled_plan: bytes, parcels: Sequence[Parcel]) -> None:
+    def begin(self, release: str, pickled_plan: bytes, entrants: Sequence[Entrant]) -> None:
         check_release(release)
         try:
             plan: Plan = pickle.loads(pickled_plan)
@@ -63,7 +64,7 @@ class Worker:
             ) from None
         torch.set_num_threads(plan.threads_each)
         seed = derive_seed(_seed_of(plan, self._rank), "opponents")
-        opponents = [parcel.load(plan.games[0], seed) for parcel in parcels]
+        opponents = [entrant.player(seed) for entrant in entrants]
         alone = plan.config.workers == 1
         self._learner = (
             SelfPlay(plan, opponents) if alone else Share(plan, opponents, self._rank, self._all_reduce)
@@ -90,7 +91,7 @@ def _seed_of(plan: Plan, rank: int) -> int:
 class Share(SelfPlay):
     """Workers hold unequal numbers of decisions, so everything that they pool is weighted by those."""
 
-    def __init__(self, plan: Plan, opponents: Sequence[Agent], rank: int, all_reduce: AllReduce) -> None:
+    def __init__(self, plan: Plan, opponents: Sequence[Player], rank: int, all_reduce: AllReduce) -> None:
         config, self._all_reduce = plan.config, all_reduce
         games = games_of_each(config.num_envs, config.workers)[rank]
         own = config.model_copy(update={"seed": _seed_of(plan, rank), "num_envs": len(games)})

@@ -2,7 +2,7 @@
 
 import pickle
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,9 +10,10 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from gamenight.envs import GamenightError
+from gamenight.envs.core.errors import printable
+from gamenight.training.cluster.address import check_release
 from gamenight.training.cluster.connection import cpus_of_nodes
 from gamenight.training.cluster.desk import Failure
-from gamenight.training.cluster.parcels import Parcel, check_release
 from gamenight.training.evaluation.chunks import Chunk, Outcome, in_order, play_elsewhere
 from gamenight.training.evaluation.tallies import package_version
 
@@ -20,30 +21,30 @@ _AHEAD_FOR_EACH_CPU = 4
 
 
 def play_on_ray(
-    chunks: Iterator[Chunk], parcels: Mapping[str, Parcel], workers: int | None
+    chunks: Iterator[Chunk], play_here: Callable[[Chunk], Outcome], workers: int | None
 ) -> Generator[Outcome, None, None]:
     """In order, with at most `workers` under way. Ray plays a chunk again if its process dies."""
     if not (cpus := sum(cpus_of_nodes())):
         raise GamenightError("the Ray cluster has no CPUs to play on; add a node that has some")
-    sent, release = {name: ray.put(parcel) for name, parcel in parcels.items()}, package_version()
+    release = package_version()
     play, under_way = ray.remote(num_cpus=1)(_play), set[Any]()
 
     def start(chunk: Chunk) -> Callable[[], Outcome | None]:
-        task = play.remote(release, pickle.dumps(chunk), *(sent[name] for name in chunk.names))
+        task = play.remote(release, pickle.dumps(chunk))
         under_way.add(task)
 
         def finish() -> Outcome | None:
             outcome: Outcome | None = ray.get(task)
             under_way.remove(task)
             if outcome is None:
-                match = " v ".join(chunk.names)
+                match = printable(" v ".join(chunk.names))
                 warnings.warn(f"a Ray node cannot load {match}, so this process plays for it", stacklevel=1)
             return outcome
 
         return finish
 
     try:
-        yield from in_order(start, chunks, workers or _AHEAD_FOR_EACH_CPU * cpus)
+        yield from in_order(start, chunks, play_here, workers or _AHEAD_FOR_EACH_CPU * cpus)
     except RayError as error:
         failure = Failure.of(error.cause if isinstance(error, RayTaskError) else error)
         if failure.would_recur:
@@ -55,6 +56,6 @@ def play_on_ray(
                 ray.cancel(task)
 
 
-def _play(release: str, pickled: bytes, lone: Parcel, table: Parcel) -> Outcome | None:
+def _play(release: str, pickled: bytes) -> Outcome | None:
     check_release(release)
-    return play_elsewhere(pickled, [lone.load, table.load])
+    return play_elsewhere(pickled)

@@ -2,22 +2,24 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from functools import partial
 
 import numpy as np
 
-from gamenight.agents import Agent, load_agent
+from gamenight.agents import Agent
 from gamenight.agents.checkpoint import check_held_out
-from gamenight.agents.loading import AgentSpec
+from gamenight.agents.dispatch import Player
+from gamenight.agents.loading import AgentSpec, canonical_name, source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.agent import SearchAgent
 from gamenight.envs import Game
-from gamenight.envs.core.errors import whole_number
+from gamenight.envs.core.errors import WriteError, whole_number
 from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.game import as_game
-from gamenight.envs.core.records import open_records
+from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.core.streams import checked_seed, derive_seed, derive_seeds
-from gamenight.training.evaluation.tables import AgentError, Played, Player, play_tables
+from gamenight.training.evaluation.tables import AgentError, Played, play_tables
 from gamenight.training.evaluation.tallies import MatchResult, Tally
 
 MAX_GAMES = 10**8
@@ -31,13 +33,23 @@ def policy_behind(agent: Agent) -> PolicyAgent | None:
     return policy if isinstance(policy, PolicyAgent) else None
 
 
-def load_player(spec: AgentSpec, game: Game, seed: int) -> Player:
-    agent = load_agent(spec, game, seed)
-    if policy := policy_behind(agent):
+def warn_if_not_held_out(player: Player, game: Game) -> None:
+    if policy := policy_behind(player.agent):
         check_held_out(policy.name, policy.checkpoint.description, game)
-    if isinstance(spec, str | os.PathLike):
-        return Player(os.fspath(spec), agent)
-    return Player(str(getattr(agent, "name", type(agent).__name__)), agent)
+
+
+def met_in_training(first: Player, second: Player, game: Game) -> bool:
+    """Whether either is a policy that had the other among its opponents."""
+    for player, other in ((first, second), (second, first)):
+        if policy := policy_behind(player.agent):
+            met = {
+                canonical_name(name, game)
+                for name in policy.checkpoint.description.config.get("opponents", ())
+            }
+            names = (other.name, str(getattr(other.agent, "name", other.name)))
+            if any(canonical_name(name, game) in met for name in names):
+                return True
+    return False
 
 
 def rounds_for(games: int, game: Game) -> int:
@@ -45,11 +57,16 @@ def rounds_for(games: int, game: Game) -> int:
     return -(-whole_number("games", games, 1, MAX_GAMES) // game.players)
 
 
+def first_chance_seed(seed: int) -> Ints:
+    """Round i has this plus i, modulo 2**64."""
+    return derive_seeds(seed, "match", 1)
+
+
 def play_rounds(game: Game, players: Sequence[Player], seed: int, rounds: range) -> Iterator[Played]:
     """The first player against a table of the second. On a failure it yields what it has, then raises."""
     batched = all(player.is_batched for player in players)
     at_once = max(1, (_BATCHED_GAMES if batched else _LOOPED_GAMES) // game.players)
-    base = derive_seeds(seed, "match", 1)
+    base = first_chance_seed(seed)
     for start in rounds[::at_once]:
         seeds: Ints = np.add(base, np.arange(start, min(start + at_once, rounds.stop), dtype=np.uint64))
         seating = np.tile(1 - np.eye(game.players, dtype=np.int64), (len(seeds), 1))
@@ -75,21 +92,35 @@ def evaluate(
     `record` is a new file for the games. `progress` is told how many are done. If an agent fails,
     `AgentError.result` has the whole seeds.
     """
-    game, seed = as_game(game), checked_seed(seed)
-    rounds = rounds_for(games, game)
-    first = load_player(agent, game, derive_seed(seed, "agent"))
-    others = load_player(against, game, derive_seed(seed, "opponents"))
+    game, seed = as_game(game)._for_matches(), checked_seed(seed)
+    rounds_for(games, game)
+    first = source_of(agent, game).player(game, derive_seed(seed, "agent"))
+    others = source_of(against, game).player(game, derive_seed(seed, "opponents"))
+    for player in (first, others):
+        warn_if_not_held_out(player, game)
+    with nullcontext() if record is None else closing(RecordWriter(record)) as records:
+        return play_match(game, first, others, games, seed, records, progress)
+
+
+def play_match(
+    game: Game,
+    first: Player,
+    others: Player,
+    games: int,
+    seed: int,
+    records: RecordWriter | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> MatchResult:
     tally = Tally.empty(game.players)
-    with nullcontext() if record is None else open_records(record) as file:
-        try:
-            for played in play_rounds(game, [first, others], seed, range(rounds)):
-                tally.add(played)
-                if file:
-                    file.writelines(played.record_lines([first.name, others.name]))
-                    file.flush()
-                if progress:
-                    progress(tally.shares.count * game.players)
-        except AgentError as error:
-            error.result = tally.result(game, first.name, others.name, seed) if tally.shares.count else None
-            raise
-    return tally.result(game, first.name, others.name, seed)
+    result = partial(tally.result, game, first.name, others.name, seed, met_in_training(first, others, game))
+    try:
+        for played in play_rounds(game, [first, others], seed, range(rounds_for(games, game))):
+            tally.add(played)
+            if records:
+                records.write(b"".join(played.record_lines([first.name, others.name])))
+            if progress:
+                progress(tally.shares.count * game.players)
+    except (AgentError, WriteError) as error:
+        error.result = result() if tally.shares.count else None
+        raise
+    return result()

@@ -8,17 +8,22 @@ from html import escape
 from pathlib import Path
 
 from gamenight.envs import GamenightError
+from gamenight.envs.core.files import FileKind
 from gamenight.envs.core.settings import spell
 from gamenight.training.evaluation import charts
-from gamenight.training.evaluation.spreadsheet import Result, matches_of, write_file
-from gamenight.training.evaluation.tallies import MatchResult
+from gamenight.training.evaluation.spreadsheet import Result, matches_of
+from gamenight.training.evaluation.tallies import MET_NOTE, MatchResult
 from gamenight.training.evaluation.tournaments import Location, TournamentResult
 from gamenight.training.metrics import METRICS_FILE, read_metrics
 
 ONE_SIDED = (
     "No chain of wins runs both ways between this agent and the anchor, so the true gap may be far larger."
 )
-MAX_METRICS_BYTES = 2**28
+REPORT = FileKind(
+    "a gamenight report",
+    rb"<!doctype html>\n.{0,200}content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>",
+)
+_MOST_POINTS = 2**16  # of a curve; beyond that, every other one is dropped
 _WIN_SHARE = "win_share/"
 _CURVES = {"mean_score": "Mean score in training", "entropy": "Entropy of the policy"}
 _NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'"
@@ -102,7 +107,7 @@ def _matrix(result: TournamentResult) -> str:
             return ""
         edge, fair = match.win_share - match.fair_share, match.fair_share
         colour, depth = ("0,114,178", edge / (1 - fair)) if edge > 0 else ("213,94,0", -edge / fair)
-        text = f"{match.win_share:.1%}<small>{_shares(match.ci95)}</small>"
+        text = f"{match.win_share:.1%}{match._mark}<small>{_shares(match.ci95)}</small>"
         return _Markup(f'<td style="background:rgba({colour},{0.45 * depth:.2f})">{text}</td>')
 
     names, matches = ranked_names(result), {(one.agent, one.against): one for one in result.matches}
@@ -120,13 +125,20 @@ def _matches(matches: Sequence[MatchResult], *more: str) -> str:
     heads = ["Agent", "Against", "Games", "Share", "95% interval", "Won", "Drawn", "Lost", "Score", "Capped"]
     rows = [
         [
-            *(one.agent, one.against, f"{one.games:,}", f"{one.win_share:.1%}", _shares(one.ci95)),
+            *(
+                one.agent,
+                one.against + one._mark,
+                f"{one.games:,}",
+                f"{one.win_share:.1%}",
+                _shares(one.ci95),
+            ),
             *(f"{count:,}" for count in (one.wins, one.draws, one.losses)),
             *(f"{one.mean_score:.1f} to {one.mean_opponent_score:.1f}", f"{one.cap_share:.1%}"),
         ]
         for one in matches
     ]
     note = "Each chance seed is played with the agent in every seat. A joint win is a draw, and is split."
+    note += f" {MET_NOTE}" * any(one.met_in_training for one in matches)
     return _section("Matches" if len(matches) > 1 else "Match", note, _table(heads, rows, 2), *more)
 
 
@@ -161,17 +173,28 @@ def _summed(counts: Iterable[dict[int, int]]) -> dict[int, int]:
     return sum(map(Counter, counts), Counter[int]())
 
 
+def _is_drawn(name: str, value: object) -> bool:
+    return (
+        (name in _CURVES or name.startswith(_WIN_SHARE))
+        and isinstance(value, int | float)
+        and math.isfinite(value)
+    )
+
+
+def has_curves(row: dict[str, float]) -> bool:
+    return any(_is_drawn(*item) for item in row.items())
+
+
 def run_curves(run: Location) -> dict[str, list[tuple[float, float]]]:
     """Each metric's (steps, value) pairs. `run` is a run's folder, or its log."""
     folder = Path(run).parent if Path(run).name == METRICS_FILE else Path(run)
-    log, curves = folder / METRICS_FILE, defaultdict(list)
-    if log.is_file() and log.stat().st_size > MAX_METRICS_BYTES:
-        raise GamenightError(f"{log} is too large to draw: the limit is {MAX_METRICS_BYTES >> 20} MiB")
-    for row in read_metrics(folder) if log.is_file() else []:
+    curves: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for row in read_metrics(folder):
         for name, value in row.items():
-            drawn = name in _CURVES or name.startswith(_WIN_SHARE)
-            if drawn and isinstance(value, int | float) and math.isfinite(value):
+            if _is_drawn(name, value):
                 curves[name].append((row["steps"], float(value)))
+                if len(curves[name]) > _MOST_POINTS:
+                    del curves[name][1::2]
     if not curves:
         raise GamenightError(f"{run} has no learning curves: give a run's folder, which holds {METRICS_FILE}")
     return curves
@@ -225,4 +248,4 @@ def write_report(result: Result, path: Location, runs: Iterable[Location] = ()) 
         *sections,
         "</html>\n",
     ]
-    write_file(path, "\n".join(page))
+    REPORT.write(Path(path), "\n".join(page).encode(errors="backslashreplace"))

@@ -8,14 +8,18 @@ from typing import Any
 
 from gamenight.envs import GamenightError
 from gamenight.envs.core.errors import quote
-from gamenight.envs.core.files import write_atomically
+from gamenight.envs.core.files import FileKind
 from gamenight.training.evaluation.tallies import MatchResult
 from gamenight.training.evaluation.tournaments import Location, TournamentResult
 
 Result = MatchResult | TournamentResult
 
+CSV = FileKind(
+    "a gamenight CSV of results", rb'"agent","against","games",[^\n]*"(package_version|met_in_training)"\r\n'
+)
+
 _COUNTS = ("fair_share", "wins", "draws", "losses", "mean_score", "mean_opponent_score", "cap_share")
-_SOURCE = ("game", "game_version", "options", "seed", "package_version")
+_SOURCE = ("game", "game_version", "options", "seed", "package_version", "met_in_training")
 
 
 def matches_of(result: Result) -> tuple[MatchResult, ...]:
@@ -24,22 +28,11 @@ def matches_of(result: Result) -> tuple[MatchResult, ...]:
     return (result,) if isinstance(result, MatchResult) else result.matches
 
 
-def write_file(path: Location, text: str) -> None:
-    """Replaces a plain file in one step, and writes through anything else, such as a link or a pipe."""
-    path, content = Path(path), text.encode(errors="replace")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            path.write_bytes(content)
-        else:
-            write_atomically(path, content)
-    except OSError as error:
-        raise GamenightError(f"cannot write {path}: {error.strerror}") from None
-
-
 def _inert(cell: Any) -> Any:
     """A spreadsheet takes a cell that begins with one of these for a formula, unless an apostrophe leads."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(tuple("=+-@")) + cell
 
 
 def _row(match: MatchResult, result: Result) -> dict[str, Any]:
@@ -59,4 +52,4 @@ def write_csv(result: Result, path: Location) -> None:
     # Quoted, so that a spreadsheet that splits at semicolons or tabs finds no new cell inside a name.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([list(rows[0]), *([_inert(cell) for cell in row.values()] for row in rows)])
-    write_file(path, text.getvalue())
+    CSV.write(Path(path), text.getvalue().encode(errors="backslashreplace"))

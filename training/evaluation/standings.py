@@ -1,22 +1,28 @@
 """How far a tournament has got, and keeping that on disk so that it can go on later."""
 
+import hashlib
 import json
-import os
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
+from gamenight.agents.entrant import Traits
 from gamenight.envs import GamenightError
 from gamenight.envs.core.errors import quote
-from gamenight.envs.core.files import write_atomically
+from gamenight.envs.core.files import read_text, write_atomically, writing
+from gamenight.envs.core.records import MAX_LINE, RecordWriter
 from gamenight.training.evaluation.chunks import Outcome
 from gamenight.training.evaluation.tallies import Tally
 
 FORMAT = 1
 PROGRESS_FILE = "progress.json"
-MAX_BYTES = 2**28
+_MOST_MIB = 256
+_RECORD_BEGINS = b'{"format":'
 
 
 @dataclass
@@ -26,6 +32,7 @@ class Standings:
     chunks: int = 0
     games: int = 0
     record_bytes: int = 0
+    traits: dict[str, Traits] = field(default_factory=dict)  # by agent
     format: int = FORMAT
 
     def after(self, outcome: Outcome) -> "Standings":
@@ -36,60 +43,119 @@ class Standings:
             if tally.shares.count:
                 row = tallies.setdefault(lone, {})
                 row[table] = row[table] + tally if table in row else tally
-        games = self.games + outcome.tallies[0].shares.count * players
-        return Standings(self.plan, tallies, self.chunks + 1, games, self.record_bytes + len(outcome.records))
+        return replace(
+            self,
+            tallies=tallies,
+            chunks=self.chunks + 1,
+            games=self.games + outcome.tallies[0].shares.count * players,
+            record_bytes=self.record_bytes + len(outcome.records),
+        )
 
-    def save(self, folder: Path, records: IO[bytes] | None) -> None:
-        if records and Path(records.name).is_file():
-            records.flush()
-            os.fsync(records.fileno())  # the games must be on disk before the count that includes them
-        write_atomically(folder / PROGRESS_FILE, _AS_JSON.dump_json(self))
+    def save(self, folder: Path, records: RecordWriter | None) -> None:
+        if records:
+            records.sync()  # the games must be on disk before the count that includes them
+        content = json.loads(json.dumps(self, default=vars))
+        text = json.dumps({"sha256": _checksum(content)} | content, separators=(",", ":"))
+        write_atomically(folder / PROGRESS_FILE, text.encode())
 
 
-_AS_JSON = TypeAdapter(Standings)
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _check_sums(saved: Standings) -> None:
+def _adds_up(tally: Tally, players: int) -> bool:
+    """A file may have no checksum, but it holds most sums in several ways."""
+    seeds, total = tally.shares.count, tally.shares.total
+    groups = np.array((Tally.empty(players) + tally).groups).sum(0)
+    games = seeds * players
+    counted = (tally.lengths.total(), tally.scores.total(), tally.others_scores.total() / (players - 1))
+    shared = players * total - tally.wins  # what the draws brought
+    return (
+        all(count == games for count in counted)
+        and np.allclose([groups[0], groups[2:].sum(), groups[1]], [seeds, seeds, total], rtol=1e-9)
+        and math.isclose(sum(tally.by_seat), players * total, abs_tol=1e-6)
+        and tally.draws / players - 1e-6 <= shared <= tally.draws / 2 + 1e-6
+        and total**2 / seeds - 1e-6 <= tally.shares.squares <= total + 1e-6
+        and 0 <= tally.capped <= games
+    )
+
+
+def _is_sound(saved: Standings) -> bool:
     players = saved.plan["options"]["players"]
-    tallies = [Tally.empty(players) + tally for row in saved.tallies.values() for tally in row.values()]
-    counted = sum(sum(tally.lengths.values()) for tally in tallies)
-    if counted != saved.games * (2 if players == 2 else 1) or min(saved.chunks, saved.record_bytes) < 0:
-        raise ValueError
+    tallies = [tally for row in saved.tallies.values() for tally in row.values()]
+    counted = sum(tally.lengths.total() for tally in tallies)
+    return (
+        counted == saved.games * (2 if players == 2 else 1)
+        and min(saved.chunks, saved.record_bytes) >= 0
+        and all(_adds_up(tally, players) for tally in tallies)
+    )
 
 
-def saved_standings(folder: Path, plan: dict[str, Any]) -> Standings:
+def damaged(folder: Path) -> GamenightError:
+    return GamenightError(f"{folder / PROGRESS_FILE} is damaged, or is not a tournament's progress")
+
+
+def saved_standings(folder: Path) -> Standings:
     path = folder / PROGRESS_FILE
     if not path.is_file():
         raise GamenightError(f"there is no tournament to resume in {folder}; leave out resume to start one")
-    if path.stat().st_size > MAX_BYTES:
-        raise GamenightError(f"{path} is too large for a tournament: the limit is {MAX_BYTES >> 20} MiB")
+    text = read_text(path, "progress", _MOST_MIB)
     try:
-        found = json.loads(path.read_bytes())
+        found = json.loads(text)
         if found["format"] != FORMAT:
             raise GamenightError(
                 f"{path} has format {quote(found['format'])}, and this release reads {FORMAT}"
             )
-        saved = _AS_JSON.validate_python(found)
-        _check_sums(saved)
+        # A file with traits always has a checksum.
+        is_whole = found.pop("sha256", None) == _checksum(found) or "traits" not in found
+        saved = TypeAdapter(Standings).validate_python(found)
+        if is_whole and _is_sound(saved):
+            return saved
     except GamenightError:
         raise
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise GamenightError(f"{path} is damaged, or is not a tournament's progress") from None
+    except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
+        pass
+    raise damaged(folder)
+
+
+def require_same_plan(folder: Path, saved: dict[str, Any], plan: dict[str, Any]) -> None:
     for key, value in plan.items():
-        if (then := saved.plan.get(key)) != value:
+        if (then := saved.get(key)) != value:
             if isinstance(then, dict) and list(then) == list(value):
                 key = next(name for name in value if then[name] != value[name])
                 then, value = then[key], value[key]
             raise GamenightError(
                 f"cannot resume in {folder}: {key} was {quote(then)}, and is now {quote(value)}"
             )
-    return saved
 
 
-def reopened_records(path: Path, length: int) -> IO[bytes]:
-    """Drops the games written after the last save, which will be played again."""
-    if (path.stat().st_size if path.is_file() else 0) < length:
-        raise GamenightError(f"cannot resume: {path} no longer holds the games that were recorded in it")
-    file = path.open("ab")
-    file.truncate(length)
-    return file
+def reopened_records(path: Path, saved: Standings, is_ours: Callable[[Any], bool]) -> RecordWriter:
+    """Drops the games written after the last save, which will be played again. It cuts nothing else."""
+    if not _holds_only(path, saved, is_ours):
+        raise GamenightError(
+            f"cannot resume: {path} no longer holds the games that were recorded in it, or holds others too"
+        )
+    if path.is_file():
+        with writing(path), path.open("r+b") as file:
+            file.truncate(saved.record_bytes)
+    return RecordWriter(path, append=True)
+
+
+def _holds_only(path: Path, saved: Standings, is_ours: Callable[[Any], bool]) -> bool:
+    if not path.is_file():
+        return not saved.record_bytes
+    is_whole, games = not saved.record_bytes, 0
+    with writing(path), path.open("rb") as file:
+        while line := file.readline(MAX_LINE):
+            if not line.endswith(b"\n"):  # as a kill leaves it
+                return (
+                    is_whole and _RECORD_BEGINS.startswith(line[: len(_RECORD_BEGINS)]) and not file.read(1)
+                )
+            try:
+                if not is_ours(json.loads(line)):
+                    return False
+            except (ValueError, LookupError, TypeError, RecursionError):
+                return False
+            games += 1
+            is_whole |= (games, file.tell()) == (saved.games, saved.record_bytes)
+    return is_whole

@@ -1,27 +1,16 @@
 """Playing a set of seeded games to the end, with given agents in given seats."""
 
-import traceback
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from gamenight.agents import Agent
-from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, State
+from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
+from gamenight.envs import BatchEnv, Game, State
 from gamenight.envs.core.fields import Flags, Floats, Ints
 from gamenight.envs.core.records import notated_moves, record_line
 from gamenight.envs.core.streams import streams_from
-
-
-class Player(NamedTuple):
-    name: str
-    agent: Agent
-
-    @property
-    def is_batched(self) -> bool:
-        return hasattr(self.agent, "act_batch")
 
 
 @dataclass
@@ -62,7 +51,7 @@ class Played:
             yield record_line(self.replay(index), agents, int(self.seeds[index]))
 
 
-class AgentError(GamenightError):
+class AgentError(AgentFailedError):
     """An agent raised, or chose an illegal action.
 
     `state` is where it happened, `moves` the way there in notation, and `result` what had been finished.
@@ -82,8 +71,8 @@ class AgentError(GamenightError):
 def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Ints) -> Played:
     """Game i has the chance seed `seeds[i]`, and `players[seating[i, seat]]` in each seat."""
     count = len(seeds)
-    needs_history = any(not player.is_batched for player in players)
-    batch = BatchEnv(game, count, 0, encoder=None, history=needs_history)
+    with_history = any(player.wants_history for player in players)
+    batch = BatchEnv(game, count, 0, encoder=None, copy=False, history=with_history)
     step = batch.reset(seeds=seeds)
     played = Played(
         game,
@@ -101,7 +90,7 @@ def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Int
         actions = np.zeros(count, np.int32)
         for index in np.unique(movers[live]):
             turn = live & (movers == index)
-            actions[turn] = _ask(players[index], batch, turn, step.action_mask, played)
+            actions[turn] = _ask(players[index], batch, turn, played)
         step = batch.step(actions, where=live)
         played.actions.append(actions)
         played.decisions += live
@@ -111,43 +100,10 @@ def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Int
     return played
 
 
-def what_raised(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"raised {type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
-
-
-def _ask(player: Player, batch: BatchEnv, turn: Flags, mask: Ints, played: Played) -> Ints:
-    games, views = np.flatnonzero(turn), batch.views(turn)
-
-    def failure(game: int, what: str) -> AgentError:
-        state = played.replay(game)
-        where = f"in seat {state.player}, at decision {played.decisions[game] + 1} of a game"
-        return AgentError(f"agent {player.name}, {where}, {' '.join(what.split())}", state, played)
-
-    def legal(game: int, move: Any) -> int:
-        try:
-            return batch.state(game)._identify(move)
-        except IllegalMoveError as error:
-            raise failure(game, f"broke the rules: {error}") from None
-
-    if not hasattr(player.agent, "act_batch"):
-        actions = []
-        for game, view in zip(games.tolist(), views, strict=True):
-            try:
-                move = player.agent.act(view)
-            except (Exception, SystemExit) as error:
-                raise failure(game, what_raised(error)) from error
-            actions.append(legal(game, move))
-        return np.array(actions)
+def _ask(player: Player, batch: BatchEnv, turn: Flags, played: Played) -> Ints:
     try:
-        # Never with histories, or what it sees would depend on whom it plays.
-        chosen = np.asarray(player.agent.act_batch(replace(views, _histories=None)))
-    except (Exception, SystemExit) as error:
-        others = f"or in one of {len(games) - 1} asked with it, " if len(games) > 1 else ""
-        raise failure(games[0], others + what_raised(error)) from error
-    if chosen.shape != games.shape or chosen.dtype.kind not in "iu":
-        raise failure(games[0], f"gave {chosen.dtype} of shape {chosen.shape} for {len(games)} integer ids")
-    within = np.clip(chosen.astype(np.int64), 0, mask.shape[1] - 1)
-    for row in np.flatnonzero((within != chosen) | (mask[games, within] == 0)):
-        legal(games[row], chosen[row])
-    return within
+        return player.choose(batch, turn)
+    except ChoiceError as error:
+        state = played.replay(error.index)
+        where = f"in seat {state.player}, at decision {played.decisions[error.index] + 1} of a game"
+        raise AgentError(f"agent {player.name}, {where}, {error.fault}", state, played) from error.__cause__

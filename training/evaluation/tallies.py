@@ -14,6 +14,8 @@ from gamenight.training.evaluation.intervals import GROUPS, Shares, grouped_mean
 from gamenight.training.evaluation.tables import Played
 
 FORMAT = 1  # of results as JSON
+MET_MARK = "\N{DAGGER}"
+MET_NOTE = f"{MET_MARK} A policy met this opponent in training, so part of its share may be knowledge of it."
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class MatchResult:
     length_counts: dict[int, int]  # by the decisions of all seats
     opponent_score_counts: dict[int, int]
     seat_advantage: tuple[tuple[float, float, float], ...]  # whoever sits there: (win share, low, high)
+    met_in_training: bool = False  # whether either side is a policy that trained against the other
+
+    @property
+    def _mark(self) -> str:
+        return f" {MET_MARK}" * self.met_in_training
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT} | asdict(self)
@@ -94,7 +101,7 @@ class Tally:
         pairs = ((getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
         return Tally(*(np.add(a, b).tolist() if isinstance(a, list) else a + b for a, b in pairs))
 
-    def result(self, game: Game, agent: str, against: str, seed: int) -> MatchResult:
+    def result(self, game: Game, agent: str, against: str, seed: int, met: bool) -> MatchResult:
         games = self.shares.count * game.players
         return MatchResult(
             *(game.name, game.version, game.options, agent, against, seed, package_version()),
@@ -113,6 +120,7 @@ class Tally:
             length_counts=dict(sorted(self.lengths.items())),
             opponent_score_counts=dict(sorted(self.others_scores.items())),
             seat_advantage=seat_advantage(np.array(self.groups)),
+            met_in_training=met,
         )
 
 

@@ -6,31 +6,41 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
-from gamenight.agents.loading import AgentSpec
+from gamenight.agents.dispatch import Player
+from gamenight.agents.entrant import Entrant
+from gamenight.agents.loading import AgentSpec, source_of
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.core.errors import quote, whole_number
+from gamenight.envs.core.errors import WriteError, quote, whole_number
+from gamenight.envs.core.files import claimed
 from gamenight.envs.core.game import as_game
-from gamenight.envs.core.records import open_records
+from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.core.threads import MAX_THREADS, usable_cores
 from gamenight.training.cluster.address import checked_address, require_ray
-from gamenight.training.cluster.parcels import Parcel
-from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunks
-from gamenight.training.evaluation.matches import load_player, policy_behind, rounds_for
+from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunk, play_chunks, seated
+from gamenight.training.evaluation.matches import (
+    first_chance_seed,
+    met_in_training,
+    policy_behind,
+    rounds_for,
+    warn_if_not_held_out,
+)
 from gamenight.training.evaluation.ratings import Rating, rate
 from gamenight.training.evaluation.standings import (
     PROGRESS_FILE,
     Standings,
+    damaged,
     reopened_records,
+    require_same_plan,
     saved_standings,
 )
-from gamenight.training.evaluation.tables import Player
+from gamenight.training.evaluation.tables import AgentError
 from gamenight.training.evaluation.tallies import FORMAT, MatchResult, package_version, seat_advantage
 
 MAX_AGENTS = 32
@@ -66,8 +76,7 @@ class TournamentResult:
 @dataclass(frozen=True)
 class _Schedule:
     game: Game
-    specs: dict[str, AgentSpec]
-    players: dict[str, Player]
+    entrants: dict[str, Entrant]
     anchor: str
     rounds: int
     seed: int
@@ -77,24 +86,41 @@ class _Schedule:
     def pairings(self) -> list[tuple[str, str]]:
         """With two seats, one match fills two cells of the matrix."""
         pairs = itertools.combinations if self.game.players == 2 else itertools.permutations
-        return [(lone, table) for lone, table in pairs(self.specs, 2)]
+        return [(lone, table) for lone, table in pairs(self.entrants, 2)]
 
     def chunks(self) -> Iterator[Chunk]:
         for lone, table in self.pairings:
-            batched = self.players[lone].is_batched and self.players[table].is_batched
+            entrants = (self.entrants[lone], self.entrants[table])
+            batched = all(entrant.probe.is_batched for entrant in entrants)
             size = max(1, (_BATCHED_CHUNK if batched else _LOOPED_CHUNK) // self.game.players)
-            specs = (self.specs[lone], self.specs[table])
             for start in range(0, self.rounds, size):
                 rounds = range(start, min(start + size, self.rounds))
-                yield Chunk(self.game, (lone, table), specs, self.seed, rounds, self.record is not None)
+                yield Chunk(self.game, (lone, table), entrants, self.seed, rounds, self.record is not None)
+
+    def play_here(self, chunk: Chunk) -> Outcome:
+        """All the agents are looked at, since those of one module may share its globals."""
+        for entrant in self.entrants.values():
+            entrant.check(afresh=False)
+        players = seated(chunk)
+        try:
+            return play_chunk(chunk, players)
+        finally:
+            for entrant in self.entrants.values():
+                entrant.after_playing()
+
+    def has_played(self, record: Any) -> bool:
+        """Whether a line of records, as JSON, is one of this tournament's games."""
+        number = (record["seed"] - int(first_chance_seed(self.seed)[0])) % 2**64
+        is_same_game = (record["game"], record["options"]) == (self.game.name, self.game.options)
+        return is_same_game and number < self.rounds and len(self.entrants.keys() & record["agents"]) == 2
 
     def plan(self) -> dict[str, Any]:
         return {
             "game": self.game.name,
             "game_version": self.game.version,
             "options": self.game.options,
-            "agents": {name: _identity(player) for name, player in self.players.items()},
-            "order": list(self.specs),
+            "agents": {name: _identity(entrant.probe) for name, entrant in self.entrants.items()},
+            "order": list(self.entrants),
             "games_per_match": self.rounds * self.game.players,
             "seed": self.seed,
             "package_version": package_version(),
@@ -102,9 +128,15 @@ class _Schedule:
         }
 
     def result(self, standings: Standings) -> TournamentResult:
-        names, tallies = list(self.specs), standings.tallies
+        names, tallies = list(self.entrants), standings.tallies
         cells = [(a, b) for a in names for b in names if b in tallies.get(a, {})]
-        matches = tuple(tallies[a][b].result(self.game, a, b, self.seed) for a, b in cells)
+        players = {name: entrant.probe for name, entrant in self.entrants.items()}
+        matches = tuple(
+            tallies[a][b].result(
+                self.game, a, b, self.seed, met_in_training(players[a], players[b], self.game)
+            )
+            for a, b in cells
+        )
         groups = {
             (names.index(a), names.index(b)): np.array(tallies[a][b].groups)
             for a, b in set(cells).intersection(self.pairings)
@@ -132,55 +164,70 @@ def _identity(player: Player) -> str:
 
 
 def _entrants(
-    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec], anchor: str, game: Game, seed: int
-) -> tuple[dict[str, AgentSpec], dict[str, Player], str]:
+    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec], anchor: str, game: Game
+) -> tuple[dict[str, Entrant], str]:
     """Loads each agent once, so that a bad one is refused before any game is played."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise GamenightError(f"agents must be a list, or a dict of names and agents, not {quote(agents)}")
     given = list(agents.items()) if isinstance(agents, Mapping) else [("", spec) for spec in agents]
     if not 1 <= len(given) <= MAX_AGENTS:
         raise GamenightError(f"a tournament takes 1 to {MAX_AGENTS} agents, not {len(given)}")
-    specs, players = dict[str, AgentSpec](), dict[str, Player]()
+    entrants: dict[str, Entrant] = {}
     for label, spec in given:
-        player = load_player(spec, game, seed)
-        if (name := str(label) or player.name) in specs:
+        source = source_of(spec, game)
+        if (name := str(label) or source.name) in entrants:
             raise GamenightError(f"two agents are called {quote(name)}; each needs a name of its own")
-        specs[name], players[name] = spec, player
-    if anchor not in specs:
-        same = (name for name, spec in specs.items() if str(spec).strip().lower() == anchor.strip().lower())
-        anchor = next(same, anchor)
-    if anchor not in specs:
-        specs[anchor], players[anchor] = anchor, load_player(anchor, game, seed)
-    if len(specs) < 2:
+        entrants[name] = Entrant(source, game)
+    if anchor not in entrants:
+        specs = {name: one.source.name for name, one in entrants.items() if not one.source.is_object}
+        anchor = next(
+            (n for n, spec in specs.items() if spec.strip().lower() == anchor.strip().lower()), anchor
+        )
+    if anchor not in entrants:
+        entrants[anchor] = Entrant(source_of(anchor, game), game)
+    if len(entrants) < 2:
         raise GamenightError(f"{anchor} has nobody to play; name another agent")
-    return specs, players, anchor
+    for entrant, other in itertools.permutations(entrants.values(), 2):
+        entrant.allow_for(other)
+    for entrant in entrants.values():
+        entrant.after_playing()  # loading one may have changed the globals of another
+        warn_if_not_held_out(entrant.probe, game)
+    return entrants, anchor
 
 
-def _begin(schedule: _Schedule, out: Path | None, resume: bool) -> tuple[Standings, IO[bytes] | None]:
-    plan, record = schedule.plan(), schedule.record
-    if resume:
-        if out is None:
-            raise GamenightError("resume needs out, the folder of the tournament to go on with")
-        saved = saved_standings(out, plan)
-        return saved, reopened_records(record, saved.record_bytes) if record else None
-    if out is not None:
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise GamenightError(f"cannot use {out} as a tournament's folder: {error.strerror}") from None
-        if (out / PROGRESS_FILE).exists():
-            raise GamenightError(f"{out} already holds a tournament; resume it, or choose another folder")
-    return Standings(plan, {}), open_records(record) if record else None
+def _table(game: Game, resumed: Path | None) -> Game:
+    """A held-out option that is not given is that of the tournament to resume, or else the usual one."""
+    if resumed is None:
+        return game._for_matches()
+    saved = saved_standings(resumed).plan["options"]
+    kept = {key: saved[key] for key in game._options.held_out if key in saved and key not in game._given}
+    return game.with_options(**kept)
+
+
+def _begin(schedule: _Schedule, out: Path | None) -> tuple[Standings, RecordWriter | None]:
+    if out is not None and (out / PROGRESS_FILE).exists():
+        raise GamenightError(f"{out} already holds a tournament; resume it, or choose another folder")
+    return Standings(schedule.plan(), {}), RecordWriter(schedule.record) if schedule.record else None
+
+
+def _resume(schedule: _Schedule, out: Path) -> tuple[Standings, RecordWriter | None]:
+    saved = saved_standings(out)
+    require_same_plan(out, saved.plan, schedule.plan())
+    for name, entrant in schedule.entrants.items():
+        entrant.resume(saved.traits.get(name))
+    played = [len(chunk.rounds) for chunk in itertools.islice(schedule.chunks(), saved.chunks)]
+    if (len(played), sum(played) * schedule.game.players) != (saved.chunks, saved.games):
+        raise damaged(out)
+    return saved, reopened_records(schedule.record, saved, schedule.has_played) if schedule.record else None
 
 
 def _playing(
     schedule: _Schedule, workers: int | None, ray_address: str | None, cleanup: ExitStack
 ) -> Callable[[Iterator[Chunk]], Generator[Outcome, None, None]]:
-    named = {name: spec for name, spec in schedule.specs.items() if isinstance(spec, str | os.PathLike)}
-    objects = [name for name in schedule.specs if name not in named]
+    objects = [name for name, entrant in schedule.entrants.items() if entrant.source.is_object]
     if ray_address is None:
         processes = 1 if objects else workers or usable_cores()
-        return lambda chunks: play_chunks(chunks, processes, workers is not None)
+        return lambda chunks: play_chunks(chunks, schedule.play_here, processes, workers is not None)
     if objects:
         raise GamenightError(
             f"on Ray an agent is a name, a path or module:factory, but {quote(objects[0])} is an object"
@@ -191,8 +238,7 @@ def _playing(
     from gamenight.training.cluster.tasks import play_on_ray
 
     cleanup.enter_context(connected(address, usable_cores()))
-    parcels = {name: Parcel.of(spec, schedule.players[name].agent) for name, spec in named.items()}
-    return lambda chunks: play_on_ray(chunks, parcels, workers)
+    return lambda chunks: play_on_ray(chunks, schedule.play_here, workers)
 
 
 def tournament(
@@ -220,34 +266,44 @@ def tournament(
     rounds = rounds_for(games, game)
     workers = None if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
     folder, record = (None if path is None else Path(path) for path in (out, record))
-    schedule = _Schedule(game, *_entrants(agents, str(anchor), game, seed), rounds, seed, record)
+    if resume and folder is None:
+        raise GamenightError("resume needs out, the folder of the tournament to go on with")
+    game = _table(game, folder if resume else None)
+    schedule = _Schedule(game, *_entrants(agents, str(anchor), game), rounds, seed, record)
     total, next_save = len(schedule.pairings) * rounds * game.players, 0.0
 
     def save() -> None:
         nonlocal next_save
         if folder:
-            standings.save(folder, records)
+            traits = {name: entrant.traits for name, entrant in schedule.entrants.items()}
+            replace(standings, traits=traits).save(folder, records)
         next_save = time.monotonic() + _SAVE_SECONDS
 
-    with ExitStack() as cleanup:
-        play = _playing(schedule, workers, ray_address, cleanup)
-        standings, records = _begin(schedule, folder, resume)
+    with ExitStack() as held:
+        play = _playing(schedule, workers, ray_address, held)
+        if folder:
+            held.enter_context(claimed(folder))
+        standings, records = _resume(schedule, folder) if folder and resume else _begin(schedule, folder)
         if records:
-            cleanup.enter_context(records)
+            held.callback(records.close)
         save()
-        cleanup.callback(save)
+        played = standings  # a chunk that fails is reported but not saved, so a resume plays it again whole
         chunks = itertools.islice(schedule.chunks(), standings.chunks, None)
-        for outcome in cleanup.enter_context(closing(play(chunks))):
-            if records:
-                records.write(outcome.records)
-                records.flush()
-            if outcome.error:  # its chunk is reported but not saved, so a resumed run plays it again whole
-                partial = standings.after(outcome)
-                outcome.error.result = schedule.result(partial) if partial.games else None
-                raise outcome.error
-            standings = standings.after(outcome)
-            if time.monotonic() > next_save:
-                save()
-            if progress:
-                progress(standings.games, total)
+        try:
+            with ExitStack() as playing:
+                playing.callback(save)
+                for outcome in playing.enter_context(closing(play(chunks))):
+                    played = standings.after(outcome)
+                    if records:
+                        records.write(outcome.records)
+                    if outcome.error:
+                        raise outcome.error
+                    standings = played
+                    if time.monotonic() > next_save:
+                        save()
+                    if progress:
+                        progress(standings.games, total)
+        except (AgentError, WriteError) as error:
+            error.result = schedule.result(played) if played.games else None
+            raise
     return schedule.result(standings)

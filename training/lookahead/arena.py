@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents import Agent
+from gamenight.agents.dispatch import Player
 from gamenight.agents.lookahead.foresight import Foresight, Memory, leads_kernel
 from gamenight.agents.scorer import MARGIN, PAYOFF, draw_rows
-from gamenight.envs import GamenightError
 from gamenight.envs.core.definition import Rules
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
 from gamenight.training.lookahead.returns import leaf_returns
 from gamenight.training.plan import Plan
 from gamenight.training.seating import Seating
-
-_MAX_BYTES = 2**32
 
 
 class Leaves(NamedTuple):
@@ -28,15 +25,8 @@ class Leaves(NamedTuple):
 
 
 class TurnArena:
-    def __init__(self, plan: Plan, opponents: Sequence[Agent]) -> None:
+    def __init__(self, plan: Plan, opponents: Sequence[Player]) -> None:
         config, game = plan.config, plan.games[0]
-        a_step = game._position_dtype.itemsize + 32 * plan.seats + 16
-        a_game = sum(part.nbytes for part in Memory.of(game, 1)) + config.horizon * a_step
-        if config.num_envs * a_game > _MAX_BYTES:
-            raise GamenightError(
-                f"lookahead holds at most {_MAX_BYTES >> 30} GiB of play: with this horizon, "
-                f"num_envs may be up to {_MAX_BYTES // a_game:,}"
-            )
         self._plan, self.seating = plan, Seating(plan, opponents)
         self._memory = Memory.of(game, config.num_envs)
 
@@ -52,15 +42,13 @@ class TurnArena:
         movers, leaves = np.zeros(shape, np.int64), np.zeros(shape, batch._positions.dtype)
         began, stopped, done = np.zeros((3, *shape), np.bool_)
         expected, reached, outcomes = np.zeros((3, *shape, 2, plan.seats), np.float32)
-        new, chosen = np.ones(len(games), np.bool_), np.empty_like(games)
+        new = np.ones(len(games), np.bool_)
         for step in range(config.horizon):
-            views = batch.views()
+            views = batch._views(None, False)
             movers[step] = views.seats
             own = seating.own_turns()
             scores, expected[step] = foresight.rate(views, np.flatnonzero(own), plan.threads, memory, new)
-            draw_rows(
-                scores, views.offsets, 0.0, rng.random(len(games)), chosen, np.empty(len(games), np.float32)
-            )
+            chosen, _ = draw_rows(scores, views.offsets, 0.0, rng.random(len(games)))
             actions = views.legal_actions[chosen]
             began[step], stopped[step] = own & new, own & memory.is_stop[games, actions]
             reached[step], new = memory.values[games, actions], stopped[step] | ~own

@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gamenight.agents import Agent
+from gamenight.agents.dispatch import Player
 from gamenight.agents.lookahead.foresight import Foresight
 from gamenight.agents.lookahead.inputs import reading_of
 from gamenight.agents.scorer import MARGIN, PAYOFF
 from gamenight.agents.tensor_files import Tensors
-from gamenight.envs.core.streams import derive_seed
-from gamenight.training.learner import NetworkLearner, under, with_prefix
+from gamenight.training.learner import NetworkLearner, under, weights_generator, with_prefix
 from gamenight.training.lookahead.arena import Leaves, TurnArena
 from gamenight.training.lookahead.network import ValueNetwork
 from gamenight.training.plan import Plan
@@ -25,12 +24,12 @@ _STEPS_A_KEPT_LEAF = 16  # early returns go stale quickly, so the replay grows w
 class LookaheadLearner(NetworkLearner):
     """Plays on all its threads, then learns on one, so that their number changes no result."""
 
-    def __init__(self, plan: Plan, opponents: Sequence[Agent] = (), start: Tensors | None = None) -> None:
+    def __init__(self, plan: Plan, opponents: Sequence[Player] = (), start: Tensors | None = None) -> None:
         config, self._arena = plan.config, TurnArena(plan, opponents)
         torch.set_num_threads(1)
-        torch.manual_seed(derive_seed(config.seed, "weights"))
         reading = reading_of(plan.games[0], config.encoder)
-        network = ValueNetwork(reading, plan.seats, config.position_width, config.position_layers)
+        sizes = (plan.seats, config.position_width, config.position_layers)
+        network = ValueNetwork(reading, *sizes, weights_generator(plan))
         super().__init__(plan, network, self._arena.seating, start)
         self._recent = self._arena.no_leaves()
 
@@ -73,8 +72,7 @@ class LookaheadLearner(NetworkLearner):
 
     def restore(self, state: Tensors) -> None:
         super().restore(state)
-        self._recent, recent = self._arena.no_leaves(), under("recent", state)
-        if self._seating.can_read(under("games", state)):
-            self._recent = Leaves(
-                **recent | {"positions": recent["positions"].view(self._recent.positions.dtype)}
-            )
+        recent = under("recent", state)
+        self._recent = Leaves(
+            **recent | {"positions": recent["positions"].view(self._recent.positions.dtype)}
+        )

@@ -13,7 +13,7 @@ from gamenight.envs.core.definition import Facts
 from gamenight.envs.core.fields import Floats, Ints, Records
 from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.seats import seat_after
-from gamenight.training.networks import Network, SumOfRows
+from gamenight.training.networks import Linear, Network, SumOfRows
 
 
 class ValueNetwork(Network):
@@ -22,15 +22,18 @@ class ValueNetwork(Network):
     each seat's facts - table - side by side, from the mover - join - trunk - value
     """
 
-    def __init__(self, reading: Reading, seats: int, width: int, layers: int) -> None:
+    def __init__(
+        self, reading: Reading, seats: int, width: int, layers: int, generator: torch.Generator | None = None
+    ) -> None:
         super().__init__()
         self._table, self._seats, self._reads = reading.name, seats, reading.facts
         # Small, so that a fact seldom seen adds little noise.
-        self.register_parameter(self._table, nn.Parameter(0.03 * torch.randn(reading.facts.kinds, width)))
+        table = 0.03 * torch.randn(reading.facts.kinds, width, generator=generator)
+        self.register_parameter(self._table, nn.Parameter(table))
         self.bias = nn.Parameter(torch.zeros(width))
-        self.join = nn.Linear(seats * width, width)
-        self.trunk = nn.ModuleList(nn.Linear(width, width) for _ in range(layers - 2))
-        self.value = nn.Linear(width, 2 * seats)
+        self.join = Linear(seats * width, width, generator)
+        self.trunk = nn.ModuleList(Linear(width, width, generator) for _ in range(layers - 2))
+        self.value = Linear(width, 2 * seats, generator)
 
     def forward(
         self, positions: Records, setups: Records, setup_of: Ints, movers: Ints

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.one_seat.observations import Observer
@@ -50,14 +51,19 @@ class Sb3Agent(BatchAgent):
             )
         has_secrets = self.game._definition.rules.conceal is not None
         self._temperature = float(has_secrets if deterministic is None else not deterministic)
-        self._policy, self._normaliser = model.policy, model.get_vec_normalize_env()
+        self._policy = model.policy
+        self._normaliser = _normaliser_of(model, is_bounded=isinstance(encoder, str))
+        self.wants_history = self._observer.wants_history
+
+    def made_of(self) -> list[object]:
+        return [self._policy, self._temperature, getattr(self._normaliser, "obs_rms", None)]
 
     def _choose(self, views: Views) -> Ints:
+        if views.game._spaces != self.game._spaces:
+            raise GamenightError(f"the model was loaded for {self.game!r}, whose shapes {views.game!r} lacks")
         decisions, count = self._observer.decisions(views), len(views)
         parts = [self._scores(decisions, start, start + _AT_ONCE) for start in range(0, count, _AT_ONCE)]
-        rows, unused = np.empty(count, np.int64), np.empty(count, np.float32)
-        tickets = self._rng.random(count)
-        draw_rows(np.concatenate(parts), views.offsets, self._temperature, tickets, rows, unused)
+        rows, _ = draw_rows(np.concatenate(parts), views.offsets, self._temperature, self._rng.random(count))
         return views.legal_actions[rows].astype(np.int64)
 
     def _scores(self, decisions: Decisions, start: int, stop: int) -> Floats:
@@ -73,6 +79,27 @@ class Sb3Agent(BatchAgent):
             distribution: Any = self._policy.get_distribution(self._policy.obs_to_tensor(shown)[0])
         logits: Floats = distribution.distribution.logits.float().cpu().numpy()
         return logits[np.repeat(np.arange(len(logits)), np.diff(offsets)), legal]
+
+
+def _normaliser_of(model: MaskablePPO, is_bounded: bool) -> VecNormalize | None:
+    """A zip file does not hold its model's VecNormalize, but it shows that there was one."""
+    normaliser = model.get_vec_normalize_env()
+    if model._last_original_obs is None:
+        return normaliser
+    if normaliser is None:
+        # Our encoders give values from 0 to 1, which normalising would have moved outside that range.
+        last = model._last_obs["observation"] if isinstance(model._last_obs, dict) else model._last_obs
+        is_lost = not (is_bounded and last is not None and last.min() >= 0 and last.max() <= 1)
+    else:
+        statistics = getattr(normaliser, "obs_rms", {})
+        parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+        is_lost = any(part.count < 1 for part in parts)
+    if is_lost:
+        raise GamenightError(
+            "the model was trained under VecNormalize, whose statistics its zip file lacks; "
+            "load it with MaskablePPO.load(path, env=VecNormalize.load(their_path, envs))"
+        )
+    return normaliser
 
 
 def _shapes(space: "spaces.Space[Any]") -> object:

@@ -17,6 +17,8 @@ from gamenight.training.sb3.policy import legal_rows, require_action_features
 class PackedRolloutBuffer(MaskableDictRolloutBuffer):
     """For `ActionScorerPolicy`. The stock buffer stores a row for every action id, and most are zeros."""
 
+    _generator: torch.Generator | None = None  # by default the global one, which SB3 seeds
+
     def __init__(
         self, buffer_size: int, observation_space: "spaces.Space[Any]", *args: Any, **kwargs: Any
     ) -> None:
@@ -36,7 +38,8 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
         """In batches of nearly equal size, since a last one of a single step has no spread to divide by."""
         total = self.buffer_size * self.n_envs
         columns = (self.actions, self.values, self.log_probs, self.advantages, self.returns)
-        for chosen in np.array_split(torch.randperm(total).numpy(), max(1, total // (batch_size or total))):
+        order = torch.randperm(total, generator=self._generator).numpy()
+        for chosen in np.array_split(order, max(1, total // (batch_size or total))):
             inputs = Inputs.of(self._decisions.select(chosen), self.device)
             actions, values, log_odds, advantages, returns = (
                 self.to_torch(column.reshape(-1)[chosen]) for column in columns

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,11 +10,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from gamenight.agents import Agent
 from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.tensor_files import Tensors
-from gamenight.envs import GamenightError
 from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.learner import (
@@ -54,17 +54,24 @@ class _Buffer(PackedRolloutBuffer):
         self.advantages = (self.advantages - self.advantages.mean()) / spread
 
 
+class _Policy(ActionScorerPolicy):
+    """The network that it begins with is replaced, so that need not draw from the global generator."""
+
+    _generator = torch.Generator()
+
+
 class Sb3Learner:
     """Random numbers come from the seed and the step count, so a save holds no generator.
 
     `steps` counts the learner's own decisions, as SB3 does.
     """
 
-    def __init__(self, plan: Plan, opponents: Sequence[Agent] = ()) -> None:
+    def __init__(self, plan: Plan, opponents: Sequence[Player] = ()) -> None:
         self.steps, self._plan, self._fixed, config = 0, plan, list(opponents), plan.config
-        self._env, device = RunEnv(plan), checked_device(config.device)
+        self._env = RunEnv(plan, any(opponent.wants_history for opponent in opponents))
+        device = checked_device(config.device)
         self._model = model = MaskablePPO(
-            ActionScorerPolicy,
+            _Policy,
             self._env,
             n_steps=config.horizon,
             batch_size=config.minibatch,
@@ -80,10 +87,11 @@ class Sb3Learner:
             device=device,
         )
         model.set_logger(Logger(None, []))
-        torch.manual_seed(derive_seed(config.seed, "weights"))
         self._network = new_network(plan).to(device).eval()
         self._network.calibrate(Inputs.of(self._env.decisions(), device))
-        assert isinstance(model.policy, ActionScorerPolicy)
+        assert isinstance(model.policy, _Policy)
+        self._generator = torch.Generator()
+        model.policy._generator = cast(_Buffer, model.rollout_buffer)._generator = self._generator
         model.policy._use(self._network, config.learning_rate)
         self.policy, self._frozen = copy.deepcopy(self._network), copy.deepcopy(self._network)
         self._plays_itself = not opponents or len(config.fixed_opponents) < len(config.opponents)
@@ -97,7 +105,7 @@ class Sb3Learner:
     def iterate(self) -> dict[str, float]:
         config, model, fading = self._plan.config, self._model, self._plan.config.fading(self.steps)
         rng = np.random.default_rng([derive_seed(config.seed, "sb3"), self.steps])
-        torch.manual_seed(int(rng.integers(2**63)))
+        self._generator.manual_seed(int(rng.integers(2**63)))
         self._seat_opponents(rng)
         self._env.score_weight = config.score_weight_at(fading)
         model.ent_coef = config.entropy_at(fading)
@@ -106,8 +114,6 @@ class Sb3Learner:
         model._last_obs, model._last_episode_starts = self._env.observe(), np.zeros(config.num_envs, np.bool_)
         batch = config.num_envs * config.horizon
         model.learn(batch, reset_num_timesteps=False)
-        if not all(weights.isfinite().all() for weights in self._network.parameters()):
-            raise GamenightError("the network's weights are no longer finite; lower learning_rate")
         self.steps += batch
         self._remember(self.steps // batch)
         losses = {ours: float(model.logger.name_to_value[f"train/{its}"]) for ours, its in _LOGGED.items()}
@@ -128,7 +134,7 @@ class Sb3Learner:
                 self._frozen.adopt(weights)
                 forward = self._frozen.appraise
             past = PolicyAgent("self", plan.games[0], 0, Checkpoint(sampling, weights), forward, plan.encoder)
-            agents = [*agents, past]
+            agents = [*agents, Player(past.name, past)]
         self._env.seat_opponents(agents, agent_of, rng)
 
     def _remember(self, iterations: int) -> None:

@@ -21,12 +21,17 @@ _ILLEGAL = -1e8  # the logit that sb3-contrib gives a masked action
 def require_action_features(space: "spaces.Space[Any]", user: str) -> spaces.Dict:
     if not isinstance(space, spaces.Dict) or "action_features" not in space.spaces:
         raise GamenightError(f"{user} needs an environment that was made with action_features=True")
+    if space["action_mask"].shape != (space["action_features"].shape or ())[:1]:
+        raise GamenightError(f"{user} reads one position's legal actions, so it cannot take stacked frames")
     return space
 
 
 def legal_rows(observations: Mapping[str, Any], action_masks: Any) -> Decisions:
     """The actions that both masks allow. A finished game gets action 0, so that it can still be valued."""
-    mask = _as_array(observations["action_mask"]) > 0
+    given = _as_array(observations["action_mask"])
+    mask = given > 0
+    if not np.array_equal(mask, given):
+        raise GamenightError("the action mask has been scaled; give VecNormalize norm_obs=False")
     if action_masks is not None:
         mask &= _as_array(action_masks).reshape(mask.shape) > 0
     mask[:, 0] |= ~mask.any(1)
@@ -45,6 +50,8 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
 
     The widths and layers are as in a training config.
     """
+
+    _generator: torch.Generator | None = None  # by default the global one, which SB3 seeds
 
     def __init__(
         self,
@@ -69,7 +76,7 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **optimiser)
         (size,), (_, row_size) = parts["observation"].shape or (), parts["action_features"].shape or ()
         shapes = (position_width, position_layers), (action_width, action_layers)
-        self._use(ActionScorer(size, row_size, 1, *shapes), lr_schedule(1))
+        self._use(ActionScorer(size, row_size, 1, *shapes, self._generator), lr_schedule(1))
 
     def _build(self, lr_schedule: Schedule) -> None:
         """None of the base class's layers are wanted."""
@@ -85,6 +92,10 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
 
     def _appraise(self, obs: Any, action_masks: Any) -> tuple[Inputs, Tensor, Tensor]:
         """The legal actions, the log of each one's probability, and each position's value."""
+        if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
+            raise GamenightError(
+                "ActionScorerPolicy cannot be traced or exported: the legal actions would be constants"
+            )
         packed = "offsets" in obs  # by PackedRolloutBuffer
         inputs = Inputs(**obs) if packed else Inputs.of(legal_rows(obs, action_masks), self.device)
         scores, values = self.network(inputs)
@@ -95,10 +106,11 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         inputs, log_odds, values = self._appraise(obs, action_masks)
         count = len(values)
-        tickets = np.zeros(count) if deterministic else torch.rand(count, dtype=torch.float64).numpy()
-        rows, scores = np.empty(count, np.int64), _as_array(log_odds.detach())
-        temperature, unused = float(not deterministic), np.empty(count, np.float32)
-        draw_rows(scores, _as_array(inputs.offsets), temperature, tickets, rows, unused)
+        tickets = np.zeros(count)
+        if not deterministic:
+            tickets = torch.rand(count, dtype=torch.float64, generator=self._generator).numpy()
+        scores, offsets = _as_array(log_odds.detach()), _as_array(inputs.offsets)
+        rows, _ = draw_rows(scores, offsets, float(not deterministic), tickets)
         chosen = torch.from_numpy(rows).to(self.device)
         return inputs.legal_actions[chosen], values, log_odds[chosen]
 

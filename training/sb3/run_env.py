@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.agents import Agent
+from gamenight.agents.dispatch import Player
 from gamenight.agents.one_seat.opponents import Opponents
-from gamenight.agents.one_seat.tables import Outcome
+from gamenight.agents.one_seat.tables import TEXT_MODES, Outcome, Tables
 from gamenight.agents.scorer import Decisions
 from gamenight.agents.tensor_files import Tensors
 from gamenight.envs.core.fields import Floats, Ints
@@ -21,12 +21,11 @@ _LONGEST_HEAD_START = 120
 class RunEnv(OneSeatVecEnv):
     """Pays the payoff and the margin as the default trainer does, mixed into SB3's single reward."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, with_history: bool = False) -> None:
         self._config = config = plan.config
         encoder = plan.encoder or config.encoder
-        super().__init__(
-            plan.games, config.num_envs, encoder=encoder, action_features=True, threads=plan.threads_each
-        )
+        settings: dict[str, Any] = {"encoder": encoder, "action_features": True, "threads": plan.threads_each}
+        self._wrap(Tables(plan.games, config.num_envs, TEXT_MODES, with_history, **settings))
         self.score_weight = 0.0
         self._endings: list[Floats] = []
 
@@ -40,18 +39,18 @@ class RunEnv(OneSeatVecEnv):
             actions = (rng.random(tables.masks().shape) + tables.masks()).argmax(1)
             tables.restart(tables.step(actions, where=head_start > step).done)
 
-    def seat_opponents(self, agents: Sequence[Agent], agent_of: Ints, rng: np.random.Generator) -> None:
+    def seat_opponents(self, agents: Sequence[Player], agent_of: Ints, rng: np.random.Generator) -> None:
         """From now on `agents[agent_of[i]]` fills the other seats of game i."""
         tables = self._tables
         lineup = agent_of[:, None].repeat(tables.players.max() - 1, axis=1)
-        tables.opponents = Opponents(agents, lineup, tables.games[0])
+        tables.opponents = Opponents(agents, lineup)
         tables.opponents.reseed(rng)
 
     def observe(self) -> Any:
         return self._tables.observe()
 
     def decisions(self) -> Decisions:
-        return self._tables.observer.decisions(self._tables.batch.views())
+        return self._tables.observer.decisions(self._tables.views())
 
     def _report(self, outcome: Outcome) -> tuple[Floats, list[dict[str, Any]]]:
         config, (payoff, score, capped) = self._config, outcome.ending.values()
@@ -67,10 +66,7 @@ class RunEnv(OneSeatVecEnv):
         return dict(zip(("mean_score", "cap_share", "mean_payoff"), means, strict=False))
 
     def state(self) -> Tensors:
-        return {name: array.view(np.uint8).copy() for name, array in self._tables.memory().items()}
+        return self._tables.state_dict()
 
     def restore(self, state: Tensors) -> None:
-        """Games stored by a release with other records are dropped for new ones."""
-        memory = self._tables.memory()
-        if state["layout"].tobytes() == memory["layout"].tobytes():
-            self._tables.resume({name: state[name].view(array.dtype) for name, array in memory.items()})
+        self._tables.load_state_dict(state)

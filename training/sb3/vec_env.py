@@ -1,5 +1,6 @@
 """Stable-Baselines3's kind of vector environment."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,13 +21,16 @@ class OneSeatVecEnv(VecEnv):
     """`num_envs` of `OneSeatEnv` on one `BatchEnv`, for Stable-Baselines3, as `OneSeatVectorEnv` is made."""
 
     def __init__(self, game: Game | str | Sequence[Game], num_envs: int = 1, **settings: Any) -> None:
-        self._tables = tables = Tables(game, num_envs, **settings)
+        self._wrap(Tables(game, num_envs, **settings))
+
+    def _wrap(self, tables: Tables) -> None:
+        self._tables = tables
         self._actions: NDArray[Any] = np.zeros(0, np.int64)
         actions = spaces.Discrete(tables.games[0].num_actions)
         super().__init__(tables.count, tables.observer.new_space(), actions)
 
     def reset(self) -> VecEnvObs:
-        self._tables.reset(self._seeds)
+        self._tables.reset(self._seeds, options=ChainMap(*self._options))
         self._reset_seeds()
         self._reset_options()
         self._note_starts(np.ones(self.num_envs, np.bool_))
@@ -44,9 +48,10 @@ class OneSeatVecEnv(VecEnv):
 
     def _report(self, outcome: Outcome) -> tuple[Floats, list[dict[str, Any]]]:
         """The rewards and infos, while the games that ended are still on their tables."""
-        infos = [{"seat": seat, "TimeLimit.truncated": False} for seat in self._tables.seats.tolist()]
+        columns = {"seat": self._tables.seats, **outcome.ending}
+        rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+        infos = [{"TimeLimit.truncated": False, **dict(zip(columns, row, strict=True))} for row in rows]
         for game, observation in self._tables.last_observations().items():
-            infos[game] |= {key: values[game].item() for key, values in outcome.ending.items()}
             infos[game]["terminal_observation"] = observation
         return outcome.reward, infos
 
@@ -58,6 +63,12 @@ class OneSeatVecEnv(VecEnv):
     def action_masks(self) -> Flags:
         """A row for each game, which matches the last observation: after an ending, the new game's."""
         return self._tables.masks()
+
+    def render(self, mode: str | None = None) -> Any:
+        """Every game's text. SB3's own would look for pictures to tile."""
+        if self.render_mode is None or mode not in (None, self.render_mode):
+            return super().render(mode)  # which warns
+        return "\n\n".join(self.env_method("render"))
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name in _ATTRIBUTES

@@ -43,6 +43,11 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def new_initial_state(self) -> SpielState:
         return SpielState(self, self._start.clone())
 
+    def max_chance_nodes_in_history(self) -> int:
+        """OpenSpiel adds it to the decisions for `max_history_length` and `max_move_number`."""
+        runs = self.game.max_decisions + 1 if self.definition.num_outcomes else 0
+        return runs * self.definition.max_chance_run
+
     def make_py_observer(
         self, iig_obs_type: Any = None, params: Mapping[str, Any] | None = None
     ) -> PositionObserver | HistoryObserver | None:

@@ -29,7 +29,7 @@ def _present(state: State, seat: int) -> View:
 
 @lru_cache(64)  # a view keeps its text, which OpenSpiel asks for again and again, of clones too
 def _view_of(game: Game, position: bytes, seat: int) -> View:
-    return View(game, np.frombuffer(bytearray(position), game._position_dtype), seat, ())
+    return View(game, np.frombuffer(bytearray(position), game._position_dtype), seat)
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
@@ -118,5 +118,5 @@ class HistoryObserver:
 
     def string_from(self, state: SpielState, player: int) -> str:
         # The history implies the position, except in a resampled state, where the other seats' begin empty.
-        history = state.game_state.view(player).history
+        history = state.game_state._known_lines(_present(state.game_state, player).seat)
         return "\n".join((f"seat {player}", *history, "", _present(state.game_state, player).text))

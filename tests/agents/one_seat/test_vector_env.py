@@ -11,7 +11,13 @@ from tests.scenes import GAMES
 
 
 def tidy(infos):
-    """With the final observations as a dict by game, which `same` can compare."""
+    """With the final observations as a dict by game, which `same` can compare.
+
+    Gymnasium's own flags every key that an environment gives. Ours flags those that apply.
+    """
+    infos = {key: infos[key] for key in infos.keys() - {"_payoff", "_score", "_capped", "_skipped_games"}}
+    if "final_info" in infos:
+        infos["final_info"] = tidy(infos["final_info"])
     last = {game: row for game, row in enumerate(infos.get("final_obs", ())) if row is not None}
     return infos | {"final_obs": last}
 
@@ -35,7 +41,9 @@ def test_it_equals_gymnasiums_own_vector_of_super_hack_override_environments(mod
     native = OneSeatVectorEnv(games, 3, autoreset_mode=mode, **settings)
     stock = SyncVectorEnv([lambda g=g: OneSeatEnv(g, **settings) for g in games], autoreset_mode=mode)
     rng, endings, skipped = np.random.default_rng(0), 0, 0
-    assert all(map(same, native.reset(seed=7), stock.reset(seed=7)))
+    (ours, our_infos), (theirs, their_infos) = native.reset(seed=7), stock.reset(seed=7)
+    assert same(ours, theirs)
+    assert same(tidy(our_infos), tidy(their_infos))
     for _ in range(60):
         actions = pick(rng, native.action_masks() ^ (rng.random((3, 1)) < 0.1))
         (*ours, our_infos), (*theirs, their_infos) = native.step(actions), stock.step(actions)
@@ -46,6 +54,7 @@ def test_it_equals_gymnasiums_own_vector_of_super_hack_override_environments(mod
                 theirs[0]["action_mask"][done] = 1
         assert all(map(same, ours, theirs))
         assert same(tidy(our_infos), tidy(their_infos))
+        assert same(our_infos.get("final_info", our_infos)["_payoff"], done)
         if mode == AutoresetMode.DISABLED and done.any():
             ours, our_infos = native.reset(options={"reset_mask": done})
             assert same(ours, stock.reset(options={"reset_mask": done})[0])

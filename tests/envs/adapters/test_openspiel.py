@@ -186,3 +186,16 @@ def test_mccfr_gives_a_policy_over_the_legal_actions():
     state = after(game.game, 0)
     odds = solver.average_policy().action_probabilities(state)
     assert (sorted(odds), sum(odds.values())) == (state.legal_actions(), pytest.approx(1))
+
+
+@pytest.mark.parametrize("name", ["pick_a_pen", "penk"])
+def test_a_game_keeps_within_the_declared_lengths(name):
+    game, rng = spiel_game(name), np.random.default_rng(0)
+    state = game.new_initial_state()
+    while not state.is_terminal():
+        state.apply_action(int(rng.choice(state.legal_actions())))
+    assert (
+        game.max_game_length()
+        < len(state.history())
+        <= min(game.max_history_length(), game.max_move_number())
+    )

@@ -4,6 +4,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 
 from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, load_game
@@ -90,8 +91,8 @@ def test_misuse_is_named(game):
 
 
 def test_a_batch_beyond_the_memory_is_refused_before_allocating(game, monkeypatch):
-    monkeypatch.setattr("os.sysconf", {"SC_PAGE_SIZE": 4096, "SC_PHYS_PAGES": 2**18}.get)
-    with pytest.raises(GamenightError, match=r"this machine has 1\.0; at most [\d,]+ games fit"):
+    monkeypatch.setattr(memory, "memory_limit", lambda: 2**30 + psutil.Process().memory_info().rss)
+    with pytest.raises(GamenightError, match=r"this process has 1\.0 left; at most [\d,]+ games fit"):
         BatchEnv(game, 10**7)
 
 
@@ -102,21 +103,23 @@ def test_a_batch_beyond_the_memory_is_refused_before_allocating(game, monkeypatc
         ("5:cpu:/x\n4:memory:/docker/unseen\n", {"memory/memory.limit_in_bytes": f"{2**29}\n"}),
     ],
 )
-def test_a_containers_limit_counts_as_the_machines(game, monkeypatch, tmp_path, own, files):
+def test_a_containers_limit_counts_as_the_machines(monkeypatch, tmp_path, own, files):
     for name, text in {"own": own, **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(memory, "_GROUPS", tmp_path)
-    with pytest.raises(GamenightError, match=r"this machine has 0\.5;"):
-        BatchEnv(game, 200_000)
+    assert memory.memory_limit() == 2**29
 
 
-@pytest.mark.parametrize("settings", [{}, {"action_features": True}, {"action_features": True, "copy": True}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"action_features": True}, {"action_features": True, "copy": False}]
+)
 def test_the_largest_batch_allowed_fits_and_uses_much_of_the_memory(game, monkeypatch, settings):
     limit = 2**24
     BatchEnv(game, 1, **settings).reset()  # so that the compiler's memory is not counted
-    monkeypatch.setattr("gamenight.envs.core.batch.memory_limit", lambda: limit)
+    for module in ("batch", "memory"):
+        monkeypatch.setattr(f"gamenight.envs.core.{module}.memory_left", lambda: limit)
     with pytest.raises(GamenightError) as refusal:
         BatchEnv(game, 100_000, **settings)
     most = int(re.search(r"at most ([\d,]+) games", str(refusal.value))[1].replace(",", ""))

@@ -1,6 +1,8 @@
 """The disk cache may never serve stale code. These run tiny kernels of their own, in other processes."""
 
+import ctypes
 import os
+import signal
 import subprocess
 import sys
 
@@ -10,6 +12,7 @@ import pytest
 from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.core.jit import compiled, kernel
 from gamenight.envs.core.kernel_cache import _announce
+from gamenight.envs.core.pipeline import _Whole
 
 CALLEE = """
 import numpy as np
@@ -99,3 +102,30 @@ def test_only_a_terminal_is_told_of_compiling_and_only_once(on_terminal, tmp_pat
         _announce.cache_clear()
         assert (kernel(lambda: 1)(), kernel(lambda: 2)()) == (1, 2)
         assert capsys.readouterr().err.count("compiling") == (on_terminal and not cached)
+
+
+def test_a_cache_that_others_may_write_to_is_never_loaded(start, tmp_path):
+    cache = tmp_path / "cache"
+    assert said(start()) == "0 compiled"
+    next(cache.iterdir()).chmod(0o666)
+    assert said(start()) == "0 compiled"
+    cache.chmod(0o777)
+    assert said(start()) == "0 compiled"
+    assert said(start()) == "0 cached"  # from a private folder inside it
+
+
+def test_ctrl_c_in_a_callback_of_the_compiler_is_not_swallowed(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAMENIGHT_CACHE_DIR", str(tmp_path))
+    finalize, press = (
+        _Whole._finalize_specific,
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT)),
+    )
+    monkeypatch.setattr(_Whole, "_finalize_specific", lambda library: (press(), finalize(library)))
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    double = kernel(lambda number: 2 * number)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            double(2)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert double(2) == 4

@@ -37,14 +37,15 @@ def test_the_frames_come_back_in_order_with_colours_that_the_first_lacks(tmp_pat
     ],
 )
 def test_bad_input_is_refused_and_leaves_the_old_file(tmp_path, frames, seconds, fault):
-    (path := tmp_path / "game.gif").write_text("old")
+    (path := tmp_path / "game.gif").write_text("GIF89a old")
     with pytest.raises(GamenightError, match=fault):
         write_gif(path, frames, seconds)
-    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "GIF89a old")]
 
 
-@pytest.mark.parametrize(("name", "fault"), [(".", "it is a folder"), ("lost/game.gif", "no such folder")])
+@pytest.mark.parametrize(("name", "fault"), [(".", "it is a folder"), ("notes", "is not a GIF")])
 def test_a_bad_path_is_refused_before_any_frame_is_drawn(tmp_path, name, fault):
+    (tmp_path / "notes").write_text("mine")
     frames = iter([DOT])
     with pytest.raises(GamenightError, match=fault):
         write_gif(tmp_path / name, frames)

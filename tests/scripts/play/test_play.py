@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gamenight.agents import load_agent, loading
+from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import load_game, make, read_records
 from gamenight.envs.core.streams import streams_from
@@ -200,7 +201,7 @@ def test_a_sampling_champion_gives_its_odds_and_a_win_share_for_any_table():
     scores[[1, 0]], values[0, 0, 0] = (np.log(3) / 2, 0), 0.2
     agent = PolicyAgent("mine", game, 0, trained, forward=lambda decisions: (scores, values))
     state = scene("pick_a_pen", "pen red 1; pen orange 1; pen green 1; pen blue 1; pen purple 1", players=4)
-    lines, moves = hint(Champion("mine", agent, []), state.view(0))
+    lines, moves = hint(Champion("mine", Player("mine", agent), []), state.view(0))
     assert "winning at 40%." in lines[0]
     assert list(moves.items())[:2] == [("take red r1c2", "(75%)"), ("take red r1c1", "(25%)")]
 
@@ -222,7 +223,10 @@ def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chan
     state._settle(stream)
     assert state.scores()[1] > state.scores()[0] + 12
     agent = PolicyAgent("mine", game, 0, trained, forward=undecided)
-    assert f"winning at {chance}." in hint(Champion("mine", agent, []), state.view(seat)).lines[0]
+    assert (
+        f"winning at {chance}."
+        in hint(Champion("mine", Player("mine", agent), []), state.view(seat)).lines[0]
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,12 @@ from importlib.machinery import ModuleSpec
 import pytest
 
 from gamenight.agents import load_agent
+from gamenight.agents.entrant import Entrant
+from gamenight.agents.loading import source_of
 from gamenight.envs import GamenightError
 from gamenight.training import exploit, tournament, train
-from gamenight.training.cluster.address import checked_address
-from gamenight.training.cluster.parcels import Parcel, check_release
-from gamenight.training.evaluation.chunks import Chunk, play_chunk, play_elsewhere
+from gamenight.training.cluster.address import check_release, checked_address
+from gamenight.training.evaluation.chunks import Chunk, play_chunk, play_elsewhere, seated
 from tests.training.tiny import TINY
 
 
@@ -77,14 +78,14 @@ def test_an_address_must_answer():
 
 def test_a_checkpoint_travels_with_its_agent(game, tmp_path):
     path = train(game, TINY, steps=128, out=tmp_path / "a:b").checkpoint
-    chunk = Chunk(game, ("mine", "greedy"), (path, "greedy"), 0, range(4), True)
-    here = play_chunk(chunk)
-    parcel, guided = (Parcel.of(spec, load_agent(spec, game)) for spec in (path, f"search:3: {path}"))
+    mine, greedy, guided = (
+        Entrant(source_of(spec, game), game) for spec in (path, "greedy", f"search:3: {path}")
+    )
+    chunk = Chunk(game, ("mine", "greedy"), (mine, greedy), 0, range(4), True)
+    here = play_chunk(chunk, seated(chunk))
     path.unlink()
-    assert play_elsewhere(pickle.dumps(chunk)) is None
-    greedy = Parcel.of("greedy", load_agent("greedy", game))
-    assert play_elsewhere(pickle.dumps(chunk), [parcel.load, greedy.load]).records == here.records != b""
-    assert guided.load(game, 0).guide.checkpoint.description.steps == 128
+    assert play_elsewhere(pickle.dumps(chunk)).records == here.records != b""
+    assert pickle.loads(pickle.dumps(guided)).player(0).agent.guide.checkpoint.description.steps == 128
 
 
 def test_another_release_on_a_node_is_refused():

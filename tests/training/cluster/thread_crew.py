@@ -9,7 +9,6 @@ from unittest.mock import patch
 
 from gamenight.training.cluster.desk import Desk, Failure, serve
 from gamenight.training.cluster.learner import RemoteLearner
-from gamenight.training.cluster.parcels import Parcel
 from gamenight.training.cluster.shares import Worker
 from gamenight.training.evaluation.tallies import package_version
 
@@ -19,8 +18,7 @@ class ThreadCrew:
 
     def __init__(self, plan, opponents, before_reduce):
         plan = replace(plan, config=plan.config.model_copy(update={"threads": 1}))
-        parcels = [Parcel.of(*pair) for pair in zip(plan.config.opponents, opponents, strict=True)]
-        self._first_order = ("begin", package_version(), pickle.dumps(plan), parcels)
+        self._first_order = ("begin", package_version(), pickle.dumps(plan), opponents)
         self._count, self._before_reduce, self._threads = plan.config.workers, before_reduce, []
         self.hirings = 0
 

@@ -57,24 +57,6 @@ def test_an_object_a_factory_and_a_batch_play_the_same_games(game):
     assert results[0].score_counts == results[1].score_counts == results[2].score_counts
 
 
-def test_only_agents_without_act_batch_see_the_history(game):
-    seen = {}
-
-    class Looped:
-        def act(self, view):
-            seen["looped"] = view.history
-            return view.legal_actions[0]
-
-    class Batched(Quick):
-        def act_batch(self, views):
-            seen["batched"] = views[0].history
-            return super().act_batch(views)
-
-    evaluate(game, Looped(), Batched(), 2)
-    assert seen["batched"] == ()
-    assert sum(line.startswith("take") for line in seen["looped"]) >= 30
-
-
 @pytest.mark.parametrize(
     ("fault", "words"),
     [

@@ -2,17 +2,18 @@ import json
 import pickle
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from gamenight.agents import load_agent
+from gamenight.agents.entrant import Entrant
+from gamenight.agents.loading import source_of
 from gamenight.envs import GamenightError, load_game, read_records
 from gamenight.training import AgentError, evaluate, tournament
 from gamenight.training.evaluation import tournaments
-from gamenight.training.evaluation.chunks import Chunk, play_chunk, play_on
+from gamenight.training.evaluation.chunks import Chunk, play_chunk, play_elsewhere, seated
 from tests.scenes import GAMES, brief
 from tests.training.evaluation.own_agents import FAULT, HERE, Quick
 
@@ -81,10 +82,10 @@ def test_a_match_does_not_depend_on_who_else_takes_part(game):
 
 def test_chunks_give_the_same_outcomes_anywhere_and_in_any_order(game):
     names = ("greedy", f"{HERE}:Dicey")
-    chunks = [Chunk(game, names, names, 0, range(start, start + 1), True) for start in range(4)]
-    backwards = [play_chunk(pickle.loads(pickle.dumps(chunk))) for chunk in reversed(chunks)]
-    with ThreadPoolExecutor(1) as pool:
-        assert list(play_on(pool, iter(chunks), ahead=2)) == backwards[::-1]
+    entrants = tuple(Entrant(source_of(name, game), game) for name in names)
+    chunks = [Chunk(game, names, entrants, 0, range(start, start + 1), True) for start in range(4)]
+    backwards = [play_elsewhere(pickle.dumps(chunk)) for chunk in reversed(chunks)]
+    assert [play_chunk(chunk, seated(chunk)) for chunk in chunks] == backwards[::-1]
     assert len({outcome.records for outcome in backwards}) == 4
 
 
@@ -213,7 +214,7 @@ def test_a_policy_that_has_trained_on_since_is_not_resumed(game, tmp_path):
         tournament(game, [agent], 2, out=tmp_path, resume=True)
 
 
-def test_a_guided_search_answers_for_its_policys_weights_and_held_out_options(game, tmp_path):
+def test_a_guided_search_answers_for_its_policys_weights(game, tmp_path):
     agent = load_agent("search:1:pretrained", game)
     trained = agent.guide.checkpoint
     tournament(game, {"guided": agent}, 2, out=tmp_path)
@@ -221,7 +222,3 @@ def test_a_guided_search_answers_for_its_policys_weights_and_held_out_options(ga
     trained.weights[name] = trained.weights[name] + 1
     with pytest.raises(GamenightError, match=r"guided was 'search:1:pretrained \(weights"):
         tournament(game, {"guided": agent}, 2, out=tmp_path, resume=True)
-    trained.description.config["report_options"] = {"bonus": True}
-    trained.description.options["bonus"] = True
-    with pytest.warns(UserWarning, match="pretrained may have met bonus=false in training"):
-        evaluate(game, agent, "random", 2)

@@ -5,6 +5,7 @@ import pytest
 from torch import nn
 
 from gamenight.agents import load_agent
+from gamenight.agents.dispatch import Player
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import evaluate, exploit, train
 from gamenight.training.launch import launch
@@ -81,8 +82,10 @@ def test_penk_starts_from_given_weights_against_a_given_opponent():
             return view.legal_actions[-1]
 
     start, opponent = train("penk", SMALL, steps=256, seed=1).agent.checkpoint.weights, Counting()
-    asked = asked_for("penk", SMALL | {"learning_rate": 1e-5, "opponent_share": 1.0}, {"steps": 256})
-    ended = launch(asked, opponents=[opponent], start=start).agent.checkpoint.weights
+    asked = asked_for(
+        "penk", SMALL | {"learning_rate": 1e-5, "opponents": ["mine"], "opponent_share": 1.0}, {"steps": 256}
+    )
+    ended = launch(asked, opponents=[Player("mine", opponent)], start=start).agent.checkpoint.weights
     assert opponent.moves > 100
     assert 0 < max(np.abs(ended[name] - start[name]).max() for name in start) < 1e-3
 
@@ -100,7 +103,7 @@ def test_an_exploiter_starts_from_a_lookahead_policys_weights(name):
         ("penk", {}, nn.Linear(285, 1017), "no network or encoder of your own"),
         ("penk", {"device": "cuda"}, None, "runs on the cpu, not 'cuda'"),
         ("penk", {"position_layers": 1}, None, "position_layers of 2 or more"),
-        ("penk", {"num_envs": 2**20}, None, "num_envs may be up to"),
+        ("penk", {"num_envs": 2**20, "horizon": 4096}, None, "with num_envs = 1,048,576 and horizon = 4,096"),
     ],
 )
 def test_what_it_cannot_do_is_refused(name, config, network, message):

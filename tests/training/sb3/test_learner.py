@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from gamenight.agents import load_agent
+from gamenight.agents.dispatch import Player
 from gamenight.envs import GamenightError, State, load_game
 from gamenight.training import api, evaluate, load_policy, train
 from gamenight.training.layers import asked_for, new_config
@@ -51,7 +52,8 @@ def test_the_command_leaves_a_checkpoint_in_our_format(command, tmp_path):
 @pytest.mark.parametrize("opponents", [[], ["greedy", "random"], ["self", "greedy"]])
 def test_a_resumed_run_at_pick_a_pen_equals_an_unbroken_one(tmp_path, opponents):
     before = generators()
-    config = SB3 | {"opponents": opponents}
+    has_past = opponents != ["greedy", "random"]
+    config = (SB3 if has_past else TINY | {"algo": "sb3"}) | {"opponents": opponents}
     train("pick_a_pen", config, steps=384, out=tmp_path / "parts")
     runs = (
         train("pick_a_pen", steps=768, out=tmp_path / "parts", resume=True),
@@ -79,7 +81,7 @@ def test_fixed_opponents_play_every_game_or_their_share(game, opponents, games):
             return super().act_batch(views)
 
     plan = plan_of(game, opponents=opponents, opponent_share=0.25, horizon=32)
-    Sb3Learner(plan, [fixed := Counting()]).iterate()
+    Sb3Learner(plan, [Player("fixed", fixed := Counting())]).iterate()
     assert fixed.moves == pytest.approx(32 * games, rel=0.1)
 
 

@@ -1,0 +1,93 @@
+"""The one place that asks agents for moves, and checks their answers."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gamenight.agents.agent import Agent, BatchAgent
+from gamenight.agents.generators import OwnGenerators
+from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, State
+from gamenight.envs.core.fields import Flags, Ints
+
+
+class AgentFailedError(GamenightError):
+    """An agent raised, or broke the rules."""
+
+
+class ChoiceError(AgentFailedError):
+    """`fault` says what the agent did in the batch's game `index`. If it raised, that is the `__cause__`."""
+
+    def __init__(self, name: str, index: int, fault: str) -> None:
+        self.index = index
+        self.fault = " ".join(fault.split())
+        super().__init__(f"the opponent {name} {self.fault}")
+
+
+@dataclass
+class Player:
+    """An agent, under the name that results and errors give it."""
+
+    name: str
+    agent: Agent
+    generators: OwnGenerators = field(default_factory=OwnGenerators)
+
+    @property
+    def is_batched(self) -> bool:
+        return hasattr(self.agent, "act_batch")
+
+    @property
+    def wants_history(self) -> bool:
+        """A batch that it plays in must keep its games' moves."""
+        return bool(getattr(self.agent, "wants_history", not self.is_batched))
+
+    def reseed(self, rng: np.random.Generator) -> None:
+        """A built-in agent draws from `rng` from now on. A user's keeps whatever randomness it has."""
+        if isinstance(self.agent, BatchAgent):
+            self.agent.reseed(rng)
+
+    def choose(self, batch: BatchEnv, turn: Flags) -> Ints:
+        """A legal action for each game that is flagged in `turn`."""
+        games = np.flatnonzero(turn)
+        views = batch._views(turn, self.wants_history)  # what it sees must not depend on whom it plays
+        with self.generators.in_use():
+            if not self.is_batched:
+                asked = zip(games.tolist(), views, strict=True)
+                moves = ((game, self._call(game, self.agent.act, view)) for game, view in asked)
+                return np.array([self._legal(game, batch.state(game), move) for game, move in moves])
+            others = f"or in one of {len(games) - 1} asked with it, " if len(games) > 1 else ""
+            chosen = self._call(games[0], self._act_batch, views, others)
+        if chosen.shape != games.shape or chosen.dtype.kind not in "iu":
+            found = f"{chosen.dtype} of shape {chosen.shape}"
+            raise ChoiceError(self.name, games[0], f"gave {found} for {len(games)} integer ids")
+        actions = np.zeros(batch.num_envs, np.int64)
+        actions[games] = chosen
+        if (game := batch._first_illegal(games, actions)) >= 0:
+            self._legal(game, batch.state(game), chosen[games == game][0])
+        return actions[games]
+
+    def choose_in(self, state: State) -> int:
+        """A legal action in one game."""
+        with self.generators.in_use():
+            return self._legal(0, state, self._call(0, self.agent.act, state.view(state.player)))
+
+    def _act_batch(self, views: Any) -> Ints:
+        return np.asarray(self.agent.act_batch(views))  # type: ignore[attr-defined]
+
+    def _call(self, game: int, method: Callable[[Any], Any], argument: object, prefix: str = "") -> Any:
+        try:
+            return method(argument)
+        except (Exception, SystemExit) as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(frame.filename).name}, line {frame.lineno}"
+            fault = f"{prefix}raised {type(error).__name__}: {error} ({where})"
+            raise ChoiceError(self.name, game, fault) from error
+
+    def _legal(self, game: int, state: State, move: object) -> int:
+        try:
+            return state._identify(move)
+        except IllegalMoveError as error:
+            raise ChoiceError(self.name, game, f"broke the rules: {error}") from None
