@@ -77,7 +77,7 @@ def training(game, address):
     [lost] = (str(one.message) for one in warned if "lost a Ray worker" in str(one.message))
     assert f"from step {saved:,}" in lost
     assert run.checkpoint.read_bytes() == unbroken.checkpoint.read_bytes()
-    assert "win_share/greedy" in read_metrics(run.folder)[-1]
+    assert "win_share/greedy" in [*read_metrics(run.folder)][-1]
     print(f"ray: killed a worker at step {killed[0]:,}, and got an unbroken run's policy ({lost})")
 
     plain = train(game, config)
@@ -110,7 +110,7 @@ def local():
         line = ["train", "pick_a_pen", "--players", "2", "--workers", "2", "--minutes", "5", "--out", folder]
         with subprocess.Popen([*GAMENIGHT, *line], stderr=subprocess.PIPE, text=True, process_group=0) as run:
             try:
-                while run.poll() is None and not read_metrics(Path(folder)):
+                while run.poll() is None and not any(read_metrics(Path(folder))):
                     time.sleep(0.2)
                 assert run.poll() is None, run.stderr.read()
                 started = psutil.Process(run.pid).children(recursive=True)
@@ -124,7 +124,7 @@ def local():
         said = [line for line in errors.splitlines() if not line.startswith("Training")]
         assert (run.returncode, [line[:8] for line in said]) == (130, ["Stopped."]), errors
         steps = read_checkpoint(Path(folder)).description.steps
-        assert steps == read_metrics(Path(folder))[-1]["steps"]
+        assert steps == [*read_metrics(Path(folder))][-1]["steps"]
     assert_ended(started)
     assert doors
     assert not outward, outward
