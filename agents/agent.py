@@ -7,9 +7,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from gamenight.envs import Game, GamenightError, View, Views
-from gamenight.envs.core.errors import quote
-from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.streams import checked_seed
+from gamenight.envs.support.arrays import Ints
+from gamenight.envs.support.errors import quote
 
 
 @runtime_checkable

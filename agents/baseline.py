@@ -9,10 +9,10 @@ import numpy as np
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.baselines import baselines_of
 from gamenight.envs import Game, GamenightError, Views
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.core.streams import Stream, below, streams_from
-from gamenight.envs.core.threads import in_slices, usable_cores
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 Rate = Callable[[Any, Any, Ints, Floats, Any, Stream], None]
 

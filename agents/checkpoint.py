@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from gamenight.agents.tensor_files import Tensors, read_tensors, write_tensors
+from gamenight.agents.tensor_files import read_tensors, write_tensors
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.core.errors import printable
 from gamenight.envs.core.game import stored_game
 from gamenight.envs.core.settings import spell
+from gamenight.envs.support.arrays import Tensors
+from gamenight.envs.support.errors import printable
 
 FORMAT = 1
 POLICY_FILE = "policy.safetensors"

@@ -11,7 +11,7 @@ import numpy as np
 from gamenight.agents.agent import Agent, BatchAgent
 from gamenight.agents.generators import OwnGenerators
 from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, State
-from gamenight.envs.core.fields import Flags, Ints
+from gamenight.envs.support.arrays import Flags, Ints
 
 
 class AgentFailedError(GamenightError):

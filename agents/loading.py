@@ -20,9 +20,9 @@ from gamenight.agents.generators import OwnGenerators
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.core.errors import quote, unknown
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed
+from gamenight.envs.support.errors import quote, unknown
 
 _FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 

@@ -15,7 +15,7 @@ from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
 from gamenight.agents.scorer import NETWORK, Decisions, Scorer, draw_rows
 from gamenight.agents.tensor_files import require_finite_tensors
 from gamenight.envs import Game, GamenightError, View, Views
-from gamenight.envs.core.fields import Floats, Ints
+from gamenight.envs.support.arrays import Floats, Ints
 
 CUSTOM = "custom:"  # begins the stored name of a user's own network or encoder
 

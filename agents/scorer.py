@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
 
 NETWORK = "scorer-v0"
 PAYOFF, MARGIN = 0, 1  # the two values that it gives for each seat

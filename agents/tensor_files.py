@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.files import write_atomically
-from gamenight.envs.core.memory import memory_limit
-
-Tensors = dict[str, NDArray[Any]]
+from gamenight.envs.support.arrays import Tensors
+from gamenight.envs.support.files import write_atomically
+from gamenight.envs.support.memory import memory_limit
 
 BEGINNING = rb'.{8}\{"__metadata__":\{"gamenight":'  # of all these files
 _KEY = "gamenight"  # a single key, since safetensors writes several in no fixed order

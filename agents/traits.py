@@ -19,7 +19,7 @@ import numpy as np
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.envs import Game
-from gamenight.envs.core.fingerprint import names_in
+from gamenight.envs.compiler.fingerprint import names_in
 
 WEIGHTS = "weights"
 

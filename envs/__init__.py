@@ -5,11 +5,11 @@ from gamenight.envs.adapters.aec import make
 from gamenight.envs.adapters.text import text_observation
 from gamenight.envs.catalog import register_game
 from gamenight.envs.core.batch import BatchEnv, Step
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError
 from gamenight.envs.core.game import Game, load_game
 from gamenight.envs.core.records import GameRecord, read_records, write_records
 from gamenight.envs.core.state import State
 from gamenight.envs.core.view import View, Views
+from gamenight.envs.support.errors import GamenightError, IllegalMoveError
 
 __all__ = [
     "BatchEnv",

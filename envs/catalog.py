@@ -9,7 +9,7 @@ import pettingzoo
 from gamenight.envs.adapters.aec import make
 from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.core.errors import GamenightError, quote, whole_number
+from gamenight.envs.support.errors import GamenightError, quote, whole_number
 
 # Each name is a package beside this module; each number is the version of its rules.
 _BUILT_IN = {

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from gamenight.envs import Game, GamenightError, load_game
-from gamenight.envs.core.errors import quote
-from gamenight.envs.pictures.gif import LEAST_SECONDS, MOST_SECONDS
+from gamenight.envs.drawing.gif import LEAST_SECONDS, MOST_SECONDS
+from gamenight.envs.support.errors import quote
 
 AGENTS = "A built-in agent (see `gamenight list`), a checkpoint's path, or module:factory."
 

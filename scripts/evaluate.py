@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gamenight.envs.core.errors import WriteError
+from gamenight.envs.support.errors import WriteError
 from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
 from gamenight.scripts.output import print_matches, progress_bar
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files

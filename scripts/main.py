@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 
 from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import WriteError
+from gamenight.envs.support.errors import WriteError
 from gamenight.scripts import benchmark, evaluate, exploit, list_games, play, replay, tournament, train
 from gamenight.scripts.output import report_agent_failure, tell
 from gamenight.training import AgentError

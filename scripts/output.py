@@ -13,7 +13,7 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
-from gamenight.envs.core.errors import printable
+from gamenight.envs.support.errors import printable
 from gamenight.training import AgentError, MatchResult, Progress
 from gamenight.training.evaluation.tallies import MET_NOTE
 

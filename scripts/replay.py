@@ -10,10 +10,10 @@ import numpy as np
 import typer
 
 from gamenight.envs import GamenightError, State
-from gamenight.envs.core.canvas import Pixels
-from gamenight.envs.core.errors import quote
 from gamenight.envs.core.records import numbered_record
+from gamenight.envs.drawing.canvas import Pixels
 from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
+from gamenight.envs.support.errors import quote
 from gamenight.scripts.arguments import checked_seconds
 from gamenight.scripts.output import progress_bar, say
 from gamenight.scripts.play.chronicle import Chronicle, Sight, chosen_seat, is_human

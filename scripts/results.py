@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import WriteError
-from gamenight.envs.core.files import FileKind
+from gamenight.envs.support.errors import WriteError
+from gamenight.envs.support.files import FileKind
 from gamenight.training import write_csv, write_report
 from gamenight.training.evaluation.report import REPORT, has_curves, run_curves
 from gamenight.training.evaluation.spreadsheet import CSV, Result

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from gamenight.envs.core.errors import WriteError
+from gamenight.envs.support.errors import WriteError
 from gamenight.scripts.arguments import (
     AGENTS,
     AsJson,

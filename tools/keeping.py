@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gamenight.envs.core.files import write_atomically
+from gamenight.envs.support.files import write_atomically
 
 ROOT = Path(__file__).parents[1]
 KEPT = ROOT / "docs" / "measurements"

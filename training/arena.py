@@ -5,8 +5,8 @@ import numpy as np
 from gamenight.agents.policy import Forward, encode_each, reads_history
 from gamenight.agents.scorer import MARGIN, PAYOFF, Decisions, draw_rows
 from gamenight.envs import Step
-from gamenight.envs.core.errors import one_of
-from gamenight.envs.core.fields import Flags, Floats
+from gamenight.envs.support.arrays import Flags, Floats
+from gamenight.envs.support.errors import one_of
 from gamenight.training.experience import DecisionStore, Rollout
 from gamenight.training.plan import Plan
 from gamenight.training.returns import seat_returns

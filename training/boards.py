@@ -12,9 +12,8 @@ from gamenight.agents.boards import Boards
 from gamenight.agents.boards.value import GAIN, LINEAR, SHIFT, WIDTH, BoardValue
 from gamenight.agents.dispatch import Player
 from gamenight.agents.scorer import draw_rows
-from gamenight.agents.tensor_files import Tensors
-from gamenight.envs.core.fields import Flags, Floats, Ints, Records
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records, Tensors
 from gamenight.training.learner import NetworkLearner, weights_generator
 from gamenight.training.networks import Network, SumOfRows
 from gamenight.training.plan import Plan

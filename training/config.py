@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.files import read_text
+from gamenight.envs.compiler.threads import MAX_THREADS
 from gamenight.envs.core.settings import Settings
 from gamenight.envs.core.streams import MAX_SEED
-from gamenight.envs.core.threads import MAX_THREADS
+from gamenight.envs.support.files import read_text
 
 _MOST_MIB = 1
 _MOST_DOTS = 16  # in a key. tomllib's time and memory grow with the square of their number.

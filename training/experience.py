@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gamenight.agents.scorer import Decisions
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.support.arrays import Floats, Ints
 
 
 class _Pile:

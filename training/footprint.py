@@ -7,7 +7,7 @@ from gamenight.agents.lookahead.foresight import Memory
 from gamenight.agents.lookahead.inputs import reading_of
 from gamenight.envs import GamenightError
 from gamenight.envs.core.batch import legal_counts
-from gamenight.envs.core.memory import memory_left
+from gamenight.envs.support.memory import memory_left
 from gamenight.training.plan import Plan
 
 _FLOAT = 4  # bytes

@@ -15,9 +15,9 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import source_of
 from gamenight.agents.policy import OwnEncoder
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Tensors
 from gamenight.training.api import Progress, Run
 from gamenight.training.boards import BoardLearner
 from gamenight.training.cluster.address import LOCAL, checked_address, require_ray

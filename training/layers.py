@@ -8,7 +8,7 @@ from typing import Any
 
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core import registry
-from gamenight.envs.core.errors import one_of, quote
+from gamenight.envs.support.errors import one_of, quote
 from gamenight.training.config import BUDGET, FREE_ON_RESUME, TrainConfig, read_config
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None

@@ -9,8 +9,8 @@ import numpy as np
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Tensors
 from gamenight.training.learner import checked_device, new_network, under, with_prefix
 from gamenight.training.networks import Network, load_weights
 from gamenight.training.plan import Plan

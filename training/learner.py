@@ -8,11 +8,10 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
-from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Ints, Tensors
+from gamenight.envs.support.errors import quote
 from gamenight.training.networks import ActionScorer, Network, load_weights
 from gamenight.training.own_network import WithCritic
 from gamenight.training.plan import Plan

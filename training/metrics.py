@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gamenight.envs.core.files import read_lines
+from gamenight.envs.support.files import read_lines
 
 METRICS_FILE = "metrics.jsonl"
 _LONGEST_LINE = 2**20  # characters

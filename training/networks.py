@@ -8,9 +8,8 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from gamenight.agents.scorer import Decisions
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.fields import Floats
+from gamenight.envs.support.arrays import Floats, Tensors
 from gamenight.training.row_layers import EmbedAndPool, MixAndScore
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
+from gamenight.envs.support.errors import quote
 from gamenight.training.networks import Inputs, Linear, Network
 
 _MODAL = (nn.modules.dropout._DropoutNd, nn.modules.batchnorm._BatchNorm)

@@ -13,8 +13,8 @@ from gamenight.agents.lookahead.network import NETWORK as LOOKAHEAD
 from gamenight.agents.policy import CUSTOM, OwnEncoder
 from gamenight.agents.scorer import NETWORK
 from gamenight.envs import Game, GamenightError, load_game
-from gamenight.envs.core.errors import as_integer, quote
-from gamenight.envs.core.threads import usable_cores
+from gamenight.envs.compiler.threads import usable_cores
+from gamenight.envs.support.errors import as_integer, quote
 from gamenight.training.config import TrainConfig
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.support.arrays import Floats, Ints
 
 LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 _POLICY, _VALUE, _ENTROPY, _KL, _CLIPPED = range(len(LOSSES))

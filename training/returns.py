@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gamenight.envs.core.fields import Flags, Floats, Ints
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.seats import steps_to
+from gamenight.envs.support.arrays import Flags, Floats, Ints
 
 
 @kernel

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import disjoint, kernel
+from gamenight.envs.compiler.jit import disjoint, kernel
+from gamenight.envs.support.arrays import Floats, Ints
 
 _ZERO = np.float32(0)
 

@@ -9,15 +9,10 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, write_checkpoint
-from gamenight.agents.tensor_files import (
-    BEGINNING,
-    Tensors,
-    read_tensors,
-    require_finite_tensors,
-    write_tensors,
-)
+from gamenight.agents.tensor_files import BEGINNING, read_tensors, require_finite_tensors, write_tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.files import FileKind, claimed, remove_partial_files, write_atomically, writing
+from gamenight.envs.support.arrays import Tensors
+from gamenight.envs.support.files import FileKind, claimed, remove_partial_files, write_atomically, writing
 from gamenight.training.metrics import METRICS_FILE, lines_up_to
 
 FORMAT = 1

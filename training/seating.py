@@ -8,10 +8,9 @@ import numpy as np
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import reads_history
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import BatchEnv, Step
-from gamenight.envs.core.fields import Flags, Ints
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Flags, Ints, Tensors
 from gamenight.training.plan import Plan
 
 _SELF_PLAY = -1

@@ -10,10 +10,9 @@ from torch import Tensor
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.scorer import MARGIN, PAYOFF
-from gamenight.agents.tensor_files import Tensors
-from gamenight.envs.core.fields import Floats, Ints
+from gamenight.envs.compiler.threads import together
 from gamenight.envs.core.streams import derive_seed
-from gamenight.envs.core.threads import together
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
 from gamenight.training.arena import Arena
 from gamenight.training.experience import Rollout
 from gamenight.training.learner import (

@@ -12,11 +12,11 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import built_in
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import Game
-from gamenight.envs.core.errors import WriteError
-from gamenight.envs.core.interrupts import signals_held
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Tensors
+from gamenight.envs.support.errors import WriteError
+from gamenight.envs.support.interrupts import signals_held
 from gamenight.training.api import Progress
 from gamenight.training.evaluation.matches import play_match
 from gamenight.training.learner import Learner

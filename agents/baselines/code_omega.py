@@ -11,9 +11,9 @@ from gamenight.envs.code_omega.layouts import columns_of, is_solved, reach_of, s
 from gamenight.envs.code_omega.options import CodeOmegaOptions
 from gamenight.envs.code_omega.position import ADVANCING, MAX_ROWS, Position, Racer, Setup
 from gamenight.envs.code_omega.rules import track_of
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream
+from gamenight.envs.support.arrays import Floats, Ints
 
 _EVERY_COLUMN = -1
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from gamenight.envs.core.fields import Floats, Ints
+from gamenight.envs.support.arrays import Floats, Ints
 
 FINISHED = -1  # in place of a stage
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from gamenight.agents.boards import FINISHED, Boards
 from gamenight.agents.scorer import MARGIN, PAYOFF
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import Game, GamenightError, Views
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled, kernel
+from gamenight.envs.compiler.jit import compiled, kernel
+from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.core.seats import seat_after
-from gamenight.envs.core.threads import in_slices, usable_cores
+from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
 
 WIDTH, LINEAR = 16, 4  # units, and those of them that have no ReLU; fixed, so that the loops unroll
 GAIN, SHIFT = 0, 1  # of each unit, at a stage

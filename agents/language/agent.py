@@ -6,7 +6,7 @@ from gamenight.agents.agent import Seeded
 from gamenight.agents.language.replies import UnreadableError, read_move
 from gamenight.envs import GamenightError, View, text_observation
 from gamenight.envs.adapters.text import legal_moves
-from gamenight.envs.core.errors import one_of, quote, whole_number
+from gamenight.envs.support.errors import one_of, quote, whole_number
 
 _REQUEST = 'Choose one of your legal moves. End your reply with a line of "Move:" and that move, as listed.'
 _QUOTED_CHARACTERS = 300

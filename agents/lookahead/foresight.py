@@ -10,13 +10,12 @@ from gamenight.agents.lookahead.inputs import reading_of
 from gamenight.agents.lookahead.leaves import leads_of, valuer_of
 from gamenight.agents.lookahead.network import Layers, layers_of
 from gamenight.agents.scorer import MARGIN, PAYOFF
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import Game, GamenightError, Views
+from gamenight.envs.compiler.jit import compiled, kernel
+from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.core.definition import Facts, Rules, Turn
-from gamenight.envs.core.fields import Flags, Floats, Ints, Records
-from gamenight.envs.core.jit import compiled, kernel
 from gamenight.envs.core.state_kernels import move_buffer
-from gamenight.envs.core.threads import in_slices, usable_cores
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records, Tensors
 
 _SHARPNESS = 50.0  # scores are logits: at a table of two, one point of win share is worth 1
 _SMALLEST_SLICE = 16

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import Facts
-from gamenight.envs.core.fields import Floats, Ints, dtype_of
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.fields import dtype_of
+from gamenight.envs.support.arrays import Floats, Ints
 
 
 class Reading(NamedTuple):

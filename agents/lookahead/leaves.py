@@ -8,11 +8,12 @@ import numpy as np
 
 from gamenight.agents.lookahead.network import Layers, update_sums, upper_layers
 from gamenight.agents.scorer import MARGIN, PAYOFF
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import TERMINAL, Facts, Rules
-from gamenight.envs.core.fields import Floats, Ints, dtype_of
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.core.moves import moves_of
 from gamenight.envs.core.seats import seat_after
+from gamenight.envs.support.arrays import Floats, Ints
 
 _PRODUCT = 2**18  # multiplications; OpenBLAS does so few on the calling thread, and they stay in cache
 _ZERO = np.float32(0)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamenight.agents.lookahead.inputs import Reading
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
 
 NETWORK = "lookahead-v0"
 _ZERO = np.float32(0)

@@ -10,9 +10,9 @@ from gamenight.agents.one_seat.observations import one_row
 from gamenight.agents.one_seat.tables import NO_ENDING, Tables
 from gamenight.envs import Game, IllegalMoveError, State
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
-from gamenight.envs.core.errors import as_integer, is_move, quote
-from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import checked_seed
+from gamenight.envs.support.arrays import Flags
+from gamenight.envs.support.errors import as_integer, is_move, quote
 
 
 class OneSeatEnv(gymnasium.Env[Any, Any]):

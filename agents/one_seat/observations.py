@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from gamenight.agents.policy import OwnEncoder, encode_each, reads_history
 from gamenight.agents.scorer import Decisions
 from gamenight.envs import Game, Views
-from gamenight.envs.core.errors import flag
-from gamenight.envs.core.fields import Floats
+from gamenight.envs.support.arrays import Floats
+from gamenight.envs.support.errors import flag
 
 Observations = Floats | dict[str, NDArray[Any]]
 

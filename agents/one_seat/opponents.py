@@ -11,7 +11,7 @@ from gamenight.agents.agent import BatchAgent
 from gamenight.agents.dispatch import ChoiceError, Player
 from gamenight.agents.loading import AgentSource, AgentSpec, source_of
 from gamenight.envs import BatchEnv, Game, GamenightError
-from gamenight.envs.core.fields import Flags, Ints
+from gamenight.envs.support.arrays import Flags, Ints
 
 
 class Opponents:

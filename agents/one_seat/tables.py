@@ -12,13 +12,13 @@ from gamenight.agents.one_seat.opponents import Opponents
 from gamenight.agents.policy import OwnEncoder
 from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, State, Views
 from gamenight.envs.adapters.aec import refuse_game_options
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.batch import MAX_ENVS, REWARDS
-from gamenight.envs.core.errors import as_integer, one_of, quote, whole_number
-from gamenight.envs.core.fields import Flags, Floats, Ints, Records
 from gamenight.envs.core.game import as_games
-from gamenight.envs.core.jit import kernel
-from gamenight.envs.core.memory import require_room
 from gamenight.envs.core.streams import below, checked_seed, derive_seed, derive_seeds, streams_from
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
+from gamenight.envs.support.errors import as_integer, one_of, quote, whole_number
+from gamenight.envs.support.memory import require_room
 
 MOST_SKIPPED = 1000
 TEXT_MODES = ("ansi",)  # all that the vector environments render

@@ -13,9 +13,9 @@ from gamenight.agents.one_seat.observations import Observations, one_row
 from gamenight.agents.one_seat.tables import NO_ENDING, TEXT_MODES, Tables
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND
-from gamenight.envs.core.errors import one_of, whole_number
-from gamenight.envs.core.fields import Flags, Floats
 from gamenight.envs.core.streams import MAX_SEED, checked_seed
+from gamenight.envs.support.arrays import Flags, Floats
+from gamenight.envs.support.errors import one_of, whole_number
 
 Infos = dict[str, Any]
 

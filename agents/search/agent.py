@@ -10,9 +10,9 @@ from gamenight.agents.search.guided import search_with
 from gamenight.agents.search.playouts import search_by_playouts
 from gamenight.agents.search.rehearsal import lore_of
 from gamenight.envs import Game, Views
-from gamenight.envs.core.errors import whole_number
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.threads import in_slices, usable_cores
+from gamenight.envs.compiler.threads import in_slices, usable_cores
+from gamenight.envs.support.arrays import Ints
+from gamenight.envs.support.errors import whole_number
 
 DEFAULT_SIMULATIONS = 1000
 MAX_SIMULATIONS = 100_000

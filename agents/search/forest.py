@@ -4,7 +4,8 @@ import numpy as np
 
 from gamenight.agents.search.tree import Edge, Node, Search
 from gamenight.envs import Game
-from gamenight.envs.core.fields import Ints, dtype_of
+from gamenight.envs.core.fields import dtype_of
+from gamenight.envs.support.arrays import Ints
 
 EDGES_A_SIMULATION = 12
 _FEWEST_MOVES = 1024  # so that a game's variants share one record, and one compiled kernel

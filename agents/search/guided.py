@@ -12,12 +12,12 @@ from gamenight.agents.search.halving import begin_halving, credit
 from gamenight.agents.search.stepping import SIMULATED, enter, steps_of
 from gamenight.agents.search.tree import Search, add_edges, back_up, expand
 from gamenight.envs import Game, Views
+from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.core.definition import TERMINAL, Rules
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled, kernel
 from gamenight.envs.core.moves import moves_of
 from gamenight.envs.core.seats import seat_after
 from gamenight.envs.core.state_kernels import move_buffer
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 _TRUST = 2.0
 _CURIOSITY = 2.0

@@ -11,9 +11,10 @@ import numpy as np
 
 from gamenight.agents.search.stepping import SIMULATED, SPARE, luck, steps_of
 from gamenight.agents.search.tree import Search
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import Rules
-from gamenight.envs.core.fields import Record, Records, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.fields import Record, field
+from gamenight.envs.support.arrays import Records
 
 SHARPNESS = 4.0  # log odds for one unit of value
 TICKETS = 2**32

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gamenight.agents.search.tree import Edge, Search
-from gamenight.envs.core.fields import Records
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.support.arrays import Records
 
 
 @compiled

@@ -12,10 +12,10 @@ from gamenight.agents.search.rehearsal import Lore
 from gamenight.agents.search.stepping import SIMULATED, TURN, enter, steps_of
 from gamenight.agents.search.tree import add_edges, back_up, expand
 from gamenight.envs import Game
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.definition import TERMINAL, Rules
-from gamenight.envs.core.fields import Ints, Records
-from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.moves import moves_of
+from gamenight.envs.support.arrays import Ints, Records
 
 _TRUST = 8.0
 _CURIOSITY = 4.0

@@ -10,11 +10,12 @@ from gamenight.agents.search.forest import Forest
 from gamenight.agents.search.habits import SHARPNESS, Habit, rater_of, shortlist
 from gamenight.agents.search.stepping import SIMULATED, TURN, enter, steps_of
 from gamenight.envs import Game
+from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.core.definition import TERMINAL, Rules
-from gamenight.envs.core.fields import Floats, Record, Records, dtype_of, field
-from gamenight.envs.core.jit import compiled, kernel
+from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.core.moves import moves_of
 from gamenight.envs.core.streams import derive_seeds
+from gamenight.envs.support.arrays import Floats, Records
 
 _ROUNDS, _DECISIONS_EACH = 8, 125_000
 _LONGEST_GAME = 400  # decisions

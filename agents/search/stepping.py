@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gamenight.agents.search.tree import LEAF, MAX_DEPTH, Search, find, mixed, select
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
-from gamenight.envs.core.fields import Ints, Records
-from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.moves import moves_of
+from gamenight.envs.support.arrays import Ints, Records
 
 TURN = 1 << 20  # moments
 SIMULATED, SPARE = 0, 1  # the two positions that a search works on

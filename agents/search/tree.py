@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.core.fields import Field, Flags, Floats, Ints, Record, Records, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.core.fields import Field, Record, field
 from gamenight.envs.core.streams import Stream
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
 _MAX_SEATS = 64  # the rules give the winners as bits
 MAX_DEPTH = 48

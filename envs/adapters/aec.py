@@ -10,7 +10,14 @@ from pettingzoo import AECEnv
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.adapters.text import text_space, written
 from gamenight.envs.core.batch import REWARDS
-from gamenight.envs.core.errors import (
+from gamenight.envs.core.game import Game, load_game
+from gamenight.envs.core.moves import share_out
+from gamenight.envs.core.state import State
+from gamenight.envs.core.state_kernels import NO_ACTION
+from gamenight.envs.core.streams import checked_seed, streams_from
+from gamenight.envs.core.view import View
+from gamenight.envs.support.arrays import Floats, Records
+from gamenight.envs.support.errors import (
     GamenightError,
     IllegalMoveError,
     flag,
@@ -20,13 +27,6 @@ from gamenight.envs.core.errors import (
     unknown,
     whole_number,
 )
-from gamenight.envs.core.fields import Floats, Records
-from gamenight.envs.core.game import Game, load_game
-from gamenight.envs.core.moves import share_out
-from gamenight.envs.core.state import State
-from gamenight.envs.core.state_kernels import NO_ACTION
-from gamenight.envs.core.streams import checked_seed, streams_from
-from gamenight.envs.core.view import View
 
 _TEXT = "text"
 _FIRST = np.zeros(1, np.int64)

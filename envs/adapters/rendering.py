@@ -2,13 +2,13 @@
 
 from gymnasium import logger
 
-from gamenight.envs.core.canvas import Pixels
-from gamenight.envs.core.errors import GamenightError, as_integer, listing, one_of, quote
-from gamenight.envs.core.extras import from_render_extra
 from gamenight.envs.core.game import Game
 from gamenight.envs.core.state import State
+from gamenight.envs.drawing.canvas import Pixels
 from gamenight.envs.pictures import picture, position_text
 from gamenight.envs.pictures.window import Window
+from gamenight.envs.support.errors import GamenightError, as_integer, listing, one_of, quote
+from gamenight.envs.support.extras import from_render_extra
 
 MODES = ("ansi", "rgb_array", "human")
 FRAMES_A_SECOND = 2

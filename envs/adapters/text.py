@@ -4,8 +4,8 @@ import string
 
 from gymnasium import spaces
 
-from gamenight.envs.core.errors import GamenightError, quote
 from gamenight.envs.core.view import View
+from gamenight.envs.support.errors import GamenightError, quote
 
 _HISTORY_LINES = 20
 _LONGEST_TEXT = 50_000

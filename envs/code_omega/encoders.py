@@ -19,11 +19,12 @@ from gamenight.envs.code_omega.position import (
     Setup,
 )
 from gamenight.envs.code_omega.rules import dice_for, leading_markers
-from gamenight.envs.core.bits import has
+from gamenight.envs.compiler.bits import has
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import TERMINAL, Encoding
-from gamenight.envs.core.fields import Floats, Record, feature
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.fields import Record, feature
 from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.support.arrays import Floats
 
 _OTHERS = MAX_PLAYERS - 1
 

@@ -11,8 +11,8 @@ from gamenight.envs.code_omega.position import (
     Position,
     Setup,
 )
-from gamenight.envs.core.bits import has, lowest, size
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has, lowest, size
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream, below
 
 

@@ -22,10 +22,10 @@ from gamenight.envs.code_omega.position import (
 from gamenight.envs.code_omega.render import progress, round_in_words, status
 from gamenight.envs.code_omega.rules import leading_markers
 from gamenight.envs.code_omega.symbols import HUES, symbol, symbol_die
-from gamenight.envs.core.canvas import Canvas, Pixels
 from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.core.scenery import Table, best_of, seat_name
-from gamenight.envs.core.style import BLUE, GLOW, GREEN, INK, LINE, MUTED, ORANGE, PAPER, SHADE, Box
+from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.scenery import Table, best_of, seat_name
+from gamenight.envs.drawing.style import BLUE, GLOW, GREEN, INK, LINE, MUTED, ORANGE, PAPER, SHADE, Box
 
 _WIDTH, _PROGRESS, _ROW, _SPARES, _TRACK = 324, 24, 24, 54, 21
 _SEGMENT, _SPARE_SEGMENT, _DIE = 14, 11, 26

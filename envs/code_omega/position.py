@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamenight.envs.core.definition import BasePosition, BaseSetup
-from gamenight.envs.core.fields import Ints, Record, field
+from gamenight.envs.core.fields import Record, field
+from gamenight.envs.support.arrays import Ints
 
 MAX_PLAYERS = 6
 STRIP_NAMES = "ABCDEFGHIJKLMNO"

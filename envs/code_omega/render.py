@@ -21,7 +21,7 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.core.bits import has
+from gamenight.envs.compiler.bits import has
 from gamenight.envs.core.definition import TERMINAL
 
 

@@ -3,9 +3,9 @@
 import math
 
 from gamenight.envs.code_omega.position import SYMBOLS
-from gamenight.envs.core.canvas import Canvas
-from gamenight.envs.core.scenery import star
-from gamenight.envs.core.style import BLUE, GREEN, INK, LINE, ORANGE, PAPER, PURPLE, RED, Box
+from gamenight.envs.drawing.canvas import Canvas
+from gamenight.envs.drawing.scenery import star
+from gamenight.envs.drawing.style import BLUE, GREEN, INK, LINE, ORANGE, PAPER, PURPLE, RED, Box
 
 HUES = dict(zip(SYMBOLS, (BLUE, GREEN, RED, ORANGE, PURPLE), strict=True))
 _BOLT = [(0.35, -1), (-0.65, 0.18), (-0.08, 0.18), (-0.35, 1), (0.65, -0.22), (0.08, -0.22)]

@@ -11,9 +11,9 @@ from unittest import mock
 import numpy as np
 
 from gamenight.envs.contract.playing import advance, env_of, pick, require, transcript
-from gamenight.envs.core.errors import IllegalMoveError
 from gamenight.envs.core.game import Game
 from gamenight.envs.pictures import picture, position_text
+from gamenight.envs.support.errors import IllegalMoveError
 
 
 def pettingzoo_api_test(game: Game) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 
 from gamenight.envs.contract.playing import env_of, play_on, positions, require
 from gamenight.envs.core.batch import BatchEnv
-from gamenight.envs.core.errors import IllegalMoveError
 from gamenight.envs.core.game import Game
 from gamenight.envs.core.state import State
+from gamenight.envs.support.errors import IllegalMoveError
 
 
 def _accepts(state: State, move: int) -> bool:

@@ -1,1 +1,1 @@
-"""What all games share: records, compiled loops, states, views and batches."""
+"""The objects that users hold: games, states, views, batches and records."""

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gamenight.envs.compiler.bits import WORD
+from gamenight.envs.compiler.native import address_of
+from gamenight.envs.compiler.relay import Relay
+from gamenight.envs.compiler.threads import MAX_THREADS, in_slices, usable_cores
 from gamenight.envs.core.batch_kernels import (
     RESTART,
     SKIP,
@@ -19,21 +23,18 @@ from gamenight.envs.core.batch_kernels import (
     pick_at_random,
     step_block,
 )
-from gamenight.envs.core.bits import WORD
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError, flag, one_of, whole_number
-from gamenight.envs.core.fields import Floats, Ints, Records, copy_of
+from gamenight.envs.core.fields import copy_of
 from gamenight.envs.core.game import Game, as_games
-from gamenight.envs.core.memory import memory_left, require_room
 from gamenight.envs.core.move_log import MoveLog
-from gamenight.envs.core.native import address_of
 from gamenight.envs.core.recycling import Recycler
-from gamenight.envs.core.relay import Relay
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.step import Step as Step
 from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
-from gamenight.envs.core.threads import MAX_THREADS, in_slices, usable_cores
 from gamenight.envs.core.view import Views
+from gamenight.envs.support.arrays import Floats, Ints, Records
+from gamenight.envs.support.errors import GamenightError, IllegalMoveError, flag, one_of, whole_number
+from gamenight.envs.support.memory import memory_left, require_room
 
 MAX_ENVS = 2**24
 REWARDS = ("win", "score")

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import carray
 
-from gamenight.envs.core.bits import WORD, as_bits, has, lowest, nth, size
+from gamenight.envs.compiler.bits import WORD, as_bits, has, lowest, nth, size
+from gamenight.envs.compiler.jit import compiled, disjoint, kernel
+from gamenight.envs.compiler.native import call, pointer
+from gamenight.envs.compiler.prefetch import prefetch
 from gamenight.envs.core.definition import TERMINAL, Rules
-from gamenight.envs.core.fields import Flags, Floats, Ints, Records, dtype_of
-from gamenight.envs.core.jit import compiled, disjoint, kernel
+from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.core.moves import flagger_of, moves_of, zero
-from gamenight.envs.core.native import call, pointer
-from gamenight.envs.core.prefetch import prefetch
 from gamenight.envs.core.streams import below
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
 # In place of an action: abandon the game and begin another, only list its legal actions, or leave it alone.
 RESTART, STAY, SKIP = -1, -2, -3

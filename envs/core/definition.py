@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gamenight.envs.core.fields import Floats, Ints, Record, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.core.fields import Record, field
 from gamenight.envs.core.settings import Options
 from gamenight.envs.core.streams import Stream
+from gamenight.envs.support.arrays import Floats, Ints
 
 CHANCE = -1
 TERMINAL = -2

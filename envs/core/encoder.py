@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamenight.envs.compiler.jit import disjoint, kernel
+from gamenight.envs.compiler.prefetch import prefetch
 from gamenight.envs.core.definition import Encoding, Rules
-from gamenight.envs.core.fields import Floats, Ints, Records, dtype_of, fields_of
-from gamenight.envs.core.jit import disjoint, kernel
+from gamenight.envs.core.fields import dtype_of, fields_of
 from gamenight.envs.core.moves import moves_of, zero
-from gamenight.envs.core.prefetch import prefetch
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 
 class Slice(NamedTuple):

@@ -6,12 +6,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Flags = NDArray[np.bool_]
-Records = NDArray[Any]
+from gamenight.envs.support.arrays import Records
 
 
 class Record:

@@ -10,11 +10,11 @@ import numpy as np
 from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.core.encoder import Encoder
-from gamenight.envs.core.errors import GamenightError, quote, unknown
 from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.core.settings import bounds, spell
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import state_kernels
+from gamenight.envs.support.errors import GamenightError, quote, unknown
 
 
 class Game:

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from gamenight.envs.core.fields import Records, copy_of
+from gamenight.envs.core.fields import copy_of
+from gamenight.envs.support.arrays import Records
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game

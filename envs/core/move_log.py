@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gamenight.envs.core.errors import GamenightError
-from gamenight.envs.core.fields import Record, Records, dtype_of, field
+from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.core.state import State
 from gamenight.envs.core.streams import STREAM
+from gamenight.envs.support.arrays import Records
+from gamenight.envs.support.errors import GamenightError
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamenight.envs.compiler.jit import compiled, disjoint
 from gamenight.envs.core.definition import CHANCE, Rules
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled, disjoint
 from gamenight.envs.core.streams import Stream, weighted
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 
 class Moves(NamedTuple):

@@ -12,10 +12,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gamenight.envs.core.errors import GamenightError, IllegalMoveError, printable, quote
-from gamenight.envs.core.files import read_lines, writing
 from gamenight.envs.core.game import Game, stored_game
 from gamenight.envs.core.state import State
+from gamenight.envs.support.errors import GamenightError, IllegalMoveError, printable, quote
+from gamenight.envs.support.files import read_lines, writing
 
 FORMAT = 1
 MAX_LINE = 2**24  # characters

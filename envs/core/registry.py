@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.core.errors import one_of
+from gamenight.envs.support.errors import one_of
 
 _games: dict[str, GameDefinition | str] = {}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
-from gamenight.envs.core.errors import GamenightError, listing, quote, unknown
+from gamenight.envs.support.errors import GamenightError, listing, quote, unknown
 
 
 class Settings(BaseModel):

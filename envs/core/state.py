@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
-from gamenight.envs.core.errors import IllegalMoveError, as_integer, is_move, listing, quote, whole_number
-from gamenight.envs.core.fields import Ints, Records, copy_of
+from gamenight.envs.core.fields import copy_of
 from gamenight.envs.core.history import History
 from gamenight.envs.core.state_kernels import MOST_DRAWS, NO_ACTION, move_buffer
 from gamenight.envs.core.view import View
+from gamenight.envs.support.arrays import Ints, Records
+from gamenight.envs.support.errors import IllegalMoveError, as_integer, is_move, listing, quote, whole_number
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.moves import flagger_of, moves_of
 from gamenight.envs.core.streams import weighted
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 NO_ACTION = -1
 MOST_DRAWS = 64  # in one call

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from gamenight.envs.core.fields import Flags, Floats, Ints
+from gamenight.envs.support.arrays import Flags, Floats, Ints
 
 
 class _Deferred:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.core.errors import whole_number
-from gamenight.envs.core.fields import Ints, Record, Records, dtype_of, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.core.fields import Record, dtype_of, field
+from gamenight.envs.support.arrays import Ints, Records
+from gamenight.envs.support.errors import whole_number
 
 MAX_SEED = 2**64 - 1
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 
 from gamenight.envs.core.batch_kernels import batch_kernels
-from gamenight.envs.core.errors import GamenightError, quote
-from gamenight.envs.core.fields import Floats, Ints, Records, copy_of
+from gamenight.envs.core.fields import copy_of
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import streams_from
+from gamenight.envs.support.arrays import Floats, Ints, Records
+from gamenight.envs.support.errors import GamenightError, quote
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game

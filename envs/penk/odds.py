@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from gamenight.envs.core.fields import Floats
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.penk.dice import FIRST_ROLL, MARKABLE, NUM_HANDS, WITH_DIE
 from gamenight.envs.penk.position import DICE, FACES, REROLLS, SIDE
+from gamenight.envs.support.arrays import Floats
 
 
 def _reach_odds() -> Floats:

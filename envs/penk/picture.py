@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.core.canvas import Canvas, Pixels
 from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.core.scenery import (
+from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.scenery import (
     Table,
     best_of,
     cross,
@@ -14,7 +14,7 @@ from gamenight.envs.core.scenery import (
     seat_name,
     star,
 )
-from gamenight.envs.core.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, SHADE, Box
+from gamenight.envs.drawing.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, SHADE, Box
 from gamenight.envs.penk.dice import HANDS
 from gamenight.envs.penk.position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
 from gamenight.envs.penk.render import status

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.penk.dice import (
     CAN_MARK,
     DICE_NEEDED,
@@ -21,6 +20,7 @@ from gamenight.envs.penk.odds import after_a_die
 from gamenight.envs.penk.position import FACES, REROLLS, SIDE, Position, Setup
 from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
 from gamenight.envs.penk.sheets import COLUMNS
+from gamenight.envs.support.arrays import Floats, Ints
 
 NUM_ACTIONS = FIRST_STRIKE + SIDE
 # For each mark, the hands that make it with no die to spare.

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.core.canvas import Canvas, Pixels
 from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.core.scenery import Table, best_of, cross, last_move_ring, points, score_box, seat_name
-from gamenight.envs.core.style import (
+from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.scenery import Table, best_of, cross, last_move_ring, points, score_box, seat_name
+from gamenight.envs.drawing.style import (
     BLUE,
     FAINT,
     GREEN,

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import BasePosition, BaseSetup
-from gamenight.envs.core.fields import Flags, Ints, Record, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.fields import Record, field
+from gamenight.envs.support.arrays import Flags, Ints
 
 COLOURS = ("red", "orange", "green", "blue", "purple")
 PENS = len(COLOURS)

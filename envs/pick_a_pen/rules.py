@@ -1,9 +1,8 @@
 """Pick a Pen's turns: rolling the pens, drafting them, and the end."""
 
-from gamenight.envs.core.bits import lowest
+from gamenight.envs.compiler.bits import lowest
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.seats import highest, seat_after
 from gamenight.envs.pick_a_pen.position import (
     NUMBERS,
@@ -16,6 +15,7 @@ from gamenight.envs.pick_a_pen.position import (
     takes,
 )
 from gamenight.envs.pick_a_pen.sheets import empty_cells, optional_bonus, score_through, total, write
+from gamenight.envs.support.arrays import Ints
 
 
 @compiled

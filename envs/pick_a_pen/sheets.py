@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gamenight.envs.core.bits import has
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
     FIRST_COLUMN,

@@ -1,10 +1,10 @@
 """Handing a game's own drawing and text just what a seat knows."""
 
-from gamenight.envs.core.canvas import Canvas, Pixels
-from gamenight.envs.core.errors import GamenightError, quote, whole_number
 from gamenight.envs.core.state import State
-from gamenight.envs.core.style import MARGIN, PAPER, Box
 from gamenight.envs.core.view import View
+from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.style import MARGIN, PAPER, Box
+from gamenight.envs.support.errors import GamenightError, quote, whole_number
 
 _PAGE = 800, 600
 _LARGEST_TYPE = 22

@@ -5,8 +5,8 @@ import os
 import time
 from collections.abc import Callable
 
-from gamenight.envs.core.canvas import Pixels
-from gamenight.envs.core.extras import from_render_extra
+from gamenight.envs.drawing.canvas import Pixels
+from gamenight.envs.support.extras import from_render_extra
 
 _NO_SCREEN = ("dummy", "offscreen")  # the drivers that SDL falls back on
 _POLL_SECONDS = 0.02

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gamenight.envs.core.bits import has
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.super_hack_override import knowledge, swaps
 from gamenight.envs.super_hack_override.actions import (
     ANY,
@@ -49,6 +48,7 @@ from gamenight.envs.super_hack_override.position import (
     shielded_by,
     with_hands,
 )
+from gamenight.envs.support.arrays import Ints
 
 FACTORIALS = np.cumprod([1, *range(1, MAX_PLAYERS + 1)])
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from gamenight.envs.core.bits import has
-from gamenight.envs.core.canvas import Canvas, Pixels
+from gamenight.envs.compiler.bits import has
 from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.core.scenery import Table, last_move_ring
-from gamenight.envs.core.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, RED, SHADE, SLATE, Box
+from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.scenery import Table, last_move_ring
+from gamenight.envs.drawing.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, RED, SHADE, SLATE, Box
 from gamenight.envs.super_hack_override.cards import (
     GOVERNMENT,
     HACKS,

@@ -4,9 +4,8 @@ A swap is two picks. Two face-out cards or two face-in cards change places; a fa
 a hand is the third kind, a card given for a random one.
 """
 
-from gamenight.envs.core.bits import has, size
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has, size
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.seats import seat_after, steps_to
 from gamenight.envs.super_hack_override import knowledge
 from gamenight.envs.super_hack_override.actions import (
@@ -44,6 +43,7 @@ from gamenight.envs.super_hack_override.position import (
     with_hands,
     with_tables,
 )
+from gamenight.envs.support.arrays import Ints
 
 
 @compiled

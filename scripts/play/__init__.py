@@ -8,9 +8,9 @@ import typer
 from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import Game, GamenightError, GameRecord, load_game
 from gamenight.envs.core import registry
-from gamenight.envs.core.errors import listing, one_of
 from gamenight.envs.core.records import numbered_record, record_line
 from gamenight.envs.core.streams import checked_seed
+from gamenight.envs.support.errors import listing, one_of
 from gamenight.scripts.arguments import GameOptions, Players, checked_seconds, game_options
 from gamenight.scripts.play.champion import champion_of
 from gamenight.scripts.play.chronicle import HUMAN, chosen_seat

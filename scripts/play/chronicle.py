@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.core.errors import quote
 from gamenight.envs.pictures import position_text
+from gamenight.envs.support.errors import quote
 
 HUMAN = "human"  # a person's name in a record
 

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from gamenight.envs import View
 from gamenight.envs.adapters.text import legal_moves
-from gamenight.envs.core.errors import quote
+from gamenight.envs.support.errors import quote
 from gamenight.scripts.play.champion import Champion
 from gamenight.scripts.play.hints import hint
 from gamenight.scripts.play.matching import examples, moves_with, named_move, near_matches, words_of

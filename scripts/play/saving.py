@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import WriteError
-from gamenight.envs.core.files import write_atomically
 from gamenight.envs.core.records import RecordWriter
+from gamenight.envs.support.errors import WriteError
+from gamenight.envs.support.files import write_atomically
 
 
 class SaveFile:

@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.text import Text
 
 from gamenight.envs import Game, State
-from gamenight.envs.core.errors import printable
+from gamenight.envs.support.errors import printable
 from gamenight.scripts.play.board import Painter
 from gamenight.scripts.play.chronicle import Sight
 from gamenight.scripts.play.terminal import Terminal

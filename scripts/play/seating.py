@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gamenight.agents.loading import runs_code
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
+from gamenight.envs.support.errors import quote
 from gamenight.scripts.play.chronicle import HUMAN, is_human
 
 

@@ -8,7 +8,7 @@ from types import ModuleType
 from rich.console import Console
 from rich.text import Text
 
-from gamenight.envs.core.errors import printable
+from gamenight.envs.support.errors import printable
 
 _PLAIN_WIDTH = 100
 _WIPE = "\x1b[H\x1b[2J"

@@ -10,7 +10,7 @@ import pytest
 from gamenight.agents import load_agent
 from gamenight.agents.baselines.penk import BASELINES
 from gamenight.envs import load_game
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.streams import streams_from
 from gamenight.training import evaluate
 from tests.envs.penk.penk_scenes import ROLLS, after, roll

@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from gamenight.envs.core import threads
+from gamenight.envs.compiler import threads
 from tests.training.tiny import TINY_TOML
 
 MATCH = "evaluate pick_a_pen --agent greedy --against random --games 4"

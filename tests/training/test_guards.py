@@ -17,7 +17,7 @@ from gamenight.agents import load_agent
 from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import GamenightError, load_game
-from gamenight.envs.core.errors import WriteError
+from gamenight.envs.support.errors import WriteError
 from gamenight.training import AgentError, evaluate, load_policy, train
 from gamenight.training.run_folder import RunFolder
 from tests.training.tiny import TINY

@@ -8,11 +8,11 @@ import numpy as np
 
 from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, SearchAgent
 from gamenight.envs import BatchEnv, Game, GamenightError
-from gamenight.envs.core.fields import Floats
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.compiler.relay import Relay
+from gamenight.envs.compiler.threads import usable_cores
 from gamenight.envs.core.moves import zero
-from gamenight.envs.core.relay import Relay
-from gamenight.envs.core.threads import usable_cores
+from gamenight.envs.support.arrays import Floats
 from gamenight.training.benchmark.pgx_peer import PGX, pgx_cases
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 

@@ -7,8 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from gamenight.envs.core.memory import memory_limit
-from gamenight.envs.core.threads import usable_cores
+from gamenight.envs.compiler.threads import usable_cores
+from gamenight.envs.support.memory import memory_limit
 
 _PACKAGES = ("gamenight", "numpy", "numba", "pettingzoo", "open-spiel", "pgx", "jax", "torch", "sb3-contrib")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core import registry
-from gamenight.envs.core.errors import one_of, whole_number
 from gamenight.envs.core.game import variants
+from gamenight.envs.support.errors import one_of, whole_number
 from gamenight.training.benchmark import batches, learners, machine, one_game, start_up
 from gamenight.training.benchmark.targets import Target, targets
 from gamenight.training.benchmark.timing import Bench, Row

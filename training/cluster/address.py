@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
+from gamenight.envs.support.errors import quote
 
 LOCAL, AUTO = "local", "auto"
 _CONNECT_SECONDS = 5

@@ -14,7 +14,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from gamenight.agents.entrant import Entrant
 from gamenight.envs import GamenightError
-from gamenight.envs.core.threads import usable_cores
+from gamenight.envs.compiler.threads import usable_cores
 from gamenight.training.cluster.address import LOCAL
 from gamenight.training.cluster.connection import connected, cpus_of_nodes
 from gamenight.training.cluster.desk import Desk, Failure, Order, WorkerLostError, serve

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any, Protocol
 
-from gamenight.agents.tensor_files import Tensors
+from gamenight.envs.support.arrays import Tensors
 from gamenight.training.cluster.desk import Order, WorkerLostError
 from gamenight.training.cluster.shares import games_of_each, joined, part_of
 from gamenight.training.learner import new_network, under

@@ -11,10 +11,9 @@ from torch import Tensor
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
-from gamenight.agents.tensor_files import Tensors
 from gamenight.envs import GamenightError
-from gamenight.envs.core.fields import Floats, Ints
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
 from gamenight.training.cluster.address import check_release
 from gamenight.training.experience import Rollout
 from gamenight.training.learner import LEAST_SPREAD

@@ -10,7 +10,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import printable
+from gamenight.envs.support.errors import printable
 from gamenight.training.cluster.address import check_release
 from gamenight.training.cluster.connection import cpus_of_nodes
 from gamenight.training.cluster.desk import Failure

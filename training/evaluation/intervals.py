@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from gamenight.envs.core.fields import Floats
+from gamenight.envs.support.arrays import Floats
 
 # Seeds are dealt into this many groups. A group's sums are one independent sample of all matches at once.
 GROUPS = 128

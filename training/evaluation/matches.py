@@ -14,11 +14,11 @@ from gamenight.agents.loading import AgentSpec, canonical_name, source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.agent import SearchAgent
 from gamenight.envs import Game
-from gamenight.envs.core.errors import WriteError, whole_number
-from gamenight.envs.core.fields import Ints
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.core.streams import checked_seed, derive_seed, derive_seeds
+from gamenight.envs.support.arrays import Ints
+from gamenight.envs.support.errors import WriteError, whole_number
 from gamenight.training.evaluation.tables import AgentError, Played, play_tables
 from gamenight.training.evaluation.tallies import MatchResult, Tally
 

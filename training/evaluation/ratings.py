@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from gamenight.envs.core.fields import Floats
+from gamenight.envs.support.arrays import Floats
 from gamenight.training.evaluation.intervals import GROUPS, errors_to_95
 
 ELO = 400 / np.log(10)  # points for each unit of log strength

@@ -8,8 +8,8 @@ from html import escape
 from pathlib import Path
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.files import FileKind
 from gamenight.envs.core.settings import spell
+from gamenight.envs.support.files import FileKind
 from gamenight.training.evaluation import charts
 from gamenight.training.evaluation.spreadsheet import Result, matches_of
 from gamenight.training.evaluation.tallies import MET_NOTE, MatchResult

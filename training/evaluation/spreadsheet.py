@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
-from gamenight.envs.core.files import FileKind
+from gamenight.envs.support.errors import quote
+from gamenight.envs.support.files import FileKind
 from gamenight.training.evaluation.tallies import MatchResult
 from gamenight.training.evaluation.tournaments import Location, TournamentResult
 

@@ -13,9 +13,9 @@ from pydantic import TypeAdapter
 
 from gamenight.agents.entrant import Traits
 from gamenight.envs import GamenightError
-from gamenight.envs.core.errors import quote
-from gamenight.envs.core.files import read_text, write_atomically, writing
 from gamenight.envs.core.records import MAX_LINE, RecordWriter
+from gamenight.envs.support.errors import quote
+from gamenight.envs.support.files import read_text, write_atomically, writing
 from gamenight.training.evaluation.chunks import Outcome
 from gamenight.training.evaluation.tallies import Tally
 

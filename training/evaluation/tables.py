@@ -8,9 +8,9 @@ import numpy as np
 
 from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
 from gamenight.envs import BatchEnv, Game, State
-from gamenight.envs.core.fields import Flags, Floats, Ints
 from gamenight.envs.core.records import notated_moves, record_line
 from gamenight.envs.core.streams import streams_from
+from gamenight.envs.support.arrays import Flags, Floats, Ints
 
 
 @dataclass

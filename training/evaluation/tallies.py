@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gamenight.envs import Game
-from gamenight.envs.core.fields import Floats
+from gamenight.envs.support.arrays import Floats
 from gamenight.training.evaluation.intervals import GROUPS, Shares, grouped_means
 from gamenight.training.evaluation.tables import Played
 

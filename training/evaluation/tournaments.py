@@ -16,12 +16,12 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import AgentSpec, source_of
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.core.errors import WriteError, quote, whole_number
-from gamenight.envs.core.files import claimed
+from gamenight.envs.compiler.threads import MAX_THREADS, usable_cores
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.core.streams import checked_seed
-from gamenight.envs.core.threads import MAX_THREADS, usable_cores
+from gamenight.envs.support.errors import WriteError, quote, whole_number
+from gamenight.envs.support.files import claimed
 from gamenight.training.cluster.address import checked_address, require_ray
 from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunk, play_chunks, seated
 from gamenight.training.evaluation.matches import (

@@ -9,9 +9,9 @@ import numpy as np
 from gamenight.agents.dispatch import Player
 from gamenight.agents.lookahead.foresight import Foresight, Memory, leads_kernel
 from gamenight.agents.scorer import MARGIN, PAYOFF, draw_rows
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.definition import Rules
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.training.lookahead.returns import leaf_returns
 from gamenight.training.plan import Plan
 from gamenight.training.seating import Seating

@@ -11,7 +11,7 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.lookahead.foresight import Foresight
 from gamenight.agents.lookahead.inputs import reading_of
 from gamenight.agents.scorer import MARGIN, PAYOFF
-from gamenight.agents.tensor_files import Tensors
+from gamenight.envs.support.arrays import Tensors
 from gamenight.training.learner import NetworkLearner, under, weights_generator, with_prefix
 from gamenight.training.lookahead.arena import Leaves, TurnArena
 from gamenight.training.lookahead.network import ValueNetwork

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from gamenight.agents.lookahead.inputs import Reading
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.definition import Facts
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import kernel
 from gamenight.envs.core.seats import seat_after
+from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.training.networks import Linear, Network, SumOfRows
 
 

@@ -13,9 +13,9 @@ from gamenight.agents.one_seat.observations import Observer
 from gamenight.agents.policy import OwnEncoder
 from gamenight.agents.scorer import Decisions, draw_rows
 from gamenight.envs import Game, GamenightError, Views
-from gamenight.envs.core.errors import quote
-from gamenight.envs.core.fields import Floats, Ints
 from gamenight.envs.core.game import as_game
+from gamenight.envs.support.arrays import Floats, Ints
+from gamenight.envs.support.errors import quote
 
 _AT_ONCE = 256  # positions; each has a row of features for every action id
 

@@ -13,9 +13,8 @@ from stable_baselines3.common.utils import FloatSchedule
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.tensor_files import Tensors
-from gamenight.envs.core.fields import Flags
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Flags, Tensors
 from gamenight.training.learner import (
     LEAST_SPREAD,
     checked_device,

@@ -9,9 +9,8 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.one_seat.opponents import Opponents
 from gamenight.agents.one_seat.tables import TEXT_MODES, Outcome, Tables
 from gamenight.agents.scorer import Decisions
-from gamenight.agents.tensor_files import Tensors
-from gamenight.envs.core.fields import Floats, Ints
 from gamenight.envs.core.streams import derive_seeds
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
 from gamenight.training.plan import Plan
 from gamenight.training.sb3.vec_env import OneSeatVecEnv
 

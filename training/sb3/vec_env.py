@@ -11,8 +11,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from gamenight.agents.one_seat.tables import Outcome, Tables
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.core.errors import quote
-from gamenight.envs.core.fields import Flags, Floats
+from gamenight.envs.support.arrays import Flags, Floats
+from gamenight.envs.support.errors import quote
 
 _ATTRIBUTES = ("action_masks", "game", "game_state", "render", "render_mode", "seat")
 

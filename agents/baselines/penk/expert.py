@@ -3,12 +3,13 @@
 import numpy as np
 
 from gamenight.agents.baselines.penk.value import Scratch, standing
-from gamenight.envs.core.fields import Floats, Ints, Records, dtype_of
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.core.streams import Stream
 from gamenight.envs.penk.position import Position, Setup
 from gamenight.envs.penk.rules import apply_action
 from gamenight.envs.penk.turn import NUM_ACTIONS, rate_keeps, stops
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 _SCRATCH = dtype_of(Scratch)
 

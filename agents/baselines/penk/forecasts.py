@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.envs.core.fields import Floats, Ints, Record, Records, dtype_of, field
+from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.penk.options import PenkOptions
 from gamenight.envs.penk.position import MARKS_TO_SCORE, SIDE
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 
 class Weights(NamedTuple):

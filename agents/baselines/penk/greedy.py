@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream
 from gamenight.envs.penk.dice import HAND_SIZES, MARK_CELLS, SHOWING
 from gamenight.envs.penk.position import JOLLY, SIDE, Position, Setup
 from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
 from gamenight.envs.penk.sheets import COLUMNS, cell_at, value_of
+from gamenight.envs.support.arrays import Floats, Ints
 
 
 @compiled

@@ -13,12 +13,13 @@ from gamenight.agents.baselines.penk.forecasts import (
     STEPS_A_TURN,
     Tables,
 )
-from gamenight.envs.core.bits import size
+from gamenight.envs.compiler.bits import size
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.core.fields import Floats, Record, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.core.fields import Record, field
 from gamenight.envs.penk.position import CELLS, MAX_PLAYERS, SIDE, Position, Setup, Sheet
 from gamenight.envs.penk.sheets import ROWS, in_column
+from gamenight.envs.support.arrays import Floats
 
 _LINES = 2 * SIDE
 _NO_DOUBT = 0.02  # points; so small that a finished game is won, shared or lost

@@ -5,10 +5,10 @@ from typing import Any
 from gamenight.agents.baseline import Baseline
 from gamenight.agents.baselines.pick_a_pen import appraisal, greedy
 from gamenight.agents.baselines.pick_a_pen.draft import drafter
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream
 from gamenight.envs.pick_a_pen.position import Position, Setup
+from gamenight.envs.support.arrays import Floats, Ints
 
 _plan = drafter(appraisal.appraise)
 

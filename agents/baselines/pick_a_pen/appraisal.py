@@ -6,9 +6,8 @@ import numpy as np
 
 from gamenight.agents.baselines.pick_a_pen import outlooks
 from gamenight.agents.baselines.pick_a_pen.outlooks import Offers
-from gamenight.envs.core.bits import has, size
-from gamenight.envs.core.fields import Floats
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has, size
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
@@ -32,6 +31,7 @@ from gamenight.envs.pick_a_pen.sheets import (
     fitting_pens,
     live_in,
 )
+from gamenight.envs.support.arrays import Floats
 
 
 class Tuning(NamedTuple):

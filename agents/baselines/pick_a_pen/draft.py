@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.core.bits import has, size
-from gamenight.envs.core.fields import Floats, Ints, Records, dtype_of
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has, size
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.core.seats import seat_after
 from gamenight.envs.pick_a_pen.position import (
     MAX_PLAYERS,
@@ -22,6 +22,7 @@ from gamenight.envs.pick_a_pen.position import (
 )
 from gamenight.envs.pick_a_pen.rules import pens_left
 from gamenight.envs.pick_a_pen.sheets import score_through, write
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 _SHEET = dtype_of(Sheet)
 _BEHIND = 0.01  # points by which a move that was not followed up stays behind those that were

@@ -1,7 +1,6 @@
 """`greedy`: the most points right now. Level 2 pays only for scored lines, so there it builds sums."""
 
-from gamenight.envs.core.fields import Floats, Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
@@ -15,6 +14,7 @@ from gamenight.envs.pick_a_pen.position import (
     takes,
 )
 from gamenight.envs.pick_a_pen.sheets import colour_sum, combination, gain_by_level_1, longest_runs, repeats
+from gamenight.envs.support.arrays import Floats, Ints
 
 _REPEAT = -100  # worse than any sum is good
 

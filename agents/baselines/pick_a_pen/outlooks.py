@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.envs.core.fields import Floats
 from gamenight.envs.pick_a_pen.position import MAX_SIDE, NUMBERS, PENS
+from gamenight.envs.support.arrays import Floats
 
 PAIRS = NUMBERS * PENS
 _LARGEST_SUM = 21

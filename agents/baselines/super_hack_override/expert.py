@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 from gamenight.agents.baselines.super_hack_override.planning import BEGUN, TRIED, planner
-from gamenight.envs.core.bits import has
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream, uniform
 from gamenight.envs.super_hack_override.actions import SEAT, card_of
 from gamenight.envs.super_hack_override.cards import (
@@ -38,6 +37,7 @@ from gamenight.envs.super_hack_override.foresight.endings import SWAP, Ending, f
 from gamenight.envs.super_hack_override.foresight.outlook import Outlook, holds, turn_over
 from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
 from gamenight.envs.super_hack_override.position import Phase, Position, Setup, next_free
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 
 class Weights(NamedTuple):

@@ -1,15 +1,15 @@
 """`greedy` takes a sure win, or else the most cred short of jail. `staller` first flips a card back."""
 
 from gamenight.agents.baselines.super_hack_override.planning import BEGUN, TRIED, planner
-from gamenight.envs.core.bits import has
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.streams import Stream
 from gamenight.envs.super_hack_override.actions import HAND, TABLE, card_of
 from gamenight.envs.super_hack_override.cards import hack_of, owner_of
 from gamenight.envs.super_hack_override.foresight.dangers import verdict
 from gamenight.envs.super_hack_override.foresight.endings import ORDER, Ending, finish
 from gamenight.envs.super_hack_override.position import Phase, Position, Setup
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 _DECISIVE = 1000  # more than any cred
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.core.fields import Floats, Ints, Records
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.super_hack_override.foresight.endings import Ending, begin, list_endings, workspace
 from gamenight.envs.super_hack_override.foresight.outlook import OUTLOOK, survey
 from gamenight.envs.super_hack_override.position import Position, Setup
+from gamenight.envs.support.arrays import Floats, Ints, Records
 
 # An appraisal is given outlooks from which to copy the one at BEGUN into the one at TRIED.
 _NOW, BEGUN, TRIED = range(3)

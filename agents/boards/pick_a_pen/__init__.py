@@ -4,8 +4,7 @@ from gamenight.agents.baselines.pick_a_pen.draft import drafter
 from gamenight.agents.boards import FINISHED, Boards
 from gamenight.agents.boards.pick_a_pen import level_1, level_2, level_3
 from gamenight.agents.boards.pick_a_pen.blocks import PLAYERS, SCORELESS, SLOTS
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
@@ -19,6 +18,7 @@ from gamenight.envs.pick_a_pen.position import (
     length,
 )
 from gamenight.envs.pick_a_pen.sheets import optional_bonus, total
+from gamenight.envs.support.arrays import Ints
 
 
 def _kinds(options: PickAPenOptions) -> int:

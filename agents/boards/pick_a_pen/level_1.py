@@ -3,11 +3,11 @@
 import numpy as np
 
 from gamenight.agents.boards.pick_a_pen.blocks import FIRST_OF_A_LEVEL, blocks
-from gamenight.envs.core.bits import size
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import size
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, NUMBERS, PENS, Setup, Sheet, cells, empty_in
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS, barred, live_in
+from gamenight.envs.support.arrays import Ints
 
 _BARRED, _CROWDED, _AT_STAKE, _EXPOSED, _FITTING, _HARMLESS, _FITTING_TWICE, KINDS = blocks(
     FIRST_OF_A_LEVEL,

@@ -1,9 +1,8 @@
 """Level 2: the open lines and the colours that lead them, the empty cells where they cross, and the ticks."""
 
 from gamenight.agents.boards.pick_a_pen.blocks import FIRST_OF_A_LEVEL, blocks
-from gamenight.envs.core.bits import has, size
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has, size
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
     MAX_LINES,
@@ -15,6 +14,7 @@ from gamenight.envs.pick_a_pen.position import (
     length,
 )
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS
+from gamenight.envs.support.arrays import Ints
 
 _USED, _SUMS, _LEADER, _CELL, _CROSSING, _ALONE, _COLOUR, _TICKS, _SAFE, _SPARE, KINDS = blocks(
     FIRST_OF_A_LEVEL,

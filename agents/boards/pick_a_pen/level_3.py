@@ -7,8 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from gamenight.agents.boards.pick_a_pen.blocks import FIRST_OF_A_LEVEL, SLOTS, blocks
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
     MAX_LINES,
@@ -21,6 +20,7 @@ from gamenight.envs.pick_a_pen.position import (
     empty_in,
     length,
 )
+from gamenight.envs.support.arrays import Ints
 
 # A line's numbers, or its colours, renamed 1, 2, ... in order of appearance. An empty cell is 0.
 Shape = tuple[int, ...]

@@ -13,10 +13,10 @@ from gamenight.envs.adapters.openspiel.states import (
     has_secrets,
 )
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.core.errors import GamenightError, one_of, quote
 from gamenight.envs.core.game import Game, as_game
 from gamenight.envs.core.settings import bounds
 from gamenight.envs.core.state import State
+from gamenight.envs.support.errors import GamenightError, one_of, quote
 
 _Type = pyspiel.GameType
 _classes: dict[str, type["SpielGame"]] = {}

@@ -7,8 +7,8 @@ from typing import Any, get_args
 from pydantic.fields import FieldInfo
 
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.core.errors import GamenightError, quote
 from gamenight.envs.core.game import Game
+from gamenight.envs.support.errors import GamenightError, quote
 
 # OpenSpiel fills in every default itself, so one that depends on other options needs a stand-in.
 _UNSET = -1

@@ -8,11 +8,11 @@ import numpy as np
 import pyspiel
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
-from gamenight.envs.core.errors import IllegalMoveError, whole_number
-from gamenight.envs.core.fields import Floats
 from gamenight.envs.core.game import Game
 from gamenight.envs.core.state import State
 from gamenight.envs.core.view import View
+from gamenight.envs.support.arrays import Floats
+from gamenight.envs.support.errors import IllegalMoveError, whole_number
 
 _PLAYER_IDS = {CHANCE: int(pyspiel.PlayerId.CHANCE), TERMINAL: int(pyspiel.PlayerId.TERMINAL)}
 

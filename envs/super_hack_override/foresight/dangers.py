@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from gamenight.envs.core.bits import has
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.super_hack_override.cards import (
     FIREWALL,
     GOGGLES,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.envs.core.bits import has, size
-from gamenight.envs.core.fields import Ints, Record, Records, dtype_of, field
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.bits import has, size
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.super_hack_override import effects, swaps
 from gamenight.envs.super_hack_override.actions import (
     ACTIONS,
@@ -39,6 +39,7 @@ from gamenight.envs.super_hack_override.position import (
     clear_picks,
     next_free,
 )
+from gamenight.envs.support.arrays import Ints, Records
 
 NOTHING, SWAP, FLIP, ORDER, SEND, SCATTER = range(6)
 _MOST_ENDINGS = 32 * 32  # 25 cards and 6 hands, in pairs

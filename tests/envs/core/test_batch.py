@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, load_game
-from gamenight.envs.core import memory
+from gamenight.envs.support import memory
 
 
 def played(seed=0, threads=2):

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from gamenight.envs import Game
+from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import CHANCE
-from gamenight.envs.core.jit import compiled
 from gamenight.envs.core.state_kernels import MOST_DRAWS
 from gamenight.envs.core.streams import streams_from
 from gamenight.envs.penk import GAME

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gamenight.envs import BatchEnv, load_game
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.penk import GAME
 from tests.envs.penk.penk_scenes import ROLLS, after, roll
 from tests.scenes import play

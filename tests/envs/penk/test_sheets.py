@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gamenight.envs import load_game
-from gamenight.envs.core.errors import GamenightError
+from gamenight.envs.support.errors import GamenightError
 from tests.envs.penk.penk_scenes import after, choices, roll, sheet, take_turns
 
 CLEAR = "....."

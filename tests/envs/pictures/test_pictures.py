@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gamenight.envs import Game, GamenightError, load_game
-from gamenight.envs.core.canvas import Canvas
+from gamenight.envs.drawing.canvas import Canvas
 from gamenight.envs.pictures import picture, position_text
 from tests.envs.super_hack_override.hack_scenes import stage
 from tests.scenes import play, scene

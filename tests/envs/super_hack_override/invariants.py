@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.core.definition import CHANCE, TERMINAL
-from gamenight.envs.core.jit import compiled, kernel
 from gamenight.envs.core.streams import below, weighted
 from gamenight.envs.super_hack_override.cards import (
     MARKED,

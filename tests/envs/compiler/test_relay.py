@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from gamenight.envs import BatchEnv
-from gamenight.envs.core.jit import compiled
-from gamenight.envs.core.relay import Relay
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.compiler.relay import Relay
 
 
 @compiled

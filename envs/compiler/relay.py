@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.core import native
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled, kernel
-from gamenight.envs.core.threads import pool
+from gamenight.envs.compiler import native
+from gamenight.envs.compiler.jit import compiled, kernel
+from gamenight.envs.compiler.threads import pool
+from gamenight.envs.support.arrays import Ints
 
 # job(first, last, work): does the items from `first` up to `last`.
 Job = Callable[[int, int, Any], None]

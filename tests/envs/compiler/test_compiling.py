@@ -9,14 +9,14 @@ import sys
 import numpy as np
 import pytest
 
+from gamenight.envs.compiler.jit import compiled, kernel
+from gamenight.envs.compiler.kernel_cache import _announce
+from gamenight.envs.compiler.pipeline import _Whole
 from gamenight.envs.core.fields import Record, dtype_of, field
-from gamenight.envs.core.jit import compiled, kernel
-from gamenight.envs.core.kernel_cache import _announce
-from gamenight.envs.core.pipeline import _Whole
 
 CALLEE = """
 import numpy as np
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
 TABLE = np.array([{entry}])
 @compiled
 def read(values, index):
@@ -25,7 +25,7 @@ def read(values, index):
 CALLER = """
 import sys, numpy as np
 from callee import read
-from gamenight.envs.core.jit import kernel
+from gamenight.envs.compiler.jit import kernel
 @kernel
 def run(values, index):
     return read(values, index)

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gamenight.envs.core.extras import from_render_extra
-from gamenight.envs.core.style import INK, TABLE, Box
+from gamenight.envs.drawing.style import INK, TABLE, Box
+from gamenight.envs.support.extras import from_render_extra
 
 Pixels = NDArray[np.uint8]
 Point = tuple[float, float]

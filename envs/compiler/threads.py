@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
-from gamenight.envs.core.fields import Ints
+from gamenight.envs.support.arrays import Ints
 
 T = TypeVar("T")
 U = TypeVar("U")

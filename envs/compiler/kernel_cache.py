@@ -19,10 +19,10 @@ from numba.core import bytecode, compiler, config, serialize
 from numba.core.runtime import rtsys
 from numba.cpython import hashing  # noqa: F401 (it defines symbols that stored code may use)
 
-from gamenight.envs.core import borrowing, pipeline
-from gamenight.envs.core.errors import WriteError
-from gamenight.envs.core.files import write_atomically
-from gamenight.envs.core.fingerprint import fingerprint
+from gamenight.envs.compiler import borrowing, pipeline
+from gamenight.envs.compiler.fingerprint import fingerprint
+from gamenight.envs.support.errors import WriteError
+from gamenight.envs.support.files import write_atomically
 
 _CHECKSUM_BYTES = 32
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from gamenight.envs.core.errors import GamenightError
+from gamenight.envs.support.errors import GamenightError
 
 
 def from_render_extra(module: str) -> Any:

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from gamenight.envs import GamenightError
-from gamenight.envs.core import files
-from gamenight.envs.core.errors import WriteError
-from gamenight.envs.core.files import FileKind, read_text, remove_partial_files, write_atomically
+from gamenight.envs.support import files
+from gamenight.envs.support.errors import WriteError
+from gamenight.envs.support.files import FileKind, read_text, remove_partial_files, write_atomically
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

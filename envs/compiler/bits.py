@@ -6,8 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from gamenight.envs.core.fields import Ints
-from gamenight.envs.core.jit import compiled
+from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.support.arrays import Ints
 
 WORD = 64  # bits
 

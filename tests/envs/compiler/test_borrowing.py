@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from gamenight.envs.core.jit import compiled, kernel
+from gamenight.envs.compiler.jit import compiled, kernel
 
 
 @compiled

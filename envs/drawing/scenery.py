@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gamenight.envs.core.canvas import Canvas, text_width
-from gamenight.envs.core.style import GAP, GLOW, GOLD, INK, LINE, MARGIN, MUTED, PAPER, Box
+from gamenight.envs.drawing.canvas import Canvas, text_width
+from gamenight.envs.drawing.style import GAP, GLOW, GOLD, INK, LINE, MARGIN, MUTED, PAPER, Box
 
 _HEADER, _FOOTER = 72, 32
 _PANEL_HEADING, _PADDING = 44, 14

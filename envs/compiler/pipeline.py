@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite.binding import Linkage
 from numba.core import codegen, compiler, compiler_machinery, config, environment, typed_passes
 
-from gamenight.envs.core.borrowing import BorrowingLower, Counts
+from gamenight.envs.compiler.borrowing import BorrowingLower, Counts
 
 
 class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gamenight.envs.core.errors import GamenightError, WriteError
+from gamenight.envs.support.errors import GamenightError, WriteError
 
 _PARTIAL = re.compile(r"\..+\.[0-9a-f]{8}\.partial")
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 1.0)  # seconds

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import psutil
 
-from gamenight.envs.core.errors import GamenightError
+from gamenight.envs.support.errors import GamenightError
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")

@@ -7,9 +7,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.registry import CPUDispatcher
 
-from gamenight.envs.core.interrupts import ctrl_c_deferred, deliver_ctrl_c
-from gamenight.envs.core.kernel_cache import KernelCache
-from gamenight.envs.core.pipeline import DisjointPipeline, Pipeline
+from gamenight.envs.compiler.kernel_cache import KernelCache
+from gamenight.envs.compiler.pipeline import DisjointPipeline, Pipeline
+from gamenight.envs.support.interrupts import ctrl_c_deferred, deliver_ctrl_c
 
 F = TypeVar("F", bound=Callable[..., Any])
 

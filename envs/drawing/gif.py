@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.core.canvas import Pixels
-from gamenight.envs.core.errors import GamenightError, quote
-from gamenight.envs.core.extras import from_render_extra
-from gamenight.envs.core.files import FileKind
+from gamenight.envs.drawing.canvas import Pixels
+from gamenight.envs.support.errors import GamenightError, quote
+from gamenight.envs.support.extras import from_render_extra
+from gamenight.envs.support.files import FileKind
 
 MOST_FRAMES = 1000
 _LONGEST_SIDE = 2048

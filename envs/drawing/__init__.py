@@ -1,0 +1,1 @@
+"""What the games draw with, and writing GIFs. It knows no game and no state."""

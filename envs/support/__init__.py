@@ -1,0 +1,1 @@
+"""What every layer needs and no game shapes: errors, files, memory limits and array types."""
