@@ -1,9 +1,17 @@
 """Players: baselines, search and trained policies. They see views, never states."""
 
 from gamenight.agents.agent import Agent
-from gamenight.agents.baseline import Baseline
-from gamenight.agents.baselines import register_baseline
+from gamenight.agents.baseline import Baseline, register_baseline
 from gamenight.agents.language import LanguageAgent
 from gamenight.agents.loading import load_agent
+from gamenight.agents.networks.patterns import Patterns, register_patterns
 
-__all__ = ["Agent", "Baseline", "LanguageAgent", "load_agent", "register_baseline"]
+__all__ = [
+    "Agent",
+    "Baseline",
+    "LanguageAgent",
+    "Patterns",
+    "load_agent",
+    "register_baseline",
+    "register_patterns",
+]

@@ -31,11 +31,11 @@ class Seeded:
             self.reseed(np.random.default_rng(checked_seed(seed)))
 
     @cached_property
-    def _rng(self) -> np.random.Generator:
+    def rng(self) -> np.random.Generator:
         return np.random.default_rng()
 
     def reseed(self, rng: np.random.Generator) -> None:
-        self._rng = rng
+        self.rng = rng
 
 
 class BatchAgent(Seeded, ABC):
@@ -57,7 +57,7 @@ class BatchAgent(Seeded, ABC):
             raise GamenightError(
                 f"seat {view.seat} is not to move in this view, so it has no action to choose"
             )
-        return int(self.act_batch(view._batched)[0])
+        return int(self.act_batch(view.batched)[0])
 
     def act_batch(self, views: Views) -> Ints:
         """An action for each of `BatchEnv.views()`."""
@@ -65,16 +65,16 @@ class BatchAgent(Seeded, ABC):
             raise GamenightError(f"act_batch takes batch.views(), not {quote(views)}")
         if views.game.variant != self.game.variant:
             raise GamenightError(f"{self.name} was loaded for {self.game.variant}, not {views.game.variant}")
-        return self._choose(views._untouched()) if len(views) else np.zeros(0, np.int64)
+        return self.choose(views.untouched()) if len(views) else np.zeros(0, np.int64)
 
     @abstractmethod
-    def _choose(self, views: Views) -> Ints: ...
+    def choose(self, views: Views) -> Ints: ...
 
     def __repr__(self) -> str:
         return f"<Agent {self.name} for {self.game.variant}>"
 
 
 class RandomAgent(BatchAgent):
-    def _choose(self, views: Views) -> Ints:
-        picks = views.offsets[:-1] + self._rng.integers(np.diff(views.offsets))
+    def choose(self, views: Views) -> Ints:
+        picks = views.offsets[:-1] + self.rng.integers(np.diff(views.offsets))
         return np.asarray(views.legal_actions[picks], np.int64)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gamenight.agents.agent import BatchAgent
-from gamenight.agents.baselines import baselines_of
+from gamenight.agents.games import PerGame
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.compiler.threads import in_slices, usable_cores
@@ -35,6 +35,18 @@ class Baseline(NamedTuple):
     prepare: Callable[[Any], Any] = _nothing
 
 
+_baselines = PerGame[Baseline]()
+baselines_of = _baselines.of
+
+
+def register_baseline(game: str, name: str, baseline: Baseline) -> None:
+    """Makes `load_agent(name, ...)` work for a game: for every version of `pig`, or for `pig-v0` alone."""
+    name = name.lower()
+    if name in ("random", "search", "pretrained") or _baselines.is_taken(game, name):
+        raise GamenightError(f"{game} already has an agent called {name}; choose another name")
+    _baselines.add(game, name, baseline)
+
+
 class BaselineAgent(BatchAgent):
     """Breaks ties at random."""
 
@@ -43,22 +55,22 @@ class BaselineAgent(BatchAgent):
         self._baseline = baseline
         self._tables: dict[Game, Any] = {}
 
-    def _choose(self, views: Views) -> Ints:
+    def choose(self, views: Views) -> Ints:
         chosen = np.empty(len(views), np.int64)
-        streams = streams_from(self._rng.integers(2**63, size=len(views)))
-        for index, game in enumerate(views._games):
-            self._choose_in(game, np.flatnonzero(views._setup_of == index), views, streams, chosen)
+        streams = streams_from(self.rng.integers(2**63, size=len(views)))
+        for index, game in enumerate(views.games):
+            self._choose_in(game, np.flatnonzero(views.positions.setup_of == index), views, streams, chosen)
         if (chosen < 0).any():
             raise GamenightError(f"{self.name} rated an action as NaN")
         return chosen
 
     def _choose_in(self, game: Game, rows: Ints, views: Views, streams: Records, chosen: Ints) -> None:
         if game not in self._tables:
-            self._tables[game] = self._baseline.prepare(game._options)
+            self._tables[game] = self._baseline.prepare(game.settings)
         choose = _choosing_kernel(self._baseline.rate)
         given = (
-            views._positions,
-            game._setup,
+            views.positions.records,
+            game.setup,
             views.legal_actions,
             views.offsets,
             self._tables[game],
@@ -72,7 +84,7 @@ class BaselineAgent(BatchAgent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Compiled code travels by name, so that another process finds it in the cache."""
         self.__dict__.update(state)
-        self._baseline = baselines_of(self.game.name)[self.name.rpartition("-v")[0]]
+        self._baseline = baselines_of(self.game)[self.name.rpartition("-v")[0]]
 
 
 @cache

@@ -15,6 +15,7 @@ from gamenight.envs.support.errors import printable
 
 FORMAT = 1
 POLICY_FILE = "policy.safetensors"
+CUSTOM = "custom:"  # begins the stored name of a user's own network or encoder
 
 
 class Description(BaseModel):
@@ -81,12 +82,12 @@ def check_fit(name: str, trained: Description, game: Game) -> None:
             f"{name} needs {trained.action_encoder}, which this release lacks: upgrade gamenight"
         )
     # Sheets of 3 by 4 and of 4 by 3 have the same sizes, so those alone would not do.
-    if (changed := _other_options(trained, game)) and game._spaces != _trained_on(trained)._spaces:
+    if (changed := _other_options(trained, game)) and game.spaces != _trained_on(trained).spaces:
         raise GamenightError(f"{name} has other shapes than this game; it was trained with {spell(changed)}")
 
 
 def _trained_on(trained: Description) -> Game:
-    return stored_game(trained.game, trained.options)
+    return stored_game(trained.game, trained.game_version, trained.options)
 
 
 def _other_options(trained: Description, game: Game) -> dict[str, Any]:
@@ -97,14 +98,14 @@ def _other_options(trained: Description, game: Game) -> dict[str, Any]:
         key: value
         for key, value in trained.options.items()
         if here.get(key) not in (value, held_out.get(key, value), *mixed.get(key, ()))
-        and key not in game._options.held_out
+        and key not in game.settings.held_out
     }
 
 
 def check_held_out(name: str, trained: Description, game: Game) -> None:
     """Warns if options that were chosen by hand let a match deal what the policy may have trained on."""
-    for key, held_out in game._options.held_out.items():
-        apart = {held_out, game._definition.options.model_fields[key].default}
+    for key, held_out in game.settings.held_out.items():
+        apart = {held_out, game.definition.options.model_fields[key].default}
         dealt = {trained.options.get(key), *trained.config.get("mixed_options", {}).get(key, ())}
         if len(dealt) > 1 or dealt | {game.options[key]} != apart:
             here, there = spell({key: game.options[key]}), spell({key: trained.options.get(key)})

@@ -52,7 +52,7 @@ class Player:
     def choose(self, batch: BatchEnv, turn: Flags) -> Ints:
         """A legal action for each game that is flagged in `turn`."""
         games = np.flatnonzero(turn)
-        views = batch._views(turn, self.wants_history)  # what it sees must not depend on whom it plays
+        views = batch.select_views(turn, self.wants_history)  # what it sees must not depend on whom it plays
         with self.generators.in_use():
             if not self.is_batched:
                 asked = zip(games.tolist(), views, strict=True)
@@ -65,7 +65,7 @@ class Player:
             raise ChoiceError(self.name, games[0], f"gave {found} for {len(games)} integer ids")
         actions = np.zeros(batch.num_envs, np.int64)
         actions[games] = chosen
-        if (game := batch._first_illegal(games, actions)) >= 0:
+        if (game := batch.first_illegal(games, actions)) >= 0:
             self._legal(game, batch.state(game), chosen[games == game][0])
         return actions[games]
 
@@ -88,6 +88,6 @@ class Player:
 
     def _legal(self, game: int, state: State, move: object) -> int:
         try:
-            return state._identify(move)
+            return state.identify(move)
         except IllegalMoveError as error:
             raise ChoiceError(self.name, game, f"broke the rules: {error}") from None

@@ -12,8 +12,7 @@ from typing import Any
 
 from gamenight import checkpoints
 from gamenight.agents.agent import Agent, RandomAgent
-from gamenight.agents.baseline import BaselineAgent
-from gamenight.agents.baselines import baselines_of
+from gamenight.agents.baseline import BaselineAgent, baselines_of
 from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, read_checkpoint_for
 from gamenight.agents.dispatch import Player
 from gamenight.agents.generators import OwnGenerators
@@ -93,7 +92,7 @@ def built_in(given: str, game: Game) -> AgentSource:
 
 
 def agent_names(game: Game) -> list[str]:
-    return ["random", *baselines_of(game.name), "search", *["pretrained"] * _shipped_path(game).is_file()]
+    return ["random", *baselines_of(game), "search", *["pretrained"] * shipped_path(game).is_file()]
 
 
 def canonical_name(text: str, game: Game) -> str:
@@ -128,18 +127,18 @@ def _refuse_if_also_a_run(name: str) -> None:
 
 def _baseline_kinds(game: Game) -> dict[str, str]:
     """Each baseline, by its name with and without its version."""
-    versioned = {f"{kind}-v{baseline.version}": kind for kind, baseline in baselines_of(game.name).items()}
+    versioned = {f"{kind}-v{baseline.version}": kind for kind, baseline in baselines_of(game).items()}
     return versioned | {kind: kind for kind in versioned.values()}
 
 
-def _shipped_path(game: Game) -> Path:
+def shipped_path(game: Game) -> Path:
     return Path(checkpoints.__file__).with_name(f"{game.variant}.safetensors")
 
 
 def _shipped(game: Game) -> Path:
-    if not _shipped_path(game).is_file():
+    if not shipped_path(game).is_file():
         raise GamenightError(f"no pretrained policy ships for {game.variant}; train one, and give its path")
-    return _shipped_path(game)
+    return shipped_path(game)
 
 
 def _itself(agent: Agent, game: Game, seed: int | None) -> Agent:
@@ -147,7 +146,7 @@ def _itself(agent: Agent, game: Game, seed: int | None) -> Agent:
 
 
 def _baseline(kind: str, game: Game, seed: int | None) -> Agent:
-    return BaselineAgent(kind, game, seed, baselines_of(game.name)[kind])
+    return BaselineAgent(kind, game, seed, baselines_of(game)[kind])
 
 
 def _policy(name: str, checkpoint: Checkpoint, game: Game, seed: int | None) -> PolicyAgent:

@@ -1,5 +1,6 @@
-"""All that it takes to write a game of your own. `docs/adding-a-game.md` walks through one."""
+"""All that a game imports, ours too. `docs/adding-a-game.md` walks through one."""
 
+from gamenight.envs.compiler.bits import has, lowest, size
 from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import (
     CHANCE,
@@ -13,32 +14,50 @@ from gamenight.envs.core.definition import (
     Rules,
     Turn,
 )
-from gamenight.envs.core.fields import Record, feature, field
-from gamenight.envs.core.seats import highest, seat_after
+from gamenight.envs.core.fields import Record, dtype_of, feature, field
+from gamenight.envs.core.seats import highest, seat_after, steps_to
 from gamenight.envs.core.settings import Options
-from gamenight.envs.core.streams import Stream, below
-from gamenight.envs.support.arrays import Floats, Ints
+from gamenight.envs.core.streams import MAX_SEED, Stream, below, uniform, weighted
+from gamenight.envs.drawing import scenery, style
+from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.style import Box
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
 __all__ = [
     "CHANCE",
+    "MAX_SEED",
     "TERMINAL",
     "ActionBlock",
     "BasePosition",
     "BaseSetup",
+    "Box",
+    "Canvas",
     "Encoding",
     "Facts",
+    "Flags",
     "Floats",
     "GameDefinition",
     "Ints",
     "Options",
+    "Pixels",
     "Record",
+    "Records",
     "Rules",
     "Stream",
     "Turn",
     "below",
     "compiled",
+    "dtype_of",
     "feature",
     "field",
+    "has",
     "highest",
+    "lowest",
+    "scenery",
     "seat_after",
+    "size",
+    "steps_to",
+    "style",
+    "uniform",
+    "weighted",
 ]

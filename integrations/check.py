@@ -30,7 +30,7 @@ class Watch:
 
     def _watched(self, step):
         def watched_step(env, action):
-            someone_in_jail = bool(env.game_state._position["jailed"][0])
+            someone_in_jail = bool(env.game_state.position["jailed"][0])
             try:
                 result = step(env, action)
             except IllegalMoveError:  # counted here, since a framework may swallow it
@@ -67,7 +67,7 @@ def torchrl(example, watch):
             decisions = example["play_a_game"]()
         ending, _ = watch.endings[-1]
         replay, movers = ending.game.new_state(), []
-        for move in ending._moves:
+        for move in ending.move_ids:
             movers += [] if replay.is_chance else [replay.player]
             replay.apply(move)
         assert len(decisions) == len(movers), (len(decisions), len(movers))

@@ -21,8 +21,8 @@ import ray.cluster_utils
 from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.envs import load_game
 from gamenight.training import evaluate, tournament, train
-from gamenight.training.cluster.connection import kept_private
-from gamenight.training.metrics import read_metrics
+from gamenight.training.ray.connection import kept_private
+from gamenight.training.run.metrics import read_metrics
 
 import psutil  # isort: skip (Ray brings it)
 
@@ -55,7 +55,7 @@ def driver(address):
 
 
 def training(game, address):
-    from tests.training.cluster.thread_crew import on_threads
+    from tests.training.ray.thread_group import on_threads
 
     # The last save is that of the first iteration, however fast the machine is.
     config = {"steps": STEPS, "threads": 1, "save_seconds": 10**6, "check_seconds": 10**6, "check_games": 20}

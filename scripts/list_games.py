@@ -11,10 +11,14 @@ def command() -> None:
     """List the games, with their variants, options and built-in agents."""
     rows = []
     for name in registry.names():
-        for game in variants(name):
+        versions = registry.versions(name)
+        for game in (game for version in versions for game in variants(f"{name}-v{version}")):
             players = f"{game.player_counts[0]}-{game.player_counts[-1]}"
-            others = [key for key in game.options if key != "players" and key not in game._given]
-            rows.append([name, spell(game._given), players, ", ".join(others), ", ".join(agent_names(game))])
+            others = [key for key in game.options if key != "players" and key not in game.given_options]
+            shown = game.id if len(versions) > 1 else name
+            rows.append(
+                [shown, spell(game.given_options), players, ", ".join(others), ", ".join(agent_names(game))]
+            )
     print_table(
         "Choose a variant and set options with -o KEY=VALUE.",
         ["Game", "Variant", "Players", "Other options", "Agents"],

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from gamenight.envs.support.errors import printable
 from gamenight.training import AgentError, MatchResult, Progress
-from gamenight.training.evaluation.tallies import MET_NOTE
+from gamenight.training.evaluation.stats import MET_NOTE
 
 _PLAIN_LINE_SECONDS = 10
 
@@ -58,7 +58,7 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
     rows = [
         [
             *(
-                r.against + r._mark,
+                r.against + r.mark,
                 r.options["players"],
                 r.games,
                 f"{100 * r.win_share:.1f}",

@@ -54,7 +54,7 @@ class _Replay:
         game = self._record.game
         first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)
         self.seat = first if seat is None else chosen_seat(seat, game.players)
-        self._moves, self._chronicle = self._record.state._moves, Chronicle(game)
+        self._moves, self._chronicle = self._record.state.move_ids, Chronicle(game)
         self._ends: list[int] = []  # how many moves have been played at each step
         for played, move in enumerate(self._moves):
             if not self._chronicle.state.is_chance:

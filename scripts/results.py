@@ -13,9 +13,9 @@ from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import WriteError
 from gamenight.envs.support.files import FileKind
 from gamenight.training import write_csv, write_report
-from gamenight.training.evaluation.report import REPORT, has_curves, run_curves
-from gamenight.training.evaluation.spreadsheet import CSV, Result
-from gamenight.training.metrics import read_metrics
+from gamenight.training.reports.page import REPORT, has_curves, run_curves
+from gamenight.training.reports.spreadsheet import CSV, Result
+from gamenight.training.run.metrics import read_metrics
 
 _JSON = FileKind("a gamenight tournament's results", rb'\{"format": \d+, "game": .*"games_per_match": ')
 

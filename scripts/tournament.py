@@ -22,8 +22,9 @@ from gamenight.scripts.arguments import (
 from gamenight.scripts.output import explain_marks, print_table, progress_bar, tell
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files
 from gamenight.training import AgentError, TournamentResult, tournament
-from gamenight.training.evaluation.report import ONE_SIDED, ranked_names, rating_rows
 from gamenight.training.evaluation.standings import PROGRESS_FILE
+from gamenight.training.evaluation.tournaments import saved_game_id
+from gamenight.training.reports.page import ONE_SIDED, ranked_names, rating_rows
 
 
 def command(
@@ -48,7 +49,8 @@ def command(
     record: RecordFile = None,
 ) -> None:
     """Play each agent against a table of every other, and rate them."""
-    table, saved = chosen_game(game, option, players), out and out / PROGRESS_FILE
+    table = chosen_game(saved_game_id(game, out) if out and resume else game, option, players)
+    saved = out and out / PROGRESS_FILE
     if out:
         csv, html = csv or out / "results.csv", html or out / "report.html"
     files = result_files(
@@ -91,7 +93,7 @@ def _print_standings(result: TournamentResult, variant: str) -> None:
     print_table(title, *rating_rows(result), numeric_from=2)
     if any(one.one_sided for one in result.ratings):
         print(f"* {ONE_SIDED}")
-    cells = {(one.agent, one.against): f"{100 * one.win_share:.1f}{one._mark}" for one in result.matches}
+    cells = {(one.agent, one.against): f"{100 * one.win_share:.1f}{one.mark}" for one in result.matches}
     rows = [[place, a, *(cells.get((a, b), "") for b in names)] for place, a in enumerate(names, 1)]
     heads = ["#", "Agent", *(f"v {place}" for place in range(1, len(names) + 1))]
     print()

@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from gamenight.agents.baselines import baselines_of
+from gamenight.agents.baseline import baselines_of
 from gamenight.agents.loading import built_in, source_of
-from gamenight.envs import load_game
+from gamenight.agents.policy import PolicyAgent
 from gamenight.envs.core.streams import derive_seed
 from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
 from gamenight.scripts.output import print_matches, progress_bar, say, tell, training_note
-from gamenight.training import MatchResult, Run, evaluate, train
-from gamenight.training.config import TrainConfig
-from gamenight.training.layers import asked_for
-from gamenight.training.plan import make_plan
+from gamenight.training import MatchResult, Run, evaluate
+from gamenight.training.api.train import carry_out
+from gamenight.training.config.merge import request_for
+from gamenight.training.config.plan import make_plan
+from gamenight.training.config.settings import RunConfig
 
 
 def command(
@@ -50,19 +51,17 @@ def command(
         "device": device,
         "workers": workers,
     }
-    given = {key: value for key, value in flags.items() if value is not None}
-    asked = asked_for(game, config, given | {"options": game_options(option, players)})
-    out = out or Path("runs") / load_game(game, **asked["options"]).variant
+    request = request_for(game, config, flags | {"options": game_options(option, players)})
+    out = out or Path("runs") / request.game.variant
     try:
         with progress_bar("Training") as show:
-            run = train(
-                game,
-                asked,
-                ray_address=ray_address,
-                out=out,
-                resume=resume,
-                overwrite=overwrite,
-                progress=lambda now: show(now.fraction, training_note(now)),
+            run = carry_out(
+                request,
+                out,
+                resume,
+                overwrite,
+                ray_address,
+                lambda now: show(now.fraction, training_note(now)),
             )
     except KeyboardInterrupt:
         tell(f"Stopped. If training had begun, go on from its last save with --resume --out {out}")
@@ -74,9 +73,11 @@ def command(
 
 
 def _report(run: Run) -> None:
-    plan = make_plan(TrainConfig.model_validate(run.config), None, None)
+    assert isinstance(run.agent, PolicyAgent)
+    config = RunConfig.model_validate({key: run.config[key] for key in RunConfig.model_fields})
+    plan = make_plan(run.agent.game.id, config, run.agent.checkpoint.description.network)
     games, seed = -(-plan.config.report_games // len(plan.games)), derive_seed(plan.config.seed, "report")
-    rivals = ["random", *baselines_of(plan.games[0].name)]
+    rivals = ["random", *baselines_of(plan.games[0])]
     matches = [(table, rival) for table in plan.report_games for rival in rivals if games]
     results: list[MatchResult] = []
     if matches:

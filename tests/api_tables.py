@@ -13,13 +13,43 @@ from tests.doc_tables import BLOCK, FOLDER, table
 PAGE = FOLDER.parent / "api.md"
 # Users make these. Other classes are handed to them or subclassed, so their constructors are no promise.
 CONSTRUCTED = {
-    *("BatchEnv", "Baseline", "LanguageAgent", "ActionBlock", "Encoding", "GameDefinition", "Rules"),
+    *(
+        "BatchEnv",
+        "Baseline",
+        "LanguageAgent",
+        "ActionBlock",
+        "Encoding",
+        "GameDefinition",
+        "Rules",
+        "Patterns",
+    ),
     *("OneSeatVecEnv", "Sb3Agent"),
+}
+# The inner interface of the core, which docs/architecture.md describes. It is no promise to users.
+INNER = {
+    "Game": "definition settings given_options kernels position_dtype setup encoders spaces has_secrets "
+    "for_matches",
+    "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask",
+    "View": "batched",
+    "Views": "games positions untouched",
+    "BatchEnv": "positions last_positions first_illegal select_views abandon last_state last_views "
+    "state_dict load_state_dict stored_positions start_from",
+    "MatchResult": "mark",
+    "Sb3Agent": "choose rng reseed made_of",
+    "LanguageAgent": "rng reseed",
 }
 # For names that have no docstring of their own.
 MEANINGS = {
     "CHANCE": "A position's `player` when a roll or a draw is next.",
     "CHECKS": "Each check by its name, as a function of a `Game`.",
+    "Box": "A rectangle on a `Canvas`.",
+    "Canvas": "A picture to draw smooth shapes and text on.",
+    "Flags": "The type of a NumPy array of booleans.",
+    "MAX_SEED": "The largest seed.",
+    "Pixels": "The type of a picture: uint8, by rows, columns and RGB.",
+    "Records": "The type of a NumPy array of records.",
+    "scenery": "A module of the parts that our pictures share: the table, the seats' panels and small marks.",
+    "style": "A module of our pictures' colours and measures.",
     "Floats": "The type of a NumPy array of floats.",
     "GameDefinition": "All that the library is told of a game.",
     "Ints": "The type of a NumPy array of integers.",
@@ -71,8 +101,8 @@ def members(kind):
             elif getter := getattr(member, "fget", None) or getattr(member, "func", None):
                 found[name] = summary(getter)
     in_signature = inspect.get_annotations(kind) if kind.__name__ in CONSTRUCTED else ()
-    hidden = {*foreign, *in_signature}
-    return {name: text for name, text in found.items() if not name.startswith("_") and name not in hidden}
+    hidden = {*foreign, *in_signature, *INNER.get(kind.__name__, "").split()}
+    return {name: text for name, text in found.items() if name[0] != "_" and name.split("(")[0] not in hidden}
 
 
 def rows_of(name, thing):

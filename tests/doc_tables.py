@@ -1,11 +1,13 @@
 """The generated parts of the docs, between `<!-- generated: NAME -->` and `<!-- end -->`."""
 
+import inspect
 import json
 import re
 from pathlib import Path
 
 from gamenight.envs.core.settings import allowed
-from gamenight.training.config import TrainConfig
+from gamenight.training.config import algorithms
+from gamenight.training.config.settings import RunConfig
 from tests.scenes import all_variants
 
 FOLDER = Path(__file__).parents[1] / "docs" / "games"
@@ -29,14 +31,14 @@ def options(game):
         text = json.dumps(game.options[name], separators=(",", ":")).strip('"')
         return f"`{text}`" if len(text) < 40 else "see above"
 
-    fields = game._definition.options.model_fields.items()
+    fields = game.definition.options.model_fields.items()
     rows = [(f"`{name}`", default(name), allowed(field), field.description) for name, field in fields]
     return table(("Option", "Default", "Values", "Meaning"), rows)
 
 
 def actions(game):
     rows, start = [], 0
-    for block in game._definition.actions(game._options):
+    for block in game.definition.actions(game.settings):
         rows.append((span(start, start + block.ids), f"`{block.notation}`", block.meaning))
         start += block.ids
     return f"{game.num_actions} actions.\n\n" + table(("Ids", "Notation", "Meaning"), rows)
@@ -86,11 +88,18 @@ def training_page():
     def default(field):
         return "" if field.default in (None, {}, ()) else f"`{json.dumps(field.default)}`"
 
-    rows = [
-        (f"`{name}`", default(f), allowed(f), f.description) for name, f in TrainConfig.model_fields.items()
-    ]
-    keys = table(("Key", "Default", "Values", "Meaning"), rows)
-    return BLOCK.sub(lambda block: block[1] + keys + block[3], TRAINING.read_text(encoding="utf-8"))
+    def keys(name):
+        """Those that the settings of this name add to the ones that they extend."""
+        kind = RunConfig if name == "RunConfig" else getattr(algorithms, name)
+        fields = {
+            key: kind.model_fields[key] for key in inspect.get_annotations(kind) if key in kind.model_fields
+        }
+        rows = [
+            (f"`{key}`", default(field), allowed(field), field.description) for key, field in fields.items()
+        ]
+        return table(("Key", "Default", "Values", "Meaning"), rows)
+
+    return BLOCK.sub(lambda block: block[1] + keys(block[2]) + block[3], TRAINING.read_text(encoding="utf-8"))
 
 
 def page(name):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gamenight.agents import load_agent
-from gamenight.agents.baselines import baselines_of
+from gamenight.agents.baseline import baselines_of
 from gamenight.training import evaluate
 from tests.scenes import all_variants, brief, label
 
@@ -77,7 +77,7 @@ def matches(variant):
     lines = []
     for players in variant.player_counts:
         game = variant.with_options(players=players)
-        for name in baselines_of(game.name):
+        for name in baselines_of(game):
             result = evaluate(game, name, "greedy", games=60, seed=0)
             lines.append(
                 f"{players} players, {load_agent(name, game).name} against greedy: {result.wins} won, "

@@ -9,7 +9,7 @@ from keeping import kept, write_table
 from scipy.stats import binomtest
 
 from gamenight.agents import load_agent
-from gamenight.agents.loading import _shipped_path
+from gamenight.agents.loading import shipped_path
 from gamenight.envs import BatchEnv, Game
 from gamenight.envs.core import registry
 from gamenight.envs.core.game import variants
@@ -28,7 +28,7 @@ Result = dict[str, Any] | None
 
 
 def champions() -> list[Game]:
-    shipped = [game for name in registry.names() for game in variants(name) if _shipped_path(game).exists()]
+    shipped = [game for name in registry.names() for game in variants(name) if shipped_path(game).exists()]
     return [game.with_options(split="test") if "split" in game.options else game for game in shipped]
 
 
@@ -37,7 +37,7 @@ def tables() -> list[Game]:
 
 
 def measured(game: Game, what: str, size: int, measure: Callable[[], Any]) -> Result:
-    digest = hashlib.sha256(_shipped_path(game).read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256(shipped_path(game).read_bytes()).hexdigest()[:12]
     return kept(f"{game.variant} {game.players}p {what}", f"{size} {digest} {SEED}", measure)
 
 

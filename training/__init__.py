@@ -1,13 +1,15 @@
 """Training policies, and measuring how strong they are."""
 
-from gamenight.training.api import Progress, Run, load_policy, train
-from gamenight.training.evaluation.exploit import ExploitResult, exploit
+from gamenight.training.api.exploit import ExploitResult, exploit
+from gamenight.training.api.tournament import tournament
+from gamenight.training.api.train import load_policy, train
 from gamenight.training.evaluation.matches import evaluate
-from gamenight.training.evaluation.report import write_report
-from gamenight.training.evaluation.spreadsheet import write_csv
+from gamenight.training.evaluation.stats import MatchResult
 from gamenight.training.evaluation.tables import AgentError
-from gamenight.training.evaluation.tallies import MatchResult
-from gamenight.training.evaluation.tournaments import TournamentResult, tournament
+from gamenight.training.evaluation.tournaments import TournamentResult
+from gamenight.training.reports.page import write_report
+from gamenight.training.reports.spreadsheet import write_csv
+from gamenight.training.run.results import Progress, Run
 
 __all__ = [
     "AgentError",

@@ -46,9 +46,9 @@ class LanguageAgent(Seeded):
         if len(moves) == 1:
             return view.legal_actions[0]
         self.decisions += 1
-        return self._choose(observation, moves)
+        return self.choose(observation, moves)
 
-    def _choose(self, observation: str, moves: Mapping[str, int]) -> int:
+    def choose(self, observation: str, moves: Mapping[str, int]) -> int:
         complaints: list[str] = []
         for _ in range(self._attempts):
             reply = self._reply("\n\n".join([observation, *complaints, _REQUEST]))
@@ -63,7 +63,7 @@ class LanguageAgent(Seeded):
         self.failures += 1
         if self._raises:
             raise GamenightError(f"{self.name} used up its attempts ({self._attempts}); {fault}")
-        return int(self._rng.choice(list(moves.values())))
+        return int(self.rng.choice(list(moves.values())))
 
     def _reply(self, prompt: str) -> str:
         reply = self._ask(prompt)

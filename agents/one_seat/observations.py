@@ -6,8 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from gamenight.agents.policy import OwnEncoder, encode_each, reads_history
-from gamenight.agents.scorer import Decisions
+from gamenight.agents.networks.decisions import Decisions, OwnEncoder, encode_each, reads_history
 from gamenight.envs import Game, Views
 from gamenight.envs.support.arrays import Floats
 from gamenight.envs.support.errors import flag

@@ -9,8 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from gamenight.agents.one_seat.batch import NO_ENDING, TEXT_MODES, OneSeatBatch
 from gamenight.agents.one_seat.observations import Observations, one_row
-from gamenight.agents.one_seat.tables import NO_ENDING, TEXT_MODES, Tables
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND
 from gamenight.envs.core.streams import MAX_SEED, checked_seed
@@ -42,25 +42,25 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
             None if is_endless else whole_number("max_episode_steps", max_episode_steps, 1, 10**9)
         )
         self._mode = _checked_mode(autoreset_mode)
-        self._tables = tables = Tables(game, num_envs, **settings)
+        self._batch = batch = OneSeatBatch(game, num_envs, **settings)
         self.metadata = {
             "render_modes": list(TEXT_MODES),
             "render_fps": FRAMES_A_SECOND,  # Gymnasium asks for one even where the frames are text
             "autoreset_mode": self._mode,
         }
-        self.num_envs, self.render_mode = tables.count, tables.render_mode
+        self.num_envs, self.render_mode = batch.count, batch.render_mode
         self._steps = np.zeros(self.num_envs, np.int64)
         self._truncated = np.zeros(self.num_envs, np.bool_)  # those games are still in play, until restarted
-        self.single_observation_space = tables.observer.new_space()
-        self.single_action_space = spaces.Discrete(tables.games[0].num_actions)
+        self.single_observation_space = batch.observer.new_space()
+        self.single_action_space = spaces.Discrete(batch.games[0].num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def action_masks(self) -> Flags:
         """A row for each game. Where the next step only restarts a game, it accepts any action."""
-        masks = self._tables.masks()
+        masks = self._batch.masks()
         if self._mode == AutoresetMode.NEXT_STEP:
-            masks[self._tables.over] = True
+            masks[self._batch.over] = True
         return masks
 
     def reset(
@@ -80,42 +80,42 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
         elif seed is not None:
             super().reset(seed=(first := checked_seed(seed)))
             seeds = [(first + index) & MAX_SEED for index in range(self.num_envs)]
-        self._tables.reset(seeds, where, options)
+        self._batch.reset(seeds, where, options)
         nowhere = np.zeros(self.num_envs, np.bool_)
         no_ending = {key: np.full(self.num_envs, nothing) for key, nothing in NO_ENDING.items()}
         return self._present(~nowhere if where is None else where, _only(nowhere, no_ending))
 
     def step(self, actions: Any) -> tuple[Observations, Floats, Flags, Flags, Infos]:
-        tables = self._tables
-        tables.require_ready()
-        begun = tables.over | self._truncated
+        batch = self._batch
+        batch.require_ready()
+        begun = batch.over | self._truncated
         if self._mode == AutoresetMode.DISABLED and begun.any():
             raise GamenightError(
                 f'game {begun.argmax()} is over: call reset(options={{"reset_mask": done}}) first'
             )
-        outcome = tables.step(actions, where=~begun)
+        outcome = batch.step(actions, where=~begun)
         self._steps += 1
         self._truncated = truncated = ~begun & (self._steps == self._most_steps)
         infos = _only(outcome.done, outcome.ending)
         if self._mode == AutoresetMode.SAME_STEP and (begun := outcome.done | truncated).any():
             infos = _only(np.zeros_like(begun), outcome.ending) | self._final_infos(begun, infos)
-        if (begun & ~tables.over).any():
-            tables.reset([None] * self.num_envs, begun)
+        if (begun & ~batch.over).any():
+            batch.reset([None] * self.num_envs, begun)
         else:
-            tables.restart(begun)
+            batch.restart(begun)
         observations, infos = self._present(begun, infos)
         return observations, outcome.reward, outcome.done, truncated, infos
 
     def _final_infos(self, ended: Flags, infos: Infos) -> Infos:
-        tables, last = self._tables, np.full(self.num_envs, None)
-        for game, observation in tables.last_observations().items():
+        batch, last = self._batch, np.full(self.num_envs, None)
+        for game, observation in batch.last_observations().items():
             last[game] = observation
-        if (cut := ended & ~tables.over).any():
-            observations = tables.observe()
+        if (cut := ended & ~batch.over).any():
+            observations = batch.observe()
             for game in np.flatnonzero(cut).tolist():
                 last[game] = one_row(observations, game)
-        final = infos | _only(ended, {"seat": tables.seats, "action_mask": tables.masks().astype(np.int8)})
-        final |= _only(np.zeros_like(ended), {"skipped_games": tables.skipped})
+        final = infos | _only(ended, {"seat": batch.seats, "action_mask": batch.masks().astype(np.int8)})
+        final |= _only(np.zeros_like(ended), {"skipped_games": batch.skipped})
         return {
             "final_obs": last,
             "_final_obs": ended.copy(),
@@ -125,17 +125,17 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         """Each position as the learner knows it."""
-        return tuple(self._tables.render(index) for index in range(self.num_envs))
+        return tuple(self._batch.render(index) for index in range(self.num_envs))
 
     def _present(self, begun: Flags, infos: Infos) -> tuple[Observations, Infos]:
-        tables = self._tables
+        batch = self._batch
         self._steps[begun] = 0
         self._truncated = self._truncated & ~begun
-        observations, masks = tables.observe(), self.action_masks().astype(np.int8)
+        observations, masks = batch.observe(), self.action_masks().astype(np.int8)
         if isinstance(observations, dict):
             observations["action_mask"][:] = masks
-        everywhere = _only(np.ones_like(begun), {"seat": tables.seats, "action_mask": masks})
-        return observations, infos | everywhere | _only(begun, {"skipped_games": tables.skipped})
+        everywhere = _only(np.ones_like(begun), {"seat": batch.seats, "action_mask": masks})
+        return observations, infos | everywhere | _only(begun, {"skipped_games": batch.skipped})
 
 
 def _only(where: Flags, columns: dict[str, NDArray[Any]]) -> Infos:

@@ -6,9 +6,9 @@ import numpy as np
 
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.search.fitting import fitted_policy
 from gamenight.agents.search.guided import search_with
 from gamenight.agents.search.playouts import search_by_playouts
-from gamenight.agents.search.rehearsal import lore_of
 from gamenight.envs import Game, Views
 from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.support.arrays import Ints
@@ -32,25 +32,25 @@ class SearchAgent(BatchAgent):
     def made_of(self) -> list[object]:
         return ["search", self.simulations, self.guide]
 
-    def _choose(self, views: Views) -> Ints:
-        seeds = self._rng.integers(2**63, size=len(views))
+    def choose(self, views: Views) -> Ints:
+        seeds = self.rng.integers(2**63, size=len(views))
         chosen = views.legal_actions[views.offsets[:-1]].astype(np.int64)
         has_choice = np.diff(views.offsets) > 1
-        for index, game in enumerate(views._games):
-            rows = np.flatnonzero(has_choice & (views._setup_of == index))
+        for index, game in enumerate(views.games):
+            rows = np.flatnonzero(has_choice & (views.positions.setup_of == index))
             if len(rows):
                 self._share_out(self._searcher(game, views, seeds), rows, chosen)
         return chosen
 
     def _searcher(self, game: Game, views: Views, seeds: Ints) -> Callable[[Ints], Ints]:
-        positions, budget = views._positions, self.simulations
+        positions, budget = views.positions.records, self.simulations
         if guide := self.guide:
             legal = np.split(views.legal_actions, views.offsets[1:-1])
             return lambda rows: search_with(
                 guide, game, budget, positions[rows], seeds[rows], [legal[row] for row in rows]
             )
-        lore = lore_of(game)
-        return lambda rows: search_by_playouts(game, budget, positions[rows], seeds[rows], lore)
+        policy = fitted_policy(game)
+        return lambda rows: search_by_playouts(game, budget, positions[rows], seeds[rows], policy)
 
     def _share_out(self, search: Callable[[Ints], Ints], rows: Ints, chosen: Ints) -> None:
         """A core takes one group at a time, which bounds both its memory and the wait after Ctrl-C."""

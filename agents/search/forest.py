@@ -16,16 +16,16 @@ class Forest:
     """A simulation adds at most one node, so each table of nodes stays at least half free."""
 
     def __init__(self, game: Game, simulations: int, trees: int = 1) -> None:
-        most = max(game.num_actions, game._definition.num_outcomes, _FEWEST_MOVES)
+        most = max(game.num_actions, game.definition.num_outcomes, _FEWEST_MOVES)
         self.searches = np.zeros(trees, dtype_of(Search, {"moves": 1 << (most - 1).bit_length()}))
         self.nodes = np.zeros((trees, 2 * simulations + 2), _NODE)
         self.edges = np.zeros((trees, EDGES_A_SIMULATION * simulations + game.num_actions), _EDGE)
         self._simulations = simulations
         # Two positions, and the second again as whole words to hash.
-        size = game._position_dtype.itemsize
+        size = game.position_dtype.itemsize
         padding = -size % 8
         memory = np.zeros(2 * (size + padding), np.uint8)
-        self.work = memory[padding : padding + 2 * size].view(game._position_dtype)
+        self.work = memory[padding : padding + 2 * size].view(game.position_dtype)
         self.spare_words: Ints = memory[padding + size :].view(np.uint64)
 
     def replant(self, seeds: Ints | int, unit: float, trust: float = 0.0, curiosity: float = 0.0) -> None:

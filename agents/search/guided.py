@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF, require_finite
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.scorer import MARGIN, PAYOFF, require_finite
 from gamenight.agents.search.forest import EDGES_A_SIMULATION, Forest
 from gamenight.agents.search.halving import begin_halving, credit
 from gamenight.agents.search.stepping import SIMULATED, enter, steps_of
@@ -15,12 +15,13 @@ from gamenight.envs import Game, Views
 from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.core.definition import TERMINAL, Rules
 from gamenight.envs.core.moves import moves_of
+from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.seats import seat_after
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.support.arrays import Floats, Ints, Records
 
-_TRUST = 2.0
-_CURIOSITY = 2.0
+_VALUE_SCALE = 2.0
+_EXPLORATION = 2.0
 _MARGIN_WEIGHT = 0.5  # beside the payoff's 1
 _CANDIDATES = 8
 
@@ -31,7 +32,7 @@ def search_with(
     """An action for each concealed position, whose legal actions are in `legal`."""
     count, trained = len(positions), guide.checkpoint.description
     forest = Forest(game, simulations, count)
-    forest.replant(seeds, trained.config["score_unit"] / _MARGIN_WEIGHT, _TRUST, _CURIOSITY)
+    forest.replant(seeds, trained.config["score_unit"] / _MARGIN_WEIGHT, _VALUE_SCALE, _EXPLORATION)
     trees = (forest.searches, forest.nodes, forest.edges)
     offsets = np.cumsum([0, *map(len, legal)])
     actions = np.concatenate(legal)
@@ -43,10 +44,10 @@ def search_with(
     logits += trained.temperature * np.concatenate(noise)
     _plant(forest.searches, forest.edges, actions, offsets, logits)
 
-    reach_leaves = _descending_kernel(game._definition.rules)
+    reach_leaves = _descending_kernel(game.definition.rules)
     leaves, owners = np.empty_like(positions), np.empty(count, np.int64)
     actions, room = move_buffer((count + 1) * game.num_actions), (forest.work, forest.spare_words)
-    while found := reach_leaves(positions, game._setup, *trees, *room, leaves, owners, actions, offsets):
+    while found := reach_leaves(positions, game.setup, *trees, *room, leaves, owners, actions, offsets):
         logits, values = _appraise(
             guide, game, leaves[:found], actions[: offsets[found]], offsets[: found + 1]
         )
@@ -58,8 +59,9 @@ def _appraise(
     guide: PolicyAgent, game: Game, positions: Records, actions: Ints, offsets: Ints
 ) -> tuple[Floats, Floats]:
     """Logits, and the value that is still to come for each seat from the mover."""
-    seats, table = positions["player"].astype(np.int64), np.zeros(len(positions), np.int64)
-    scores, values = guide.appraise(Views(seats, actions, offsets, [game], game._setup, table, positions))
+    seats = positions["player"].astype(np.int64)
+    batch = Positions(positions, game.setup, np.zeros_like(seats))
+    scores, values = guide.appraise(Views(seats, actions, offsets, [game], batch))
     require_finite(f"the outputs of {guide.name}", scores, values)
     to_come = values[:, PAYOFF, : game.players] + _MARGIN_WEIGHT * values[:, MARGIN, : game.players]
     return scores.astype(np.float64), np.ascontiguousarray(to_come, np.float64)

@@ -139,7 +139,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             return
         mover = self.agent_selection
         try:
-            move = state._identify(action)
+            move = state.identify(action)
         except IllegalMoveError:
             if not (self._forfeits and is_move(action)):
                 raise
@@ -156,7 +156,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """Plays the action and chance, pays what is due, and hands over to the next seat or ends the game."""
         state = self.game_state
         assert self._stream is not None
-        state._settle(self._stream, action)
+        state.advance(self._stream, action)
         if self._pays_score:
             before, self._scores = self._scores, state.scores()
             self._pay([float(now - then) for now, then in zip(self._scores, before, strict=True)])
@@ -189,7 +189,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Any]:
         state, seat = self.game_state, self._seat(agent)
         deciding = seat == state.player and not self._over
-        mask = state._mask().copy() if deciding else np.zeros(self.game.num_actions, np.int8)
+        mask = state.legal_mask().copy() if deciding else np.zeros(self.game.num_actions, np.int8)
         in_words = self._encoder == _TEXT
         observation = written(state.view(seat), deciding) if in_words else self._encode(self._encoder, seat)
         seen = {"observation": observation, "action_mask": mask}
@@ -218,21 +218,21 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self._seats[agent]
 
     def _view(self, seat: int) -> View:
-        return View(self.game, self.game_state._position, seat)
+        return View(self.game, self.game_state.position, seat)
 
     def _encode(self, encoder: str, seat: int) -> Floats:
         """What `_view(seat).encode(encoder)` gives, in one call to compiled code."""
         game = self.game
         layout = game.encoder(encoder)
         out = np.empty((1, layout.size), np.float32)
-        layout._write(_FIRST, self.game_state._position, game._setup, _FIRST, self._seat_arrays[seat], out)
+        layout.write(_FIRST, self.game_state.position, game.setup, _FIRST, self._seat_arrays[seat], out)
         return out.ravel()
 
 
 def refuse_game_options(game: Game, options: Mapping[str, Any] | None) -> None:
     """Among the `options` of a reset."""
     for key in options or ():
-        if key in game._definition.options.model_fields:
+        if key in game.definition.options.model_fields:
             raise GamenightError(f"reset cannot change {key}; give it when you make the environment")
 
 
@@ -240,7 +240,7 @@ def _encoder_name(game: Game, encoder: str) -> str:
     try:
         return game.encoder(encoder).name
     except GamenightError:
-        return one_of("encoder", encoder, [*game._encoders, _TEXT])
+        return one_of("encoder", encoder, [*game.encoders, _TEXT])
 
 
 def make(

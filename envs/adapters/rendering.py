@@ -22,7 +22,7 @@ class Renderer:
         self._seat = _checked_seat(seat, game.players)
         if self.mode in ("rgb_array", "human"):
             from_render_extra("PIL.Image")
-        self._window = Window(game._definition.title, FRAMES_A_SECOND) if self.mode == "human" else None
+        self._window = Window(game.definition.title, FRAMES_A_SECOND) if self.mode == "human" else None
 
     def render(self, state: State, agents_seat: int) -> str | Pixels | None:
         if self.mode is None:

@@ -24,9 +24,9 @@ def text_observation(view: View) -> str:
 
 def written(view: View, offer_moves: bool) -> str:
     """An environment that has ended a game early offers no moves, though the position still has some."""
-    game, definition = view.game, view.game._definition
+    game, definition = view.game, view.game.definition
     sections = {
-        "Rules": definition.summary(game._options),
+        "Rules": definition.summary(game.settings),
         "Latest moves, oldest first": "\n".join(view.history[-_HISTORY_LINES:]),
         "Position": view.text,
         "Your legal moves": "\n".join(legal_moves(view)) if offer_moves else "",
@@ -37,5 +37,9 @@ def written(view: View, offer_moves: bool) -> str:
 
 def legal_moves(view: View) -> dict[str, int]:
     """Each legal action's id, by its notation."""
-    describe, position, setup = view.game._definition.describe, view._position[0], view.game._setup[0]
+    describe, position, setup = (
+        view.game.definition.describe,
+        view.batched.positions.records[0],
+        view.game.setup[0],
+    )
     return {describe(position, setup, action): action for action in view.legal_actions}

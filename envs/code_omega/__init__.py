@@ -6,7 +6,7 @@ from gamenight.envs.code_omega.encoders import encoders
 from gamenight.envs.code_omega.options import CodeOmegaOptions, fill_setup
 from gamenight.envs.code_omega.position import BOARDS, MOST_DICE
 from gamenight.envs.code_omega.rules import RULES
-from gamenight.envs.core.definition import GameDefinition
+from gamenight.envs.kit import GameDefinition
 
 
 def _max_decisions(options: CodeOmegaOptions) -> int:

@@ -18,11 +18,7 @@ from gamenight.envs.code_omega.layouts import (
 from gamenight.envs.code_omega.options import CodeOmegaOptions
 from gamenight.envs.code_omega.position import NO_MOVE, RACING, SEGMENTS, Position, Racer, Setup
 from gamenight.envs.code_omega.rules import leading_markers, track_of
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.support.arrays import Floats, Ints
+from gamenight.envs.kit import Encoding, Floats, Ints, Record, compiled, feature, has
 
 
 class Row(Record):

@@ -19,12 +19,17 @@ from gamenight.envs.code_omega.position import (
     Setup,
 )
 from gamenight.envs.code_omega.rules import dice_for, leading_markers
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import TERMINAL, Encoding
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.core.seats import seat_after, steps_to
-from gamenight.envs.support.arrays import Floats
+from gamenight.envs.kit import (
+    TERMINAL,
+    Encoding,
+    Floats,
+    Record,
+    compiled,
+    feature,
+    has,
+    seat_after,
+    steps_to,
+)
 
 _OTHERS = MAX_PLAYERS - 1
 

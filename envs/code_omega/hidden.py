@@ -11,9 +11,7 @@ from gamenight.envs.code_omega.position import (
     Position,
     Setup,
 )
-from gamenight.envs.compiler.bits import has, lowest, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.streams import Stream, below
+from gamenight.envs.kit import Stream, below, compiled, has, lowest, size
 
 
 @compiled

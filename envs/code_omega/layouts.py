@@ -1,8 +1,7 @@
 """Strips on a board: laying them, and the black lines that they make. Sets of columns are bits."""
 
 from gamenight.envs.code_omega.position import EMPTY, NO_MOVE, Racer, Setup
-from gamenight.envs.compiler.bits import lowest
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import compiled, lowest
 
 
 @compiled

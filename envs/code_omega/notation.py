@@ -17,7 +17,7 @@ from gamenight.envs.code_omega.position import (
     Setup,
 )
 from gamenight.envs.code_omega.rules import track_of
-from gamenight.envs.core.definition import ActionBlock
+from gamenight.envs.kit import ActionBlock
 
 _FACES = (*SYMBOLS, "?")
 

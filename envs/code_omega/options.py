@@ -7,8 +7,7 @@ from pydantic import Field, StrictInt, field_validator, model_validator
 
 from gamenight.envs.code_omega.boards import both_ways, generate, puzzles
 from gamenight.envs.code_omega.position import CODES, MAX_PLAYERS, SEGMENTS, STRIP_NAMES, STRIPS, Setup
-from gamenight.envs.core.settings import Options
-from gamenight.envs.core.streams import MAX_SEED
+from gamenight.envs.kit import MAX_SEED, Options
 
 LONGEST_OPEN_GAME = 50
 LONGEST_TIMER = LONGEST_TRACK = MOST_ROUNDS = 100

@@ -22,10 +22,7 @@ from gamenight.envs.code_omega.position import (
 from gamenight.envs.code_omega.render import progress, round_in_words, status
 from gamenight.envs.code_omega.rules import leading_markers
 from gamenight.envs.code_omega.symbols import HUES, symbol, symbol_die
-from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.drawing.canvas import Canvas, Pixels
-from gamenight.envs.drawing.scenery import Table, best_of, seat_name
-from gamenight.envs.drawing.style import BLUE, GLOW, GREEN, INK, LINE, MUTED, ORANGE, PAPER, SHADE, Box
+from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
 
 _WIDTH, _PROGRESS, _ROW, _SPARES, _TRACK = 324, 24, 24, 54, 21
 _SEGMENT, _SPARE_SEGMENT, _DIE = 14, 11, 26
@@ -36,23 +33,23 @@ _DECISION = re.compile(r"(?:seat (\d): )?(lay . row (\d).*|done)|advance .*|seat
 def picture(position: Position, setup: Setup, seat: int | None, history: Sequence[str]) -> Pixels:
     players, board_height = int(setup.players), int(setup.rows) * _ROW
     needs = _WIDTH, _PROGRESS + board_height + _SPARES + TRACKS * _TRACK
-    table = Table(players, 2 if players in (2, 4) else 3, needs, tray_height=60)
+    table = scenery.Table(players, 2 if players in (2, 4) else 3, needs, tray_height=60)
     _clock(table, position, setup)
     _dice(table, history)
 
     over, racers = position.player == TERMINAL, position.racers[:players]
     standings = [leading_markers(racer) for racer in racers]
-    winners = best_of(standings) if over else []
+    winners = scenery.best_of(standings) if over else []
     mover = position.turn if position.phase in (DRAWING, ROLLING) and not over else position.player
     newest_rows = _newest_rows(history, position, seat or 0)
     for owner, racer in enumerate(racers):
         farthest = f"step {standings[owner][0]} of {setup.track_length}"
-        room = table.panel(owner, seat_name(owner, seat), farthest, mover, winners)
+        room = table.panel(owner, scenery.seat_name(owner, seat), farthest, mover, winners)
         x, y = room.centre[0] - _WIDTH / 2, room.y + _PROGRESS
         if owner < boards_dealt(position, setup):
             _board(table, x, y, racer, setup, newest_rows.get(owner))
         if has_code(position):
-            table.text(room.x, room.y + 6, progress(position, setup, owner), 13, MUTED, room=room.width)
+            table.text(room.x, room.y + 6, progress(position, setup, owner), 13, style.MUTED, room=room.width)
             _spare_strips(table, x, y + board_height + 8, racer, setup)
         _tracks(table, x, y + board_height + _SPARES, racer, setup)
     last_move = _last_move(history, seat or 0)
@@ -82,23 +79,23 @@ def _newest_rows(history: Sequence[str], position: Position, own: int) -> dict[i
     return rows
 
 
-def _clock(table: Table, position: Position, setup: Setup) -> None:
+def _clock(table: scenery.Table, position: Position, setup: Setup) -> None:
     x, y, timer = table.tray.x + 14, table.tray.centre[1], int(setup.timer)
     table.text(x, y, "Code", 13, bold=True)
-    table.polygon([(x + 58, y - 20), (x + 78, y), (x + 58, y + 20), (x + 38, y)], INK)
+    table.polygon([(x + 58, y - 20), (x + 78, y), (x + 58, y + 20), (x + 38, y)], style.INK)
     code = str(position.code + 1) if has_code(position) else ""
-    table.text(x + 58, y, code, 18, PAPER, align="centre", bold=True)
-    for half, (label, hue) in enumerate((("in time", GREEN), ("late", ORANGE))):
+    table.text(x + 58, y, code, 18, style.PAPER, align="centre", bold=True)
+    for half, (label, hue) in enumerate((("in time", style.GREEN), ("late", style.ORANGE))):
         bar = Box(x + 96 + half * 104, y + 3, 100, 10)
         spent = min(max(int(position.ticks) - half * timer, 0), timer)
-        table.text(bar.x, y - 9, f"{label}: {timer - spent} left", 12, MUTED)
-        table.box(bar, SHADE, radius=5)
+        table.text(bar.x, y - 9, f"{label}: {timer - spent} left", 12, style.MUTED)
+        table.box(bar, style.SHADE, radius=5)
         if spent < timer:
             left = max(10, bar.width * (1 - spent / timer))
             table.box(bar._replace(x=bar.right - left, width=left), hue.strong, radius=5)
 
 
-def _dice(table: Table, history: Sequence[str]) -> None:
+def _dice(table: scenery.Table, history: Sequence[str]) -> None:
     """All the symbols of the last round in which any were rolled."""
     faces: list[str] = []
     for line in reversed(history):
@@ -108,7 +105,7 @@ def _dice(table: Table, history: Sequence[str]) -> None:
             break
     x, y = table.tray.x + 336, table.tray.centre[1]
     x += table.text(x, y, "Last dice", 13, bold=True) + 10
-    table.text(x, y, "" if faces else "none seen", 13, MUTED)
+    table.text(x, y, "" if faces else "none seen", 13, style.MUTED)
     for index, face in enumerate(faces):
         symbol_die(table, Box(x + index * (_DIE + 2), y - _DIE / 2, _DIE, _DIE), face)
 
@@ -118,31 +115,35 @@ def _board(canvas: Canvas, x: float, y: float, racer: Racer, setup: Setup, newes
     for row in range(rows):
         piece, top = int(racer.laid[row]), y + row * _ROW
         if row == newest:
-            canvas.box(Box(x - 4, top, _WIDTH + 8, _ROW), GLOW, INK, 1.3)
-        canvas.text(x + 6, top + _ROW / 2, str(row + 1), 12, MUTED, align="centre")
+            canvas.box(Box(x - 4, top, _WIDTH + 8, _ROW), style.GLOW, style.INK, 1.3)
+        canvas.text(x + 6, top + _ROW / 2, str(row + 1), 12, style.MUTED, align="centre")
         slot = Box(left + int(racer.offsets[row]) * _SEGMENT, top + 3, SEGMENTS * _SEGMENT, _ROW - 6)
         _strip(canvas, slot, segments_of(racer, setup, piece))
         if piece != EMPTY:
             name_x = left + _COLUMNS * _SEGMENT + 8
             canvas.text(name_x, top + _ROW / 2, STRIP_NAMES[racer.strips[piece // 2]], 14, bold=True)
-            canvas.text(name_x + 16, top + _ROW / 2, "turned" * (piece % 2), 12, MUTED)
+            canvas.text(name_x + 16, top + _ROW / 2, "turned" * (piece % 2), 12, style.MUTED)
         line &= columns_of(racer, setup, row, piece)
     for column in range(_COLUMNS):
         if line >> column & 1:
             solved = Box(left + column * _SEGMENT, y + 2, _SEGMENT, rows * _ROW - 4)
-            canvas.box(solved.inset(-3), None, GREEN.strong, 2.5)
+            canvas.box(solved.inset(-3), None, style.GREEN.strong, 2.5)
 
 
 def _strip(canvas: Canvas, box: Box, blacks: int) -> None:
     """With no black segments, it is an empty row."""
-    canvas.box(box, BLUE.pale if blacks else SHADE, BLUE.strong if blacks else LINE, radius=3)
+    canvas.box(
+        box, style.BLUE.pale if blacks else style.SHADE, style.BLUE.strong if blacks else style.LINE, radius=3
+    )
     width = box.width / SEGMENTS
     for segment in range(SEGMENTS):
         left = box.x + segment * width
         if blacks >> segment & 1:
-            canvas.box(Box(left, box.y, width, box.height), INK, radius=1)
+            canvas.box(Box(left, box.y, width, box.height), style.INK, radius=1)
         elif segment and not blacks >> segment - 1 & 1:
-            canvas.box(Box(left - 0.5, box.y + 1, 1, box.height - 2), PAPER if blacks else LINE, radius=0)
+            canvas.box(
+                Box(left - 0.5, box.y + 1, 1, box.height - 2), style.PAPER if blacks else style.LINE, radius=0
+            )
 
 
 def _spare_strips(canvas: Canvas, x: float, y: float, racer: Racer, setup: Setup) -> None:
@@ -151,11 +152,19 @@ def _spare_strips(canvas: Canvas, x: float, y: float, racer: Racer, setup: Setup
     for place in range(setup.rows):
         box = Box(x + 18 + place % 2 * 166, y + place // 2 * 20, SEGMENTS * _SPARE_SEGMENT, 14)
         name, spare = STRIP_NAMES[racer.strips[place]], place not in laid
-        canvas.text(box.x - 12, box.centre[1], name, 13, INK if spare else MUTED, align="centre", bold=spare)
+        canvas.text(
+            box.x - 12,
+            box.centre[1],
+            name,
+            13,
+            style.INK if spare else style.MUTED,
+            align="centre",
+            bold=spare,
+        )
         if spare:
             _strip(canvas, box, segments_of(racer, setup, 2 * place))
         else:
-            canvas.box(box, None, SHADE, 1.5, radius=3)
+            canvas.box(box, None, style.SHADE, 1.5, radius=3)
 
 
 def _tracks(canvas: Canvas, x: float, top: float, racer: Racer, setup: Setup) -> None:
@@ -163,12 +172,12 @@ def _tracks(canvas: Canvas, x: float, top: float, racer: Racer, setup: Setup) ->
     for track, name in enumerate(SYMBOLS):
         y, hue, step = top + (track + 0.5) * _TRACK, HUES[name], int(racer.markers[track])
         symbol(canvas, name, x + 8, y, 8)
-        canvas.text(x + 22, y, name, 12, MUTED)
-        canvas.box(Box(start, y - 1.5, span, 3), SHADE, radius=0)
+        canvas.text(x + 22, y, name, 12, style.MUTED)
+        canvas.box(Box(start, y - 1.5, span, 3), style.SHADE, radius=0)
         for space in range(length) if span / length >= 8 else ():
-            canvas.disc(start + span * space / length, y, 2.5, LINE)
-        canvas.disc(start + span, y, 6, PAPER, hue.strong, 1.5)
+            canvas.disc(start + span * space / length, y, 2.5, style.LINE)
+        canvas.disc(start + span, y, 6, style.PAPER, hue.strong, 1.5)
         reached = span * step / length
         canvas.box(Box(start - 3, y - 3, reached + 3, 6), hue.strong, radius=3)
         canvas.disc(start + reached, y, 9.5, hue.strong)
-        canvas.text(start + reached, y, str(step), 12, PAPER, align="centre", bold=True, room=15)
+        canvas.text(start + reached, y, str(step), 12, style.PAPER, align="centre", bold=True, room=15)

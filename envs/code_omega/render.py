@@ -21,8 +21,7 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.core.definition import TERMINAL
+from gamenight.envs.kit import TERMINAL, has
 
 
 def summary(options: CodeOmegaOptions) -> str:

@@ -22,11 +22,7 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.compiler.bits import lowest, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
-from gamenight.envs.core.seats import highest
-from gamenight.envs.support.arrays import Ints
+from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, size
 
 _FEWEST_DICE_IN_TIME, _DICE_WHEN_LATE = 2, 1
 

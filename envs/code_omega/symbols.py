@@ -3,11 +3,9 @@
 import math
 
 from gamenight.envs.code_omega.position import SYMBOLS
-from gamenight.envs.drawing.canvas import Canvas
-from gamenight.envs.drawing.scenery import star
-from gamenight.envs.drawing.style import BLUE, GREEN, INK, LINE, ORANGE, PAPER, PURPLE, RED, Box
+from gamenight.envs.kit import Box, Canvas, scenery, style
 
-HUES = dict(zip(SYMBOLS, (BLUE, GREEN, RED, ORANGE, PURPLE), strict=True))
+HUES = dict(zip(SYMBOLS, (style.BLUE, style.GREEN, style.RED, style.ORANGE, style.PURPLE), strict=True))
 _BOLT = [(0.35, -1), (-0.65, 0.18), (-0.08, 0.18), (-0.35, 1), (0.65, -0.22), (0.08, -0.22)]
 
 
@@ -19,7 +17,7 @@ def symbol(canvas: Canvas, name: str, x: float, y: float, radius: float) -> None
         canvas.disc(x - 0.3 * radius, y - 0.15 * radius, 0.5 * radius, colour)
         canvas.disc(x + 0.35 * radius, y, 0.38 * radius, colour)
     elif name == "star":
-        star(canvas, x, y + 0.1 * radius, 1.1 * radius, colour)
+        scenery.star(canvas, x, y + 0.1 * radius, 1.1 * radius, colour)
     elif name == "bolt":
         canvas.polygon(((x + across * radius, y + down * radius) for across, down in _BOLT), colour)
     elif name == "sun":
@@ -29,12 +27,12 @@ def symbol(canvas: Canvas, name: str, x: float, y: float, radius: float) -> None
             canvas.line([(x + 0.72 * across, y + 0.72 * down), (x + across, y + down)], colour, 1.4)
     else:
         canvas.disc(x, y, 0.9 * radius, colour)
-        canvas.disc(x + 0.45 * radius, y - 0.25 * radius, 0.68 * radius, PAPER)
+        canvas.disc(x + 0.45 * radius, y - 0.25 * radius, 0.68 * radius, style.PAPER)
 
 
 def symbol_die(canvas: Canvas, box: Box, face: str) -> None:
-    canvas.box(box, PAPER, LINE, 1.5)
+    canvas.box(box, style.PAPER, style.LINE, 1.5)
     if face in SYMBOLS:
         symbol(canvas, face, *box.centre, box.width * 0.31)
     else:
-        canvas.text(*box.centre, face, box.width * 0.66, INK, align="centre", bold=True)
+        canvas.text(*box.centre, face, box.width * 0.66, style.INK, align="centre", bold=True)

@@ -14,6 +14,7 @@ WORD = 64  # bits
 
 @compiled
 def has(bits: int, member: int) -> bool:
+    """Whether a set of bits holds that member."""
     return bits >> member & 1 == 1
 
 
@@ -26,7 +27,7 @@ _ctpop = intrinsic(_population_count)
 
 @compiled
 def size(bits: int) -> int:
-    """How many members. For compiled code only; Python has `int.bit_count`."""
+    """How many members a set of bits has. For compiled code only; Python has `int.bit_count`."""
     return int(_ctpop(bits))
 
 

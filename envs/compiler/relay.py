@@ -7,17 +7,17 @@ The job's items are cut into blocks. Each thread begins at its own share, so tha
 its cache, and then takes whichever blocks are left. So nobody waits for a helper that is late or absent.
 """
 
+import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from gamenight.envs.compiler import native
 from gamenight.envs.compiler.jit import compiled, kernel
-from gamenight.envs.compiler.threads import pool
+from gamenight.envs.compiler.threads import Task, wait_for
 from gamenight.envs.support.arrays import Ints
 
 # job(first, last, work): does the items from `first` up to `last`.
@@ -80,8 +80,8 @@ class Relay:
     def __init__(self, job: Job, items: int, work: Any) -> None:
         self._take_part, self._items, self._work = _kernel_of(job), items, work
         self._counters = np.zeros(_BLOCKS - (-items // _BLOCK), np.int64)
-        self._pool = pool()
-        self._helpers: dict[int, Future[bool]] = {}
+        self._process = os.getpid()
+        self._helpers: dict[int, Task[bool]] = {}
         self._ended = 0.0
 
     def run(self, threads: int) -> None:
@@ -94,22 +94,23 @@ class Relay:
                 self._dismiss_finished()
                 complete = _all_done(self._counters)
         except BaseException:
-            wait(self._helpers.values())  # no thread may still be writing when the caller sees the error
+            wait_for(self._helpers.values())  # no thread may still be writing when the caller sees the error
             self._helpers, self._counters = {}, np.zeros_like(self._counters)
             raise
         self._ended = time.perf_counter()
 
     def _summon(self, threads: int) -> None:
-        if self._pool is not pool():  # this is a forked child
-            self._pool, self._helpers = pool(), {}
+        if self._process != os.getpid():  # this is a forked child
+            self._process = os.getpid()
+            self._helpers = {}
         self._counters[_THREADS] = threads  # a helper that was called for another number leaves
         self._dismiss_finished()
         patience = _PATIENCE if time.perf_counter() - self._ended < _BRISK else 0
         for thread in range(1, threads):
             if thread not in self._helpers:
                 arguments = (self._counters, self._items, thread, threads, patience, self._work)
-                self._helpers[thread] = self._pool.submit(self._take_part, *arguments)
+                self._helpers[thread] = Task(partial(self._take_part, *arguments))
 
     def _dismiss_finished(self) -> None:
-        for thread in [thread for thread, helper in self._helpers.items() if helper.done()]:
+        for thread in [thread for thread, helper in self._helpers.items() if helper.is_done]:
             self._helpers.pop(thread).result()

@@ -4,12 +4,13 @@ Numba's own `prange` is no use here: its OpenMP layer kills a forked child, and 
 when two Python threads call it at once.
 """
 
+import atexit
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar, cast
 
 from gamenight.envs.support.arrays import Ints
 
@@ -27,13 +28,65 @@ def usable_cores() -> int:
     return min(int(cpu_count()), MAX_THREADS)
 
 
-@cache
-def pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_THREADS, "gamenight")  # it starts threads only as they are needed
+class Task(Generic[T]):
+    """A call that runs on another thread.
+
+    Ctrl-C inside `concurrent.futures` can leave a lock held, and every later step would then hang. This
+    waits on `SimpleQueue`s alone, whose calls are atomic.
+    """
+
+    def __init__(self, call: Callable[[], T]) -> None:
+        self.is_done = False
+        self._result: Any = None
+        self._error: BaseException | None = None
+        self._finished = SimpleQueue[None]()
+        try:
+            inbox = _idle.pop()
+        except IndexError:
+            inbox = SimpleQueue()
+            threading.Thread(target=_serve, args=(inbox,), name="gamenight", daemon=True).start()
+        inbox.put((self, call))
+
+    def wait(self) -> None:
+        if not self.is_done:
+            self._finished.get()
+
+    def result(self) -> T:
+        self.wait()
+        if self._error:
+            raise self._error
+        return cast(T, self._result)
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=pool.cache_clear)  # a child has none of its parent's threads
+_idle: list[SimpleQueue[Any]] = []  # the inboxes of the threads that have nothing to do
+_running: set[Task[Any]] = set()
+
+
+def _serve(inbox: SimpleQueue[Any]) -> None:
+    while True:
+        task, call = inbox.get()
+        _running.add(task)
+        try:
+            task._result = call()
+        except BaseException as error:
+            task._error = error
+        del call  # whose arrays may be waiting to be used again
+        _idle.append(inbox)
+        _running.remove(task)
+        task.is_done = True
+        task._finished.put(None)
+        del task
+
+
+def wait_for(tasks: Iterable[Task[Any]]) -> None:
+    for task in list(tasks):
+        task.wait()
+
+
+atexit.register(wait_for, _running)
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_running.clear)
 
 
 def in_slices(task: Callable[[Ints], T], games: Ints, threads: int, smallest: int = 256) -> list[T]:
@@ -42,11 +95,11 @@ def in_slices(task: Callable[[Ints], T], games: Ints, threads: int, smallest: in
     if count <= 1:
         return [task(games)]
     mine, *others = (games[len(games) * i // count : len(games) * (i + 1) // count] for i in range(count))
-    futures = [pool().submit(task, part) for part in others]
+    started = [Task(partial(task, part)) for part in others]
     try:
-        return [task(mine), *(future.result() for future in futures)]
+        return [task(mine), *(one.result() for one in started)]
     except BaseException:
-        wait(futures)  # no thread may still be writing when the caller sees the error
+        wait_for(started)  # no thread may still be writing when the caller sees the error
         raise
 
 
@@ -58,9 +111,9 @@ def together(mine: Callable[[], T], other: Callable[[threading.Event], U], threa
     abandoned = threading.Event()
     if threads == 1:
         return mine(), other(abandoned)
-    future = pool().submit(other, abandoned)
+    task = Task(partial(other, abandoned))
     try:
-        return mine(), future.result()
+        return mine(), task.result()
     finally:
         abandoned.set()
-        wait([future])
+        task.wait()

@@ -15,7 +15,7 @@ def probabilities_sum_to_one(game: Game) -> None:
         outcomes = state.chance_outcomes()
         require(bool(outcomes) == state.is_chance, "only a chance move must have outcomes", state)
         for outcome, probability in outcomes:
-            require(0 <= outcome < game._definition.num_outcomes, "an outcome id is out of range", state)
+            require(0 <= outcome < game.definition.num_outcomes, "an outcome id is out of range", state)
             require(probability > 0, "an outcome has a negative weight", state)
         require(not outcomes or np.isclose(sum(p for _, p in outcomes), 1), "they do not sum to 1", state)
 
@@ -30,14 +30,14 @@ def the_batch_draws_by_those_probabilities(game: Game) -> None:
             batch.step(batch.sample_actions())
         for index in range(batch.num_envs):
             state, run = game.new_state(), 0
-            for move in batch.state(index)._moves:
+            for move in batch.state(index).move_ids:
                 if odds := dict(state.chance_outcomes()):
                     points.append(sum(p for id_, p in odds.items() if id_ < move) + rng.random() * odds[move])
                 run = run + 1 if odds else 0
-                require(run <= game._definition.max_chance_run, "chance outlasts max_chance_run", state)
+                require(run <= game.definition.max_chance_run, "chance outlasts max_chance_run", state)
                 state.apply(move)
-            drawn = batch._positions[index : index + 1].tobytes()
-            require(state._position.tobytes() == drawn, "the batch's moves give another position", state)
+            drawn = batch.positions.records[index : index + 1].tobytes()
+            require(state.position.tobytes() == drawn, "the batch's moves give another position", state)
         if len(points) >= _DRAWS:
             break
     if points:

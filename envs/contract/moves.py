@@ -41,7 +41,7 @@ def actions_are_accepted_exactly_when_their_bit_is_set(game: Game) -> None:
 def notation_round_trips(game: Game) -> None:
     for state in positions(game):
         moves = state.legal_actions() or [outcome for outcome, _ in state.chance_outcomes()]
-        spelled = [state._notation(move) for move in moves]
+        spelled = [state.notation(move) for move in moves]
         require(
             len({" ".join(s.casefold().split()) for s in spelled}) == len(moves),
             "two moves read alike",
@@ -51,7 +51,7 @@ def notation_round_trips(game: Game) -> None:
             by_id, by_name = state.clone(), state.clone()
             by_id.apply(move)
             by_name.apply(f" {notation.upper()} ")
-            require(by_id._position.tobytes() == by_name._position.tobytes(), f"{notation} is misread", state)
+            require(by_id.position.tobytes() == by_name.position.tobytes(), f"{notation} is misread", state)
 
 
 def payoffs_are_zero_sum_win_shares(game: Game) -> None:

@@ -16,12 +16,12 @@ from gamenight.envs.core.view import View
 def require(holds: object, fault: str, state: State | None = None) -> None:
     """An assertion that `python -O` keeps."""
     if not holds:
-        where = f", after the moves {state._moves}" if state else ""
+        where = f", after the moves {state.move_ids}" if state else ""
         raise AssertionError(fault + where)
 
 
 def env_of(game: Game, **settings: Any) -> GameEnv:
-    return make(game.name, **game._given, **settings)
+    return make(game.id, **game.given_options, **settings)
 
 
 def random_move(state: State, rng: np.random.Generator) -> int:
@@ -98,5 +98,5 @@ def contents(view: View) -> dict[str, Any]:
         "action features": view.action_features.tobytes(),
         "text": view.text,
         "history": view.history,
-        "record": view._position.tobytes(),
+        "record": view.batched.positions.records.tobytes(),
     }

@@ -19,7 +19,7 @@ def redealing_changes_nothing_that_a_seat_gets(game: Game) -> None:
                 require(seen[name] == seen_again[name], f"seat {seat}'s {name} changes in a sample", state)
             if seat != state.player:
                 continue
-            named = [[one._notation(a) for a in one.legal_actions()] for one in (state, twin)]
+            named = [[one.notation(a) for a in one.legal_actions()] for one in (state, twin)]
             require(named[0] == named[1], "the mover's actions depend on what it cannot see", state)
             observed = []
             for one in (state, twin):

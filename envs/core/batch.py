@@ -1,12 +1,13 @@
 """Many games of one variant, stepped together in compiled code."""
 
+import ast
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gamenight.envs.compiler.bits import WORD
 from gamenight.envs.compiler.native import address_of
@@ -23,16 +24,17 @@ from gamenight.envs.core.batch_kernels import (
     pick_at_random,
     step_block,
 )
-from gamenight.envs.core.fields import copy_of
+from gamenight.envs.core.fields import copy_fields, copy_of
 from gamenight.envs.core.game import Game, as_games
 from gamenight.envs.core.move_log import MoveLog
+from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.recycling import Recycler
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.step import Step as Step
 from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
 from gamenight.envs.core.view import Views
-from gamenight.envs.support.arrays import Floats, Ints, Records
+from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
 from gamenight.envs.support.errors import GamenightError, IllegalMoveError, flag, one_of, whole_number
 from gamenight.envs.support.memory import memory_left, require_room
 
@@ -81,10 +83,10 @@ class BatchEnv:
         places = {one: place for place, one in enumerate(dict.fromkeys(self.games))}
         self._distinct = tuple(places)
         self._setups: Records = np.frombuffer(
-            bytearray().join(one._setup.tobytes() for one in places), first._setup.dtype
+            bytearray().join(one.setup.tobytes() for one in places), first.setup.dtype
         )
         self._setup_of = np.array([places[one] for one in self.games])[self._all % len(self.games)]
-        self._positions = np.zeros(count, first._position_dtype)
+        self._positions = np.zeros(count, first.position_dtype)
         self._player = np.zeros(count, np.int64)
         self._legal = np.zeros((count, -(-first.num_actions // WORD)), np.int64)
         self._legal_count = np.zeros(count, np.int64)
@@ -97,7 +99,7 @@ class BatchEnv:
         self._capped = np.zeros(count, np.bool_)
         self._final_scores = np.zeros((count, seats), np.int32)
         self._final_payoffs = np.zeros((count, seats), np.float64)
-        self._final_positions = np.zeros(count, first._position_dtype)
+        self._final_positions = np.zeros(count, first.position_dtype)
         self._final_player = np.zeros(count, np.int64)
         self._masks = Recycler(np.int8, not copy)
         self._observations = Recycler(np.float32, not copy)
@@ -116,8 +118,7 @@ class BatchEnv:
     @property
     def players(self) -> Ints:
         """Each environment's player count."""
-        counts: Ints = self._setups["players"].astype(np.int64)[self._setup_of]
-        return counts
+        return self.positions.players
 
     def reset(
         self,
@@ -157,7 +158,7 @@ class BatchEnv:
                 found = f"{given.dtype} of shape {given.shape}"
                 raise IllegalMoveError(f"actions must be {self.num_envs} integers, one a game, not {found}")
             chosen = given.astype(np.int64)  # a copy, which no other thread can change once it is checked
-            if (culprit := self._first_illegal(games, chosen)) >= 0:
+            if (culprit := self.first_illegal(games, chosen)) >= 0:
                 try:
                     self.state(culprit).apply(given[culprit])
                 except IllegalMoveError as error:
@@ -179,61 +180,66 @@ class BatchEnv:
 
     def views(self, where: ArrayLike | None = None) -> Views:
         """Each game, or each flagged in `where`, as the seat to move knows it."""
-        return self._views(where, self._with_history)
+        return self.select_views(where, self._with_history)
 
-    def _first_illegal(self, games: Ints, actions: Ints) -> int:
+    # The inner interface, for the library's other folders. It checks nothing.
+
+    @property
+    def positions(self) -> Positions:
+        """The games in progress themselves, with their secrets."""
+        return Positions(self._positions, self._setups, self._setup_of)
+
+    @property
+    def last_positions(self) -> Positions:
+        """How each environment's latest game ended."""
+        return Positions(self._final_positions, self._setups, self._setup_of)
+
+    def first_illegal(self, games: Ints, actions: Ints) -> int:
         """The first of these games whose entry in `actions` is not legal, or -1."""
         return first_illegal(games, actions, self._legal)
 
-    def _state(self, index: int, finished: bool = False) -> State:
-        """The present game, or the last `finished` one if nobody has moved since."""
-        game = self._distinct[self._setup_of[index]]
-        if self._with_history:
-            return self._log.replayed(game, index, finished).clone()
-        positions = self._final_positions if finished else self._positions
-        return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
-
-    def _views(self, where: ArrayLike | None, with_history: bool) -> Views:
+    def select_views(self, where: ArrayLike | None, with_history: bool) -> Views:
+        """As `views`, which may leave out the histories."""
         with self._lock:
             games = self._selected(where)
-            positions = np.empty(len(games), self._positions.dtype)
-            snapshot = batch_kernels(self.games[0]._definition.rules).snapshot
-            snapshot(games, self._positions, self._setups, self._setup_of, self._player, positions)
+            concealed = np.empty(len(games), self._positions.dtype)
+            snapshot = batch_kernels(self.games[0].definition.rules).snapshot
+            snapshot(games, *self.positions, self._player, concealed)
             histories = [self._history(index) for index in games.tolist()] if with_history else None
-            legal, offsets = self._packed(games)
-            setups = (self._distinct, self._setups, self._setup_of[games])
-            return Views(self._player[games], legal, offsets, *setups, positions, histories)
+            positions = Positions(concealed, self._setups, self._setup_of[games])
+            return Views(self._player[games], *self._packed(games), self._distinct, positions, histories)
 
-    def _history(self, index: int) -> tuple[str, ...]:
-        state = self._log.replayed(self._distinct[self._setup_of[index]], index)
-        return state._known_lines(state.player)
+    def abandon(self, where: ArrayLike) -> Step:
+        """Ends those games where they stand, and deals new ones."""
+        games = self._selected(where)
+        self._final_positions[games] = self._positions[games]
+        self._log.finished[games] = self._log.episodes[games]
+        return self.reset(where=where)
 
-    def _bytes_each(self, logged: int) -> int:
-        first = self.games[0]
-        copies = 2 if self._copy else 1  # the caller still holds one step while the next is made
-        each = copies * (4 * self._observation_size + first.num_actions)
-        each += 3 * first._position_dtype.itemsize + first.num_actions // 8 + 4 * logged + _COUNTERS
-        # The rows move to a larger buffer as they grow, while the caller holds the old one.
-        row = 2 * _ROOM_TO_GROW * 4 * (first.action_encoder.size + 1) if self._with_features else 0
-        at_worst = each + row * first.num_actions
-        if row and self.num_envs * at_worst > memory_left():
-            return int(each + row * max(legal_counts(self.games)))
-        return int(at_worst)
+    def last_state(self, index: int) -> State:
+        """The latest game to end, as long as nobody has moved in the next."""
+        return self._state(index, finished=True)
 
-    def _state_dict(self) -> dict[str, NDArray[Any]]:
+    def last_views(self, games: Ints, seats: Ints, with_history: bool) -> Views:
+        """Those last states as `seats` know them, for the encoders alone, which do their own concealing."""
+        histories = None
+        if with_history:
+            asked = zip(games.tolist(), seats.tolist(), strict=True)
+            histories = [self.last_state(game).known_history(seat) for game, seat in asked]
+        no_actions = np.zeros(0, np.int64), np.zeros(len(games) + 1, np.int64)
+        return Views(seats, *no_actions, self._distinct, self.last_positions.take(games), histories)
+
+    def state_dict(self) -> Tensors:
         """The games in progress, as bytes for a file."""
         parts = {"positions": self._positions, "streams": self._streams}
         if self._with_history:
             parts |= {"episodes": self._log.episodes, "actions": self._log.actions.reshape(-1)}
         saved = {name: array.view(np.uint8).copy() for name, array in parts.items()}
-        return saved | {"layout": np.frombuffer(self._layout(), np.uint8)}
+        return saved | {"layout": np.frombuffer(repr(self._positions.dtype.descr).encode(), np.uint8)}
 
-    def _load_state_dict(self, saved: Mapping[str, NDArray[Any]]) -> Step:
+    def load_state_dict(self, saved: Tensors) -> Step:
         """Carries on from a batch like this one. Games that lack the history wanted here are dealt again."""
-        if saved["layout"].tobytes() != self._layout():
-            raise GamenightError(
-                f"the saved games of {self.games[0].name} have other fields than its positions have now"
-            )
+        positions = self.stored_positions(saved["positions"], saved["layout"])
         self._streams[:] = saved["streams"].view(self._streams.dtype)
         if self._with_history:
             if "actions" not in saved:
@@ -241,14 +247,47 @@ class BatchEnv:
             self._log.episodes[:] = saved["episodes"].view(self._log.episodes.dtype)
             self._log.actions[:] = saved["actions"].view(np.int32).reshape(self._log.actions.shape)
             self._log.replays.clear()
-        return self._resume(saved["positions"].view(self._positions.dtype))
+        return self.start_from(positions)
 
-    def _layout(self) -> bytes:
-        return repr(self._positions.dtype.descr).encode()
+    def stored_positions(self, data: Ints, layout: Ints) -> Records:
+        """Positions from a file. Their fields may since have changed in order or width."""
+        stored = data.view(np.lib.format.descr_to_dtype(ast.literal_eval(layout.tobytes().decode())))
+        positions = np.zeros(len(stored), self._positions.dtype)
+        try:
+            copy_fields(stored, positions)
+        except ValueError as error:
+            raise GamenightError(
+                f"the saved games of {self.games[0].id} do not fit its positions' field {error}; "
+                "register the game as it was, and give the changed one a new version"
+            ) from None
+        return positions
 
-    def _resume(self, positions: Records) -> Step:
+    def start_from(self, positions: Records) -> Step:
         self._positions[:] = positions
         return self._advance(self._all, STAY)
+
+    def _state(self, index: int, finished: bool = False) -> State:
+        game = self._distinct[self._setup_of[index]]
+        if self._with_history:
+            return self._log.replayed(game, index, finished).clone()
+        positions = self._final_positions if finished else self._positions
+        return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
+
+    def _history(self, index: int) -> tuple[str, ...]:
+        state = self._log.replayed(self._distinct[self._setup_of[index]], index)
+        return state.known_history(state.player)
+
+    def _bytes_each(self, logged: int) -> int:
+        first = self.games[0]
+        copies = 2 if self._copy else 1  # the caller still holds one step while the next is made
+        each = copies * (4 * self._observation_size + first.num_actions)
+        each += 3 * first.position_dtype.itemsize + first.num_actions // 8 + 4 * logged + _COUNTERS
+        # The rows move to a larger buffer as they grow, while the caller holds the old one.
+        row = 2 * _ROOM_TO_GROW * 4 * (first.action_encoder.size + 1) if self._with_features else 0
+        at_worst = each + row * first.num_actions
+        if row and self.num_envs * at_worst > memory_left():
+            return int(each + row * max(legal_counts(self.games)))
+        return int(at_worst)
 
     def _reseed(self, seed: int | None) -> None:
         seed = checked_seed(seed)
@@ -287,21 +326,21 @@ class BatchEnv:
     def _relay(self) -> Relay:
         """It holds the batch's arrays, so they are only ever written in place."""
         first, log, listed = self.games[0], self._log, self._all.copy()
-        games = (self._positions, self._setups, self._setup_of)
+        games = tuple(self.positions)
         paid = (self._rewards, self._done, self._capped)
         last = (self._final_scores, self._final_payoffs)
         moving = (
             *(self._actions, *games, self._streams, log.episodes),
             *(self._legal, self._legal_count, self._player),
             *(*paid, self._final_positions, self._final_player, *last),
-            *(self._pays_score, first._definition.num_outcomes),
+            *(self._pays_score, first.definition.num_outcomes),
         )
         observing = (*games, self._player)
         mask, observation = np.empty((0, 0), np.int8), np.empty((0, 0), np.float32)
-        advance = address_of(batch_kernels(first._definition.rules).advance, listed, *moving, mask)
+        advance = address_of(batch_kernels(first.definition.rules).advance, listed, *moving, mask)
         observe = 0
         if self._encoder:
-            observe = address_of(first.encoder(self._encoder)._write, listed, *observing, observation)
+            observe = address_of(first.encoder(self._encoder).write, listed, *observing, observation)
         work = Stepping(
             advance=advance,
             moving=moving,
@@ -347,8 +386,8 @@ class BatchEnv:
             return move_buffer(0), np.empty((0, layout.size), np.float32), np.empty(0, np.int64)
         legal, offsets = self._packed(self._all)
         rows, _ = self._rows.take(len(legal), layout.size)
-        arguments = (self._positions, self._setups, self._setup_of, legal, offsets, rows)
-        in_slices(lambda part: layout._write(part, *arguments), self._all, self.threads, smallest=64)
+        arguments = (*self.positions, legal, offsets, rows)
+        in_slices(lambda part: layout.write(part, *arguments), self._all, self.threads, smallest=64)
         return legal, rows, offsets
 
     def _packed(self, games: Ints) -> tuple[Ints, Ints]:
@@ -373,7 +412,7 @@ def _final_observation(
     observation = np.zeros(shape, np.float32)
     if encoder and len(ended):
         rows = np.empty((len(ended), shape[1]), np.float32)
-        game.encoder(encoder)._write(np.arange(len(ended)), *last, rows)
+        game.encoder(encoder).write(np.arange(len(ended)), *last, rows)
         observation[ended] = rows
     return observation
 

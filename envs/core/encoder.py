@@ -35,7 +35,7 @@ class Encoder:
             self.slices[name] = Slice(self.size, self.size + math.prod(shape), shape, declared.meaning)
             self.size += math.prod(shape)
         build = _action_kernel if kind == "actions" else _observation_kernel
-        self._write = build(rules, encoding.fill, dtype)
+        self.write = build(rules, encoding.fill, dtype)
 
     def unpack(self, values: Floats) -> dict[str, Floats]:
         """The named, shaped slices of one buffer, or of a stack of them."""

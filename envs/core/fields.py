@@ -53,6 +53,7 @@ def fields_of(record: type[Record]) -> dict[str, Field]:
 
 
 def dtype_of(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.dtype[Any]:
+    """The NumPy type of a `Record`, for making arrays of it."""
     return _dtype_of(record, tuple((sizes or {}).items()))  # type: ignore[arg-type]
 
 
@@ -73,6 +74,19 @@ def _struct(record: type[Record], sizes: Mapping[str, int] | None = None) -> np.
         # Numba cannot nest an array of booleans in a record, so they are held as 0 and 1.
         layout.append((name, np.int8 if kind is np.bool_ and shape else kind, shape))
     return np.dtype(layout, align=True)
+
+
+def copy_fields(source: Records, target: Records) -> None:
+    """Copies between two layouts, by the fields' names. A `ValueError` names a field that does not fit."""
+    for name in target.dtype.names or ():
+        if name not in (source.dtype.names or ()) or source[name].shape != target[name].shape:
+            raise ValueError(name)
+        if target[name].dtype.names:
+            copy_fields(source[name], target[name])
+            continue
+        target[name] = source[name]
+        if not np.array_equal(target[name], source[name]):
+            raise ValueError(name)
 
 
 def copy_of(records: Records) -> Records:

@@ -21,103 +21,111 @@ class Game:
     """Immutable, and shared by all its states. Get one from `load_game`."""
 
     def __init__(self, definition: GameDefinition, options: Mapping[str, Any]) -> None:
-        self._definition = definition
-        self._options = definition.options.checked(options, f"{definition.name} option")
-        self._given = copy.deepcopy(dict(options))
-        self._kernels = state_kernels(definition.rules)
-        self._position_dtype = dtype_of(definition.rules.position)
-        self._setup = np.zeros(1, dtype_of(definition.rules.setup))
-        self._setup["players"] = self._options.players
-        definition.fill_setup(self._options, self._setup[0])
+        self.definition = definition
+        self.settings = definition.options.checked(options, f"{definition.name} option")
+        self.given_options = copy.deepcopy(dict(options))
+        self.kernels = state_kernels(definition.rules)
+        self.position_dtype = dtype_of(definition.rules.position)
+        self.setup = np.zeros(1, dtype_of(definition.rules.setup))
+        self.setup["players"] = self.settings.players
+        definition.fill_setup(self.settings, self.setup[0])
 
         self.name = definition.name
         self.version = definition.version
-        self.players = self._options.players
+        self.id = f"{self.name}-v{self.version}"
+        self.players = self.settings.players
         limits = bounds(definition.options.model_fields["players"])
         self.player_counts = tuple(range(limits["ge"], limits["le"] + 1))
-        self.num_actions = sum(block.ids for block in definition.actions(self._options))
-        self.max_decisions = definition.max_decisions(self._options)
+        self.num_actions = sum(block.ids for block in definition.actions(self.settings))
+        self.max_decisions = definition.max_decisions(self.settings)
 
     @property
     def options(self) -> dict[str, Any]:
         """Every option's value, defaults included."""
-        return self._options.model_dump(mode="json")
+        return self.settings.model_dump(mode="json")
 
     @cached_property
     def variant(self) -> str:
         options = self.options.items()
-        variants = self._definition.variants.items()
+        variants = self.definition.variants.items()
         return next((name for name, chosen in variants if chosen.items() <= options), self.name)
 
     def with_options(self, **options: Any) -> "Game":
         """The same game with some options changed."""
-        return Game(self._definition, self._given | options)
+        return Game(self.definition, self.given_options | options)
 
     def new_state(self) -> State:
         """The start, before any roll or deal."""
-        position = np.zeros(1, self._position_dtype)
-        self._kernels.begin(position, self._setup)
+        position = np.zeros(1, self.position_dtype)
+        self.kernels.begin(position, self.setup)
         return State(self, position)
 
     def encoder(self, name: str = "features") -> Encoder:
         """The layout of an observation: `"features"` or `"raw"`, with or without a version (`"raw-v0"`)."""
         if isinstance(name, str) and (found := self._encoders_by_name.get(name.strip().lower())):
             return found
-        raise unknown("encoder", name, self._encoders)
+        raise unknown("encoder", name, self.encoders)
 
     @cached_property
     def action_encoder(self) -> Encoder:
         """The layout of one action's row of features."""
-        return Encoder("actions", self._definition.action_features(self._options), self._definition.rules)
+        return Encoder("actions", self.definition.action_features(self.settings), self.definition.rules)
 
     @cached_property
-    def _encoders(self) -> dict[str, Encoder]:
-        encodings = self._definition.encoders(self._options)
-        return {kind: Encoder(kind, encoding, self._definition.rules) for kind, encoding in encodings.items()}
+    def encoders(self) -> dict[str, Encoder]:
+        encodings = self.definition.encoders(self.settings)
+        return {kind: Encoder(kind, encoding, self.definition.rules) for kind, encoding in encodings.items()}
 
     @cached_property
     def _encoders_by_name(self) -> dict[str, Encoder]:
-        return {encoder.name: encoder for encoder in self._encoders.values()} | self._encoders
+        return {encoder.name: encoder for encoder in self.encoders.values()} | self.encoders
 
     @cached_property
-    def _spaces(self) -> tuple[Any, ...]:
+    def spaces(self) -> tuple[Any, ...]:
         """Equal for games whose observations and actions mean the same, so that one policy reads them all."""
-        layouts = (*self._encoders.values(), self.action_encoder)
+        layouts = (*self.encoders.values(), self.action_encoder)
         return self.variant, self.version, self.num_actions, [layout.slices for layout in layouts]
 
-    def _for_matches(self) -> "Game":
+    @property
+    def has_secrets(self) -> bool:
+        return self.definition.rules.conceal is not None
+
+    def for_matches(self) -> "Game":
         """With each held-out option that was not given, so that a match never deals training's puzzles."""
-        return Game(self._definition, {**self._options.held_out, **self._given})
+        return Game(self.definition, {**self.settings.held_out, **self.given_options})
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and (self.name, self._options) == (other.name, other._options)
+        return isinstance(other, Game) and (self.id, self.settings) == (other.id, other.settings)
 
     def __hash__(self) -> int:
-        return hash((self.name, self.players))
+        return hash((self.id, self.players))
 
     def __repr__(self) -> str:
-        return f"<Game {self.name}-v{self.version} {spell(self.options)}>"
+        return f"<Game {self.id} {spell(self.options)}>"
 
     def __deepcopy__(self, memo: object) -> "Game":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._definition.options, self.name, self._given, True)
+        return _restore, (self.definition.options, self.id, self.given_options)
 
 
-def _restore(options_class: type, name: str, options: dict[str, Any], has_defaults: bool = False) -> Game:
+def _restore(options_class: type, game_id: str, options: dict[str, Any]) -> Game:
     """Unpickling `options_class` imports the game's package, which is how an outside game gets registered."""
-    return load_game(name, **options) if has_defaults else stored_game(name, options)
+    name, version = registry.split(game_id)
+    if version is None:  # stored by 0.1.0, which knew one version of each game
+        return stored_game(name, registry.versions(name)[0], options)
+    return load_game(game_id, **options)
 
 
-def stored_game(name: str, options: Mapping[str, Any]) -> Game:
+def stored_game(name: str, version: int, options: Mapping[str, Any]) -> Game:
     """The game that a file describes."""
-    definition = registry.definition(name)
+    definition = registry.definition(f"{name}-v{version}")
     return Game(definition, {**definition.options.if_not_stored, **options})
 
 
 def load_game(name: str, /, **options: Any) -> Game:
-    """The game called `name`. Every game takes `players`; its page in the docs lists the other options."""
+    """A game by its name, for the newest version, or as `penk-v0`. Its page in the docs lists its options."""
     return Game(registry.definition(name), options)
 
 
@@ -134,7 +142,7 @@ def as_games(given: object) -> tuple[Game, ...]:
     """For arguments that take a game, or a list of games that can share a batch."""
     games = tuple(map(as_game, given if isinstance(given, list | tuple) and given else [given]))
     for game in games:
-        if game._definition is not games[0]._definition or game._spaces != games[0]._spaces:
+        if game.definition is not games[0].definition or game.spaces != games[0].spaces:
             raise GamenightError(
                 f"a batch's games must be of one variant, with equal shapes, unlike {games[0]!r} and {game!r}"
             )

@@ -20,12 +20,12 @@ class History(NamedTuple):
     def extended(self, game: "Game", moves: list[int]) -> "History":
         if self.moves == len(moves):
             return self
-        describe, recount, setup = game._definition.describe, game._definition.recount, game._setup[0]
+        describe, recount, setup = game.definition.describe, game.definition.recount, game.setup[0]
         added: list[list[str]] = [[] for _ in self.lines]
         after = self.position
         for move in moves[self.moves :]:
             before, after = after, copy_of(after)
-            game._kernels.play(after, game._setup, move)
+            game.kernels.play(after, game.setup, move)
             public = None if recount else [describe(before[0], setup, move)]
             for seat, lines in enumerate(added):
                 lines += recount(before[0], setup, move, after[0], seat) if recount else public or []

@@ -44,8 +44,8 @@ class MoveLog:
         replay = self.replays.pop(index, None)
         if replay is None or replay.number != number:
             replay = _Replay(number, 0, game.new_state(), np.array([origin], np.uint64).view(STREAM))
-            replay.state._settle(replay.stream)
+            replay.state.advance(replay.stream)
         for action in self.actions[index, replay.length : length].tolist():
-            replay.state._settle(replay.stream, action)
+            replay.state.advance(replay.stream, action)
         self.replays[index] = replay._replace(length=length)
         return replay.state

@@ -57,9 +57,9 @@ class _Line(BaseModel):
 def notated_moves(state: State) -> list[str]:
     """Every move of a game from its start, secret ones too."""
     replayed, moves = state.game.new_state(), []
-    for move in state._moves:
-        moves.append(replayed._notation(move))
-        replayed._play(move)
+    for move in state.move_ids:
+        moves.append(replayed.notation(move))
+        replayed.apply_unchecked(move)
     return moves
 
 
@@ -132,11 +132,11 @@ def write_records(path: str | os.PathLike[str], games: Iterable[tuple[State, Seq
 def _has_all_moves(state: State) -> bool:
     replayed = state.game.new_state()
     try:
-        for move in state._moves:
+        for move in state.move_ids:
             replayed.apply(move)
     except IllegalMoveError:
         return False
-    return bool((replayed._position == state._position).all())
+    return bool((replayed._position == state.position).all())
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
@@ -215,16 +215,12 @@ def _parse(text: str) -> _Line:
 
 
 @lru_cache(8)
-def _game(name: str, options: str) -> Game:
-    return stored_game(name, json.loads(options))
+def _game(name: str, version: int, options: str) -> Game:
+    return stored_game(name, version, json.loads(options))
 
 
 def _replay(line: _Line) -> GameRecord:
-    game = _game(line.game, json.dumps(line.options))
-    if line.game_version != game.version:
-        raise GamenightError(
-            f"it is of {game.name}-v{line.game_version}, and this release has v{game.version}"
-        )
+    game = _game(line.game, line.game_version, json.dumps(line.options))
     if len(line.agents) != game.players:
         raise GamenightError(f"it names {len(line.agents)} agents for {game.players} seats")
     state = game.new_state()
@@ -241,7 +237,7 @@ def _check_result(result: _Result | None, state: State) -> None:
     if result is None:
         return
     if not state.is_terminal:
-        raise GamenightError(f"it has a result, but the game is not over after move {len(state._moves)}")
+        raise GamenightError(f"it has a result, but the game is not over after move {len(state.move_ids)}")
     scores, payoffs, capped = state._tally()
     close = len(result.payoffs) == len(payoffs) and all(
         abs(claimed - paid) <= _PAYOFF_TOLERANCE
@@ -249,6 +245,6 @@ def _check_result(result: _Result | None, state: State) -> None:
     )
     if not close or (result.scores, result.capped) != (scores, capped):
         raise GamenightError(
-            f"its result is not that of its {len(state._moves)} moves, which give "
+            f"its result is not that of its {len(state.move_ids)} moves, which give "
             f"scores {scores}, payoffs {payoffs} and capped {json.dumps(capped)}"
         )

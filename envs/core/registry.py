@@ -1,23 +1,84 @@
-"""The games by name. A game's package is imported when it is first asked for."""
+"""The games by name and version. A game's package is imported when it is first asked for."""
 
+import re
+from functools import cache
 from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
 
 from gamenight.envs.core.definition import GameDefinition
-from gamenight.envs.support.errors import one_of
+from gamenight.envs.support.errors import GamenightError, one_of, unknown
 
-_games: dict[str, GameDefinition | str] = {}
+ENTRY_POINTS = "gamenight.games"
+
+# A definition, or for one of ours the name of the module that holds it as `GAME`.
+_games: dict[tuple[str, int], GameDefinition | str] = {}
 
 
-def add(name: str, game: GameDefinition | str) -> None:
-    """`game` is a definition, or the name of a module that holds one as `GAME`."""
-    _games[name] = game
+def add(name: str, version: int, game: GameDefinition | str) -> None:
+    _games[name, version] = game
 
 
 def names() -> list[str]:
-    return list(_games)
+    """Those that are registered, and then those that installed packages offer."""
+    return list(dict.fromkeys([*(name for name, _ in _games), *_installed()]))
 
 
-def definition(name: str) -> GameDefinition:
-    game = _games[one_of("game", name, _games)]
+def registered() -> list[str]:
+    """Every version's id, such as `penk-v0`."""
+    return [f"{name}-v{version}" for name, version in _games]
+
+
+def is_built_in(name: str) -> bool:
+    return any(known == name and isinstance(game, str) for (known, _), game in _games.items())
+
+
+def split(game_id: str) -> tuple[str, int | None]:
+    """The name and the version in `penk-v0`. A bare name has no version."""
+    name = game_id.strip().lower()
+    found = re.fullmatch(r"(.+)-v([0-9]{1,7})", name)
+    return (found[1], int(found[2])) if found else (name, None)
+
+
+def versions(name: str) -> list[int]:
+    """Oldest first."""
+    if not is_built_in(name) and name in _installed():
+        _load(_installed()[name])
+    found = sorted(version for known, version in _games if known == name)
+    if not found:
+        raise unknown("game", name, names())
+    return found
+
+
+def definition(game_id: str) -> GameDefinition:
+    """A bare name means the newest version."""
+    name, version = split(game_id if isinstance(game_id, str) else one_of("game", game_id, names()))
+    known = versions(name)
+    if version is not None and version not in known:
+        there = ", ".join(f"v{number}" for number in known)
+        raise GamenightError(f"there is no {name}-v{version} here, only {there}")
+    game = _games[name, known[-1] if version is None else version]
     found: GameDefinition = import_module(game).GAME if isinstance(game, str) else game
     return found
+
+
+def as_stored(game_id: str, stored: str) -> str:
+    """What a name means when it is given with a stored thing: if it is bare, the `stored` id's version."""
+    name, version = split(game_id)
+    return stored if version is None and name == split(stored)[0] else game_id
+
+
+@cache
+def _installed() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINTS)}
+
+
+def _load(entry: EntryPoint) -> None:
+    """Importing the module is what registers the game, with its baselines."""
+    try:
+        import_module(entry.module)
+    except Exception as error:
+        raise GamenightError(
+            f"cannot import {entry.module} for the game {entry.name}: {type(error).__name__}: {error}"
+        ) from error
+    if all(name != entry.name for name, _ in _games):
+        raise GamenightError(f"{entry.module} is the entry point of {entry.name}, but does not register it")

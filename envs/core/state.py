@@ -65,11 +65,11 @@ class State:
 
     def describe(self, move: int | str) -> str:
         """The notation of a legal action or a possible outcome, in this position."""
-        return self._notation(self._identify(move))
+        return self.notation(self.identify(move))
 
     def apply(self, move: int | str) -> None:
         """Plays a move, given by id or notation. `IllegalMoveError` leaves the state unchanged."""
-        self._play(self._identify(move))
+        self.apply_unchecked(self.identify(move))
 
     def clone(self) -> "State":
         twin = object.__new__(State)
@@ -87,10 +87,22 @@ class State:
     def view(self, seat: int, encoder: str = "features") -> View:
         """All that `seat` may know now, as a snapshot with no path back to this state."""
         seat = whole_number("the seat", seat, 0, self.game.players - 1)
-        history = None if seat in self._history.partial else self._known_lines(seat)
+        history = None if seat in self._history.partial else self.known_history(seat)
         return View(self.game, self._position, seat, history, encoder)
 
-    def _known_lines(self, seat: int) -> tuple[str, ...]:
+    # The inner interface, for the library's other folders. It checks nothing.
+
+    @property
+    def position(self) -> Records:
+        """The record itself, in an array of length 1."""
+        return self._position
+
+    @property
+    def move_ids(self) -> list[int]:
+        """The moves since this state was made."""
+        return self._moves
+
+    def known_history(self, seat: int) -> tuple[str, ...]:
         """The seat's history, as far back as it was kept."""
         self._history = self._history.extended(self.game, self._moves)
         return self._history.lines[seat]
@@ -99,14 +111,14 @@ class State:
         """The legal actions, or at a chance move every outcome's weight."""
         if self._known_choices is None:
             game = self.game
-            out = move_buffer(game._definition.num_outcomes if self.is_chance else game.num_actions)
-            self._known_choices = out[: game._kernels.choices(self._position, game._setup, out)].tolist()
+            out = move_buffer(game.definition.num_outcomes if self.is_chance else game.num_actions)
+            self._known_choices = out[: game.kernels.choices(self._position, game.setup, out)].tolist()
         return self._known_choices
 
-    def _notation(self, move: int) -> str:
-        return self.game._definition.describe(self._position[0], self.game._setup[0], move)
+    def notation(self, move: int) -> str:
+        return self.game.definition.describe(self._position[0], self.game.setup[0], move)
 
-    def _identify(self, move: object) -> int:
+    def identify(self, move: object) -> int:
         if self._player == TERMINAL:
             raise IllegalMoveError(f"cannot play {quote(move)}: the game is over")
         number, mask = None if isinstance(move, str) else as_integer(move), self._known_mask
@@ -117,30 +129,28 @@ class State:
             possible = [outcome for outcome, weight in enumerate(possible) if weight]
         if isinstance(move, str):
             words = move.casefold().split()
-            number = next((m for m in possible if self._notation(m).casefold().split() == words), None)
+            number = next((m for m in possible if self.notation(m).casefold().split() == words), None)
         if number is not None and number in possible:
             return number
         mover = "chance" if self.is_chance else f"seat {self._player}"
         fault = f"is not legal for {mover} here" if is_move(move) else "is neither an integer id nor notation"
-        choices = listing(f"{option} ({self._notation(option)})" for option in possible)
+        choices = listing(f"{option} ({self.notation(option)})" for option in possible)
         raise IllegalMoveError(
             f"move {quote(move if number is None else number)} {fault}; choose from {choices}"
         )
 
-    def _play(self, move: int) -> None:
-        self._player = self.game._kernels.play(self._position, self.game._setup, move)
+    def apply_unchecked(self, move: int) -> None:
+        self._player = self.game.kernels.play(self._position, self.game.setup, move)
         self._moves.append(move)
         self._known_choices = self._known_mask = None
 
-    def _settle(self, stream: Records, action: int = NO_ACTION) -> None:
+    def advance(self, stream: Records, action: int = NO_ACTION) -> None:
         """Plays a legal action, if given, then chance from `stream`, with the draws that a batch makes."""
         game, moves = self.game, self._moves
         while action != NO_ACTION or self._player == CHANCE:
-            room = np.empty(MOST_DRAWS + game.num_actions + game._definition.num_outcomes, np.int32)
+            room = np.empty(MOST_DRAWS + game.num_actions + game.definition.num_outcomes, np.int32)
             mask = np.empty(game.num_actions, np.int8)
-            self._player, draws = game._kernels.move_on(
-                self._position, game._setup, stream, action, room, mask
-            )
+            self._player, draws = game.kernels.move_on(self._position, game.setup, stream, action, room, mask)
             if action != NO_ACTION:
                 moves.append(action)
             if draws:
@@ -148,7 +158,7 @@ class State:
             action, self._known_choices = NO_ACTION, None
             self._known_mask = mask if self._player >= 0 else None
 
-    def _mask(self) -> Ints:
+    def legal_mask(self) -> Ints:
         """Of the seat to decide, and only for reading."""
         if self._known_mask is None:
             self._known_mask = np.zeros(self.game.num_actions, np.int8)
@@ -157,7 +167,7 @@ class State:
 
     def _tally(self) -> tuple[list[int], list[float], bool]:
         scores, payoffs = np.zeros(self.game.players, np.int32), np.zeros(self.game.players)
-        capped = self.game._kernels.tally(self._position, self.game._setup, scores, payoffs)
+        capped = self.game.kernels.tally(self._position, self.game.setup, scores, payoffs)
         return scores.tolist(), payoffs.tolist(), capped
 
     __copy__ = clone

@@ -8,6 +8,7 @@ import numpy as np
 
 from gamenight.envs.core.batch_kernels import batch_kernels
 from gamenight.envs.core.fields import copy_of
+from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import streams_from
 from gamenight.envs.support.arrays import Floats, Ints, Records
@@ -29,19 +30,15 @@ class Views(Sequence["View"]):
         legal_actions: Ints,
         offsets: Ints,
         games: Sequence["Game"],
-        setups: Records,
-        setup_of: Ints,
-        positions: Records,
+        positions: Positions,
         histories: Sequence[tuple[str, ...] | None] | None = None,
     ) -> None:
         """The positions are already concealed. Kernels trust these arrays, so a reader is given copies."""
         self._seats = seats
         self._legal = legal_actions
         self._offsets = offsets
-        self._games = games
-        self._setups = setups
-        self._setup_of = setup_of
-        self._positions = positions
+        self.games = games
+        self.positions = positions
         self._histories = histories
 
     @cached_property
@@ -62,12 +59,12 @@ class Views(Sequence["View"]):
     @property
     def game(self) -> "Game":
         """One of the games. They may differ in player count, but not in their spaces."""
-        return self._games[0]
+        return self.games[0]
 
     def observations(self, encoder: str = "features") -> Floats:
         layout = self.game.encoder(encoder)
         out = np.empty((len(self), layout.size), np.float32)
-        layout._write(np.arange(len(self)), self._positions, self._setups, self._setup_of, self._seats, out)
+        layout.write(np.arange(len(self)), *self.positions, self._seats, out)
         return out
 
     def action_features(self) -> Floats:
@@ -75,21 +72,20 @@ class Views(Sequence["View"]):
         layout = self.game.action_encoder
         out = np.empty((len(self._legal), layout.size), np.float32)
         games = np.arange(len(self))
-        layout._write(games, self._positions, self._setups, self._setup_of, self._legal, self._offsets, out)
+        layout.write(games, *self.positions, self._legal, self._offsets, out)
         return out
 
-    def _untouched(self) -> "Views":
+    def untouched(self) -> "Views":
         """The same views, without whatever a reader has written into these."""
         packed = (self._seats, self._legal, self._offsets)
-        return Views(*packed, self._games, self._setups, self._setup_of, self._positions, self._histories)
+        return Views(*packed, self.games, self.positions, self._histories)
 
     def _selected(self, rows: Ints) -> "Views":
         counts = np.diff(self._offsets)[rows]
         offsets = np.concatenate([[0], np.cumsum(counts)])
         legal = self._legal[np.repeat(self._offsets[rows] - offsets[:-1], counts) + np.arange(offsets[-1])]
         histories = self._histories and [self._histories[row] for row in rows]
-        positions = (self._setups, self._setup_of[rows], self._positions.take(rows))
-        return Views(self._seats[rows], legal, offsets, self._games, *positions, histories)
+        return Views(self._seats[rows], legal, offsets, self.games, self.positions.take(rows), histories)
 
     def __len__(self) -> int:
         return len(self._seats)
@@ -105,8 +101,8 @@ class Views(Sequence["View"]):
             return self._selected(np.arange(len(self))[index])
         index = range(len(self))[index]
         history = None if self._histories is None else self._histories[index]
-        game = self._games[self._setup_of[index]]
-        return View(game, self._positions[index : index + 1], int(self._seats[index]), history)
+        game = self.games[self.positions.setup_of[index]]
+        return View(game, self.positions.records[index : index + 1], int(self._seats[index]), history)
 
     def __iter__(self) -> Iterator["View"]:
         return (self[index] for index in range(len(self)))
@@ -129,8 +125,8 @@ class View:
         self._history = history
         self._encoder = game.encoder(encoder).name
         self._position = np.empty_like(position)
-        snapshot = batch_kernels(game._definition.rules).snapshot
-        snapshot(_FIRST, position, game._setup, _FIRST, np.array([seat]), self._position)
+        snapshot = batch_kernels(game.definition.rules).snapshot
+        snapshot(_FIRST, position, game.setup, _FIRST, np.array([seat]), self._position)
 
     @property
     def seat(self) -> int:
@@ -150,7 +146,7 @@ class View:
     @property
     def legal_actions(self) -> list[int]:
         """Sorted ids; empty unless this seat is to decide."""
-        actions: list[int] = self._batched._legal.tolist()
+        actions: list[int] = self.batched._legal.tolist()
         return actions
 
     @cached_property
@@ -160,24 +156,24 @@ class View:
     @cached_property
     def action_mask(self) -> Ints:
         mask = np.zeros(self.game.num_actions, np.int8)
-        mask[self._batched._legal] = 1
+        mask[self.batched._legal] = 1
         return mask
 
     @cached_property
     def action_features(self) -> Floats:
         """A row for every action id; those of illegal actions are zero."""
         rows = np.zeros((self.game.num_actions, self.game.action_encoder.size), np.float32)
-        rows[self._batched._legal] = self._batched.action_features()
+        rows[self.batched._legal] = self.batched.action_features()
         return rows
 
     @cached_property
     def text(self) -> str:
         """The position alone, without its history."""
-        return self.game._definition.text(self._position[0], self.game._setup[0], self.seat)
+        return self.game.definition.text(self._position[0], self.game.setup[0], self.seat)
 
     def encode(self, encoder: str) -> Floats:
         """The observation by another encoder."""
-        observation: Floats = self._batched.observations(encoder)[0]
+        observation: Floats = self.batched.observations(encoder)[0]
         return observation
 
     def describe(self, action: int) -> str:
@@ -195,27 +191,26 @@ class View:
             raise GamenightError(f"rng must come from numpy.random.default_rng(), not {quote(rng)}")
         position = copy_of(self._position)
         stream = streams_from(rng.integers(2**63, size=1))
-        self.game._kernels.sample(position, self.game._setup, self.seat, stream)
+        self.game.kernels.sample(position, self.game.setup, self.seat, stream)
         return self._as_state(position)
 
     def _as_state(self, position: Records) -> "State":
         from gamenight.envs.core.state import State  # which imports this module
 
-        is_public = self.game._definition.recount is None
+        is_public = self.game.definition.recount is None
         lines = [
             self._history if is_public or seat == self.seat else None for seat in range(self.game.players)
         ]
         return State(self.game, position, lines)
 
     @cached_property
-    def _batched(self) -> Views:
+    def batched(self) -> Views:
         game = self.game
         legal = move_buffer(game.num_actions)
-        count = game._kernels.choices(self._position, game._setup, legal) if self.player == self.seat else 0
-        seats, offsets = np.array([self.seat]), np.array([0, count])
-        return Views(
-            seats, legal[:count], offsets, [game], game._setup, _FIRST, self._position, [self._history]
-        )
+        count = game.kernels.choices(self._position, game.setup, legal) if self.player == self.seat else 0
+        seats = np.array([self.seat])
+        positions = Positions(self._position, game.setup, _FIRST)
+        return Views(seats, legal[:count], np.array([0, count]), [game], positions, [self._history])
 
     def __repr__(self) -> str:
         return f"<View of {self.game.name} for seat {self.seat}>"

@@ -1,6 +1,6 @@
 """Penk!, by Simone Luciani (Cranio Creations)."""
 
-from gamenight.envs.core.definition import GameDefinition, Turn
+from gamenight.envs.kit import GameDefinition, Turn
 from gamenight.envs.penk import notation, picture, render, turn
 from gamenight.envs.penk.action_features import action_features
 from gamenight.envs.penk.encoders import encoders

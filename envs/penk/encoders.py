@@ -2,17 +2,22 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import TERMINAL, Encoding
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.kit import (
+    TERMINAL,
+    Encoding,
+    Floats,
+    Record,
+    compiled,
+    feature,
+    seat_after,
+    size,
+    steps_to,
+)
 from gamenight.envs.penk.dice import MARKABLE, SHOWING
 from gamenight.envs.penk.options import PenkOptions
 from gamenight.envs.penk.outlook import cells_to_close, lead, outlook_of
 from gamenight.envs.penk.position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup
 from gamenight.envs.penk.sheets import ALL_CELLS, ROWS, closed_columns, value_of
-from gamenight.envs.support.arrays import Floats
 
 
 class Raw(Record):

@@ -5,12 +5,9 @@ A column's fact does not name its face, so the value is the same however the fac
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Facts
+from gamenight.envs.kit import Facts, Floats, Ints, compiled, size
 from gamenight.envs.penk.position import CELLS, MAX_PLAYERS, SIDE, Position, Setup
 from gamenight.envs.penk.sheets import ROWS, in_column
-from gamenight.envs.support.arrays import Floats, Ints
 
 _SETS = 2**SIDE
 _MEMBERS = np.array([[rows >> row & 1 for row in range(SIDE)] for rows in range(_SETS)])

@@ -1,6 +1,6 @@
 """Penk!'s moves in words."""
 
-from gamenight.envs.core.definition import CHANCE, ActionBlock
+from gamenight.envs.kit import CHANCE, ActionBlock
 from gamenight.envs.penk.dice import HANDS, MARKS
 from gamenight.envs.penk.options import PenkOptions
 from gamenight.envs.penk.position import SIDE, Position, Setup

@@ -4,10 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import Floats, compiled
 from gamenight.envs.penk.dice import FIRST_ROLL, MARKABLE, NUM_HANDS, WITH_DIE
 from gamenight.envs.penk.position import DICE, FACES, REROLLS, SIDE
-from gamenight.envs.support.arrays import Floats
 
 
 def _reach_odds() -> Floats:

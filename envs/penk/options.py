@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from gamenight.envs.core.settings import Options
+from gamenight.envs.kit import Options
 from gamenight.envs.penk.position import MAX_PLAYERS, SIDE, Setup
 
 _LARGEST_VALUE = 99

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.seats import seat_after
+from gamenight.envs.kit import compiled, seat_after, size
 from gamenight.envs.penk.position import MARKS_TO_SCORE, SIDE, Position, Setup, Sheet
 from gamenight.envs.penk.sheets import ROWS, in_column, points_of
 

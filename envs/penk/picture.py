@@ -2,19 +2,7 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.drawing.canvas import Canvas, Pixels
-from gamenight.envs.drawing.scenery import (
-    Table,
-    best_of,
-    cross,
-    last_move_ring,
-    points,
-    score_box,
-    seat_name,
-    star,
-)
-from gamenight.envs.drawing.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, SHADE, Box
+from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
 from gamenight.envs.penk.dice import HANDS
 from gamenight.envs.penk.position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
 from gamenight.envs.penk.render import status
@@ -32,16 +20,18 @@ _PIPS = (
 
 def picture(position: Position, setup: Setup, seat: int | None, history: Sequence[str]) -> Pixels:
     players, width = int(setup.players), _LABELS + (SIDE + 1) * _CELL + 4
-    table = Table(players, players, (width, _LABELS + SIDE * _CELL + _BOXES), tray_height=68)
+    table = scenery.Table(players, players, (width, _LABELS + SIDE * _CELL + _BOXES), tray_height=68)
     _tray(table, position)
 
     over, scores = position.player == TERMINAL, [int(sheet.points) for sheet in position.sheets[:players]]
-    mover, winners = (-1, best_of(scores)) if over else (int(position.turn), [])
+    mover, winners = (-1, scenery.best_of(scores)) if over else (int(position.turn), [])
     move = next((line for line in reversed(history) if not line.startswith("die")), "")
     marks = _cells_marked_by(move)
     last_mover = int(position.turn) if move.startswith("keep") else _who_stopped(position, players)
     for owner, sheet in enumerate(position.sheets[:players]):
-        room = table.panel(owner, seat_name(owner, seat), points(scores[owner]), mover, winners)
+        room = table.panel(
+            owner, scenery.seat_name(owner, seat), scenery.points(scores[owner]), mover, winners
+        )
         x, y = room.centre[0] - width / 2 + _LABELS, room.y + _LABELS
         _sheet(table, x, y, sheet, setup, marks * (owner == last_mover))
     last_move = move if last_mover is None or not move else f"Seat {last_mover}: {move}"
@@ -60,7 +50,7 @@ def _who_stopped(position: Position, players: int) -> int | None:
     return seat if position.sheets[seat].clear else None
 
 
-def _tray(table: Table, position: Position) -> None:
+def _tray(table: scenery.Table, position: Position) -> None:
     middle, y = table.tray.centre
     x, hand = middle - 240, HANDS[position.hand]
     for place in range(DICE):
@@ -68,23 +58,23 @@ def _tray(table: Table, position: Position) -> None:
         if place < len(hand):
             _die(table, box, hand[place])
         else:
-            table.box(box, SHADE, radius=9)
+            table.box(box, style.SHADE, radius=9)
     x += DICE * (_DIE + 10) + 24
-    table.text(x, y, "Rerolls left", 14, MUTED)
+    table.text(x, y, "Rerolls left", 14, style.MUTED)
     for reroll in range(REROLLS):
         left = reroll < position.rerolls_left
-        table.disc(x + 94 + 22 * reroll, y, 8, INK if left else None, None if left else LINE, 2)
+        table.disc(x + 94 + 22 * reroll, y, 8, style.INK if left else None, None if left else style.LINE, 2)
 
 
 def _die(canvas: Canvas, box: Box, face: int) -> None:
     (x, y), side = box.centre, box.width
-    canvas.box(box, INK, radius=side / 5)
+    canvas.box(box, style.INK, radius=side / 5)
     if face == JOLLY:
-        star(canvas, x, y + 1, side * 0.43, GOLD)
+        scenery.star(canvas, x, y + 1, side * 0.43, style.GOLD)
         canvas.text(x, y + 1, "J", side * 0.32, align="centre", bold=True)
         return
     for across, down in _PIPS[face]:
-        canvas.disc(x + across * side / 4, y + down * side / 4, side / 11, PAPER)
+        canvas.disc(x + across * side / 4, y + down * side / 4, side / 11, style.PAPER)
 
 
 def _sheet(canvas: Canvas, x: float, y: float, sheet: Sheet, setup: Setup, newest: int) -> None:
@@ -94,25 +84,27 @@ def _sheet(canvas: Canvas, x: float, y: float, sheet: Sheet, setup: Setup, newes
         along = line * _CELL
         _die(canvas, Box(x + along + _CELL / 2 - 11, y - 26, 22, 22), line)
         canvas.text(x - 6, y + along + _CELL / 2, f"{line + 1}x", 14, align="right", bold=True)
-        score_box(canvas, Box(x + end + 7, y + along + 8, 38, 26), _worth(marked & ROWS[line], setup))
-        score_box(canvas, Box(x + along + 2, y + end + 6, 38, 26), _worth(marked & COLUMNS[line], setup))
+        scenery.score_box(canvas, Box(x + end + 7, y + along + 8, 38, 26), _worth(marked & ROWS[line], setup))
+        scenery.score_box(
+            canvas, Box(x + along + 2, y + end + 6, 38, 26), _worth(marked & COLUMNS[line], setup)
+        )
     for row in range(SIDE):
         for column in range(SIDE):
             cell, value = cell_at(row, column), str(setup.row_values[row])
             box = Box(x + column * _CELL, y + row * _CELL, _CELL, _CELL).inset(2)
             if marked & cell:
-                hue = GREEN if in_penks & cell else BLUE
+                hue = style.GREEN if in_penks & cell else style.BLUE
                 canvas.box(box, hue.pale)
                 canvas.disc(*box.centre, 15, hue.strong)
-                canvas.text(*box.centre, value, 17, PAPER, align="centre", bold=True)
+                canvas.text(*box.centre, value, 17, style.PAPER, align="centre", bold=True)
             elif sheet.clear & cell:
-                canvas.box(box, SHADE)
-                canvas.text(*box.centre, value, 17, MUTED, align="centre")
+                canvas.box(box, style.SHADE)
+                canvas.text(*box.centre, value, 17, style.MUTED, align="centre")
             else:
-                canvas.box(box, None, LINE)
-                cross(canvas, box.inset(12), MUTED, 2)
+                canvas.box(box, None, style.LINE)
+                scenery.cross(canvas, box.inset(12), style.MUTED, 2)
             if newest & cell:
-                last_move_ring(canvas, box)
+                scenery.last_move_ring(canvas, box)
 
 
 def _worth(marks: int, setup: Setup) -> int | None:

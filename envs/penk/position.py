@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.core.definition import BasePosition, BaseSetup
-from gamenight.envs.core.fields import Record, field
-from gamenight.envs.support.arrays import Ints
+from gamenight.envs.kit import BasePosition, BaseSetup, Ints, Record, field
 
 MAX_PLAYERS = 4
 DICE = 6

@@ -1,6 +1,6 @@
 """Penk! in plain text: the position, and a summary of the rules."""
 
-from gamenight.envs.core.definition import CHANCE, TERMINAL
+from gamenight.envs.kit import CHANCE, TERMINAL
 from gamenight.envs.penk.notation import spell_hand
 from gamenight.envs.penk.options import PenkOptions
 from gamenight.envs.penk.position import SIDE, Position, Setup, Sheet

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
-from gamenight.envs.core.seats import highest, seat_after
+from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, seat_after
 from gamenight.envs.penk.dice import (
     FIRST_ROLL,
     HAND_KEEPS,
@@ -19,7 +17,6 @@ from gamenight.envs.penk.dice import (
 )
 from gamenight.envs.penk.position import CLOSED_TO_END, FACES, REROLLS, SIDE, Position, Setup
 from gamenight.envs.penk.sheets import ALL_CELLS, COLUMNS, closed_columns, penks, points_of
-from gamenight.envs.support.arrays import Ints
 
 # Action ids: a keep's is the hand kept; then come the marks, and the strikes.
 FIRST_MARK = FIRST_ROLL

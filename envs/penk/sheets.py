@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import size
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import compiled, size
 from gamenight.envs.penk.position import CELLS, MARKS_TO_SCORE, SIDE, Setup
 
 ALL_CELLS = 2**CELLS - 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import Floats, Ints, compiled
 from gamenight.envs.penk.dice import (
     CAN_MARK,
     DICE_NEEDED,
@@ -20,7 +20,6 @@ from gamenight.envs.penk.odds import after_a_die
 from gamenight.envs.penk.position import FACES, REROLLS, SIDE, Position, Setup
 from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
 from gamenight.envs.penk.sheets import COLUMNS
-from gamenight.envs.support.arrays import Floats, Ints
 
 NUM_ACTIONS = FIRST_STRIKE + SIDE
 # For each mark, the hands that make it with no die to spare.

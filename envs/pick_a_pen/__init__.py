@@ -1,6 +1,6 @@
 """Pick a Pen: Hackers, by Reiner Knizia (999 Games, AMIGO)."""
 
-from gamenight.envs.core.definition import GameDefinition
+from gamenight.envs.kit import GameDefinition
 from gamenight.envs.pick_a_pen import notation, picture, render
 from gamenight.envs.pick_a_pen.action_features import action_features
 from gamenight.envs.pick_a_pen.encoders import encoders

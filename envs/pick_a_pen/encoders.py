@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.kit import Encoding, Floats, Record, compiled, feature, has, seat_after, size, steps_to
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
@@ -22,7 +18,6 @@ from gamenight.envs.pick_a_pen.position import (
 )
 from gamenight.envs.pick_a_pen.rules import pens_left, score
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS_POINTS, barred, fitting_pens
-from gamenight.envs.support.arrays import Floats
 
 _LARGEST_SUM = 21  # of a level 2 line, which has no number twice
 _LARGE_LEAD = 40

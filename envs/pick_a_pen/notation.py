@@ -1,6 +1,6 @@
 """Pick a Pen's moves in words."""
 
-from gamenight.envs.core.definition import CHANCE, ActionBlock
+from gamenight.envs.kit import CHANCE, ActionBlock
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
 from gamenight.envs.pick_a_pen.position import COLOURS, PENS, SCORING_CHOICES, Position, Setup
 

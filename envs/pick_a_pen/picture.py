@@ -2,28 +2,12 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.drawing.canvas import Canvas, Pixels
-from gamenight.envs.drawing.scenery import Table, best_of, cross, last_move_ring, points, score_box, seat_name
-from gamenight.envs.drawing.style import (
-    BLUE,
-    FAINT,
-    GREEN,
-    INK,
-    LINE,
-    MUTED,
-    ORANGE,
-    PAPER,
-    PURPLE,
-    RED,
-    SHADE,
-    Box,
-)
+from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
 from gamenight.envs.pick_a_pen.position import COLOURS, FIRST_COLUMN, PENS, Position, Setup, Sheet
 from gamenight.envs.pick_a_pen.render import status
 from gamenight.envs.pick_a_pen.rules import score
 
-_HUES = (RED, ORANGE, GREEN, BLUE, PURPLE)
+_HUES = (style.RED, style.ORANGE, style.GREEN, style.BLUE, style.PURPLE)
 _CELL, _LABELS, _BOXES, _TICKS = 46, 22, 32, 36
 _LEAST_PANEL = 280
 _PEN_ROOM = 150
@@ -33,15 +17,17 @@ def picture(position: Position, setup: Setup, seat: int | None, history: Sequenc
     players, level = int(setup.players), int(setup.level)
     width = _LABELS + (int(setup.columns) + 1) * _CELL
     height = _LABELS + int(setup.rows) * _CELL + _BOXES * (level > 1) + _TICKS * (level == 2)
-    table = Table(players, players, (max(width, _LEAST_PANEL), height), tray_height=60)
+    table = scenery.Table(players, players, (max(width, _LEAST_PANEL), height), tray_height=60)
     _pens(table, position)
 
     over, moves = position.player == TERMINAL, _last_turn(history)
     writer = (int(position.turn) - (not position.scorable)) % players
     scores = [int(score(position, setup, owner)) for owner in range(players)]
-    mover, winners = (-1, best_of(scores)) if over else (int(position.turn), [])
+    mover, winners = (-1, scenery.best_of(scores)) if over else (int(position.turn), [])
     for owner, sheet in enumerate(position.sheets[:players]):
-        room = table.panel(owner, seat_name(owner, seat), points(scores[owner]), mover, winners)
+        room = table.panel(
+            owner, scenery.seat_name(owner, seat), scenery.points(scores[owner]), mover, winners
+        )
         written = moves[0].split()[-1] if moves and owner == writer else ""
         _sheet(table, room.centre[0] - width / 2 + _LABELS, room.y + _LABELS, sheet, setup, written)
         if level == 2:
@@ -57,31 +43,31 @@ def _last_turn(history: Sequence[str]) -> list[str]:
     return moves[-2:] if moves and moves[-1].startswith("score") else moves[-1:]
 
 
-def _pens(table: Table, position: Position) -> None:
+def _pens(table: scenery.Table, position: Position) -> None:
     step = min(_PEN_ROOM, (table.tray.width - 16) / PENS)
     middle, y = table.tray.centre
     for pen, number in enumerate(position.pens.tolist()):
         x, length = middle + (pen - PENS / 2) * step + 5, step - 10
-        strong, pale = _HUES[pen] if number else (SHADE, SHADE)
+        strong, pale = _HUES[pen] if number else (style.SHADE, style.SHADE)
         neck, tip = x + length - 22, x + length
         table.polygon([(neck, y - 13), (tip, y), (neck, y + 13)], pale)
         table.polygon([(tip - 9, y - 5.3), (tip, y), (tip - 9, y + 5.3)], strong)
         table.box(Box(x, y - 15, length - 21, 30), strong, radius=5)
-        table.text(x + 33, y, COLOURS[pen], 14, PAPER if number else FAINT, bold=bool(number))
+        table.text(x + 33, y, COLOURS[pen], 14, style.PAPER if number else style.FAINT, bold=bool(number))
         if number:
-            table.disc(x + 16, y, 11.5, PAPER)
+            table.disc(x + 16, y, 11.5, style.PAPER)
             table.text(x + 16, y, str(number), 17, strong, align="centre", bold=True)
 
 
 def _sheet(canvas: Canvas, x: float, y: float, sheet: Sheet, setup: Setup, written: str) -> None:
     rows, columns = int(setup.rows), int(setup.columns)
     for column in range(columns):
-        canvas.text(x + (column + 0.5) * _CELL, y - 11, f"c{column + 1}", 12, MUTED, align="centre")
+        canvas.text(x + (column + 0.5) * _CELL, y - 11, f"c{column + 1}", 12, style.MUTED, align="centre")
         if setup.level > 1:
             box = Box(x + column * _CELL + 4, y + rows * _CELL + 6, _CELL - 8, 26)
             _score_box(canvas, box, sheet, setup, FIRST_COLUMN + column)
     for row in range(rows):
-        canvas.text(x - 5, y + (row + 0.5) * _CELL, f"r{row + 1}", 12, MUTED, align="right")
+        canvas.text(x - 5, y + (row + 0.5) * _CELL, f"r{row + 1}", 12, style.MUTED, align="right")
         _score_box(
             canvas, Box(x + columns * _CELL + 7, y + row * _CELL + 10, _CELL - 8, 26), sheet, setup, row
         )
@@ -89,18 +75,18 @@ def _sheet(canvas: Canvas, x: float, y: float, sheet: Sheet, setup: Setup, writt
             cell = Box(x + column * _CELL, y + row * _CELL, _CELL, _CELL).inset(2)
             _cell(canvas, cell, sheet, row, column)
             if written == f"r{row + 1}c{column + 1}":
-                last_move_ring(canvas, cell)
+                scenery.last_move_ring(canvas, cell)
 
 
 def _cell(canvas: Canvas, cell: Box, sheet: Sheet, row: int, column: int) -> None:
     if not sheet.number[row, column]:
-        canvas.box(cell, SHADE)
+        canvas.box(cell, style.SHADE)
         return
     colour, crossed = sheet.colour[row, column], sheet.crossed[row, column]
     hue = _HUES[colour]
-    canvas.box(cell, PAPER if crossed else hue.pale, LINE if crossed else None)
+    canvas.box(cell, style.PAPER if crossed else hue.pale, style.LINE if crossed else None)
     if crossed:
-        cross(canvas, cell.inset(11.5), FAINT, 2)
+        scenery.cross(canvas, cell.inset(11.5), style.FAINT, 2)
     canvas.text(cell.x + 4, cell.centre[1] + 13, COLOURS[colour][0].upper(), 10, hue.strong, bold=True)
     number = str(sheet.number[row, column])
     canvas.text(*cell.centre, number, 24, hue.strong, align="centre", bold=True)
@@ -108,10 +94,10 @@ def _cell(canvas: Canvas, cell: Box, sheet: Sheet, row: int, column: int) -> Non
 
 def _score_box(canvas: Canvas, box: Box, sheet: Sheet, setup: Setup, line: int) -> None:
     value = int(sheet.box[line])
-    score_box(canvas, box, None if setup.level == 2 and not value else value)
+    scenery.score_box(canvas, box, None if setup.level == 2 and not value else value)
     if sheet.closed[line] and not value:
         x, y = box.centre
-        cross(canvas, Box(x - 5, y - 5, 10, 10), INK, 2)
+        scenery.cross(canvas, Box(x - 5, y - 5, 10, 10), style.INK, 2)
 
 
 def _ticks(canvas: Canvas, middle: float, y: float, sheet: Sheet) -> None:
@@ -119,7 +105,13 @@ def _ticks(canvas: Canvas, middle: float, y: float, sheet: Sheet) -> None:
         box, ticked = Box(middle + (pen - PENS / 2) * 50 + 3, y - 12, 44, 24), sheet.ticked >> pen & 1
         canvas.box(box, hue.strong if ticked else None, hue.strong if ticked else hue.pale, 2)
         canvas.text(
-            box.x + 13, y, name[0].upper(), 13, PAPER if ticked else hue.strong, align="centre", bold=True
+            box.x + 13,
+            y,
+            name[0].upper(),
+            13,
+            style.PAPER if ticked else hue.strong,
+            align="centre",
+            bold=True,
         )
         if ticked:
-            canvas.line([(box.x + 25, y), (box.x + 29, y + 4), (box.x + 36, y - 5)], PAPER, 2.3)
+            canvas.line([(box.x + 25, y), (box.x + 29, y + 4), (box.x + 36, y - 5)], style.PAPER, 2.3)

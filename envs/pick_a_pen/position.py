@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import BasePosition, BaseSetup
-from gamenight.envs.core.fields import Record, field
-from gamenight.envs.support.arrays import Flags, Ints
+from gamenight.envs.kit import BasePosition, BaseSetup, Flags, Ints, Record, compiled, field
 
 COLOURS = ("red", "orange", "green", "blue", "purple")
 PENS = len(COLOURS)

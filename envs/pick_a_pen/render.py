@@ -1,6 +1,6 @@
 """Pick a Pen in plain text: the position, and a summary of the rules."""
 
-from gamenight.envs.core.definition import CHANCE, TERMINAL
+from gamenight.envs.kit import CHANCE, TERMINAL
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
 from gamenight.envs.pick_a_pen.position import COLOURS, FIRST_COLUMN, Position, Setup, Sheet
 from gamenight.envs.pick_a_pen.rules import score

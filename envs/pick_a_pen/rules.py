@@ -1,9 +1,6 @@
 """Pick a Pen's turns: rolling the pens, drafting them, and the end."""
 
-from gamenight.envs.compiler.bits import lowest
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import CHANCE, TERMINAL, Rules
-from gamenight.envs.core.seats import highest, seat_after
+from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, seat_after
 from gamenight.envs.pick_a_pen.position import (
     NUMBERS,
     PENS,
@@ -15,7 +12,6 @@ from gamenight.envs.pick_a_pen.position import (
     takes,
 )
 from gamenight.envs.pick_a_pen.sheets import empty_cells, optional_bonus, score_through, total, write
-from gamenight.envs.support.arrays import Ints
 
 
 @compiled

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import compiled, has
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
     FIRST_COLUMN,

@@ -17,21 +17,21 @@ def picture(state: State, seat: int | None) -> Pixels:
     The array is uint8, of rows by columns by RGB. Its shape is the same throughout a game.
     """
     seat, game = _checked_seat(state, seat), state.game
-    draw = game._definition.picture
+    draw = game.definition.picture
     if draw is None:
         return _typed_out(position_text(state, seat))
-    position = state._position if seat is None else View(game, state._position, seat)._position
-    return draw(position[0], game._setup[0], seat, state._known_lines(seat or 0))
+    position = state.position if seat is None else View(game, state.position, seat).batched.positions.records
+    return draw(position[0], game.setup[0], seat, state.known_history(seat or 0))
 
 
 def position_text(state: State, seat: int | None) -> str:
     """`state.view(seat).text`, or the position with every secret for `seat=None`."""
     seat, game = _checked_seat(state, seat), state.game
-    definition = game._definition
+    definition = game.definition
     if seat is None and definition.open_text:
-        return definition.open_text(state._position[0], game._setup[0])
+        return definition.open_text(state.position[0], game.setup[0])
     seats = range(game.players) if seat is None and definition.rules.conceal else [seat or 0]
-    return "\n\n".join(View(game, state._position, one).text for one in seats)
+    return "\n\n".join(View(game, state.position, one).text for one in seats)
 
 
 def _checked_seat(state: object, seat: object) -> int | None:

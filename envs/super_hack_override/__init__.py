@@ -1,6 +1,6 @@
 """Super Hack Override, by Carla and Nick Kopp (Weird Giraffe Games)."""
 
-from gamenight.envs.core.definition import GameDefinition
+from gamenight.envs.kit import GameDefinition
 from gamenight.envs.super_hack_override import notation, picture, render
 from gamenight.envs.super_hack_override.action_features import action_features
 from gamenight.envs.super_hack_override.effects import FACTORIALS

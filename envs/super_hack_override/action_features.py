@@ -4,11 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.core.seats import steps_to
+from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, feature, has, steps_to
 from gamenight.envs.super_hack_override.actions import LEFT, PASS, PLAY_PUPPET, SEAT, card_of, seat_of
 from gamenight.envs.super_hack_override.cards import (
     HACKS,
@@ -26,7 +22,6 @@ from gamenight.envs.super_hack_override.foresight.outlook import OUTLOOK, Outloo
 from gamenight.envs.super_hack_override.handling import named
 from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
 from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Phase, Position, Setup, next_free
-from gamenight.envs.support.arrays import Floats, Ints, Records
 
 _NOW, _BEGUN, _ENDED = range(3)
 

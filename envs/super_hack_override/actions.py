@@ -1,8 +1,6 @@
 """Action ids. Most point at a card, by its owner's place clockwise from the mover; the phase is the verb."""
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.kit import Ints, compiled, has, seat_after, steps_to
 from gamenight.envs.super_hack_override.cards import (
     DISKETTE,
     HACKS,
@@ -21,7 +19,6 @@ from gamenight.envs.super_hack_override.cards import (
     owner_of,
 )
 from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Position, Seats, Setup
-from gamenight.envs.support.arrays import Ints
 
 # The first id of each block: a hack in the mover's hand, a face-out hack, a random card of a hand, a seat.
 OWN = 0

@@ -1,6 +1,6 @@
 """The eleven hacks, and two things packed into integers: a pile of cards, and one card in its place."""
 
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import compiled
 
 # A hack is known by its cred.
 DISKETTE, PUPPET, SCREEN_DOOR, GOGGLES, STOLEN_GOODS, FIREWALL, SPOOF, NOAA, MONORAIL, CIA, MAINFRAME = range(

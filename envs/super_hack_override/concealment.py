@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.streams import Stream, below, weighted
+from gamenight.envs.kit import Ints, Stream, below, compiled, weighted
 from gamenight.envs.super_hack_override.cards import (
     CIA,
     HACKS,
@@ -25,7 +24,6 @@ from gamenight.envs.super_hack_override.cards import (
 from gamenight.envs.super_hack_override.handling import THE_MARKED_ONE, draw_weights, drawn, named
 from gamenight.envs.super_hack_override.knowledge import onlooker, unseen_by
 from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Phase, Position, Setup, next_free
-from gamenight.envs.support.arrays import Ints
 
 
 @compiled

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import Ints, compiled, has
 from gamenight.envs.super_hack_override import knowledge, swaps
 from gamenight.envs.super_hack_override.actions import (
     ANY,
@@ -48,7 +47,6 @@ from gamenight.envs.super_hack_override.position import (
     shielded_by,
     with_hands,
 )
-from gamenight.envs.support.arrays import Ints
 
 FACTORIALS = np.cumprod([1, *range(1, MAX_PLAYERS + 1)])
 

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import TERMINAL, Encoding
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.kit import (
+    TERMINAL,
+    Encoding,
+    Floats,
+    Record,
+    Records,
+    compiled,
+    feature,
+    has,
+    seat_after,
+    steps_to,
+)
 from gamenight.envs.super_hack_override.cards import (
     FIREWALL,
     HACKS,
@@ -24,7 +31,6 @@ from gamenight.envs.super_hack_override.foresight.outlook import OUTLOOK, survey
 from gamenight.envs.super_hack_override.knowledge import onlooker, unseen_by
 from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
 from gamenight.envs.super_hack_override.position import MAX_PLAYERS, PHASES, Phase, Position, Setup
-from gamenight.envs.support.arrays import Floats, Records
 
 _PICKS = 2  # a seat never sees more at once
 

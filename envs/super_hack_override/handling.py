@@ -1,7 +1,6 @@
 """Handling cards: naming one, drawing one at random, flipping it and passing it on."""
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import Ints, compiled, has
 from gamenight.envs.super_hack_override import knowledge
 from gamenight.envs.super_hack_override.cards import (
     HACKS,
@@ -18,7 +17,6 @@ from gamenight.envs.super_hack_override.cards import (
     unmarked,
 )
 from gamenight.envs.super_hack_override.position import Position, Setup
-from gamenight.envs.support.arrays import Ints
 
 # The outcome of a draw is a hack, or this for the copy that its holder is ordered to execute.
 THE_MARKED_ONE = HACKS

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.core.definition import CHANCE
+from gamenight.envs.kit import CHANCE, has
 from gamenight.envs.super_hack_override import notation
 from gamenight.envs.super_hack_override.actions import SEAT, card_of
 from gamenight.envs.super_hack_override.cards import (

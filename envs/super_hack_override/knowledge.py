@@ -3,8 +3,7 @@
 Knowledge is a least count of each hack. It never rests on a guess about how somebody plays.
 """
 
-from gamenight.envs.compiler.bits import has, size
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import compiled, has, size
 from gamenight.envs.super_hack_override.cards import (
     HACKS,
     UNSEEN,

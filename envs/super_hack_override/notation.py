@@ -1,6 +1,6 @@
 """Super Hack Override's moves in words. `own 7` is in the mover's hand; `p2 7` is face-out before seat 2."""
 
-from gamenight.envs.core.definition import CHANCE, ActionBlock
+from gamenight.envs.kit import CHANCE, ActionBlock
 from gamenight.envs.super_hack_override import actions as ids
 from gamenight.envs.super_hack_override.cards import (
     MARKED,

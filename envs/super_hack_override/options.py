@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from gamenight.envs.core.settings import Options
+from gamenight.envs.kit import Options
 from gamenight.envs.super_hack_override.cards import one
 from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Setup
 

@@ -3,11 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.core.definition import TERMINAL
-from gamenight.envs.drawing.canvas import Canvas, Pixels
-from gamenight.envs.drawing.scenery import Table, last_move_ring
-from gamenight.envs.drawing.style import BLUE, GOLD, GREEN, INK, LINE, MUTED, PAPER, RED, SHADE, SLATE, Box
+from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, has, scenery, style
 from gamenight.envs.super_hack_override.cards import (
     GOVERNMENT,
     HACKS,
@@ -40,7 +36,7 @@ def picture(position: Position, setup: Setup, seat: int | None, history: Sequenc
     players = int(setup.players)
     width = max(int(setup.cards_each) * _STEP + _BETWEEN - 6, _LEAST_PANEL)
     needs = width, _METERS + _LABELS + _CARD_HEIGHT + _NOTES
-    table = Table(players, 1 if players < 4 else 2, needs, tray_height=64)
+    table = scenery.Table(players, 1 if players < 4 else 2, needs, tray_height=64)
     _tray(table, position, setup, seat)
 
     moves = _last_turn(history)
@@ -79,22 +75,24 @@ def _executed(move: str) -> Card:
     return face_out(int(executor), int(hack)) if owner is None else face_in(int(owner), int(hack))
 
 
-def _tray(table: Table, position: Position, setup: Setup, seat: int | None) -> None:
+def _tray(table: scenery.Table, position: Position, setup: Setup, seat: int | None) -> None:
     tray, pile = table.tray, out_of_sight(position, setup, seat)
     x, y = tray.x + 14, tray.y + 21
     table.text(x, y, "Undealt" if seat is None else "Unseen", 13, bold=True)
     x += 60
     for hack in range(HACKS):
         if count := copies(pile, hack):
-            hue = RED if hack >= GOVERNMENT else BLUE
+            hue = style.RED if hack >= GOVERNMENT else style.BLUE
             table.box(Box(x, y - 12, 24, 24), hue.pale, radius=5)
             table.text(x + 12, y, str(hack), 14, hue.strong, align="centre", bold=True)
-            x += 27 + table.text(x + 27, y + 1, f"x{count}", 12, MUTED) + 10
+            x += 27 + table.text(x + 27, y + 1, f"x{count}", 12, style.MUTED) + 10
     if not pile:
-        table.text(x, y, "nothing", 13, MUTED)
+        table.text(x, y, "nothing", 13, style.MUTED)
     picks = "; ".join(card_in_words(card) for card in position.picks.tolist() if card != NO_CARD)
     table.text(tray.x + 14, y + 26, "Picked", 13, bold=True)
-    table.text(tray.x + 74, y + 26, picks or "nothing", 13, INK if picks else MUTED, room=tray.width - 88)
+    table.text(
+        tray.x + 74, y + 26, picks or "nothing", 13, style.INK if picks else style.MUTED, room=tray.width - 88
+    )
 
 
 def _meters(canvas: Canvas, room: Box, pile: Pile, setup: Setup) -> None:
@@ -103,13 +101,15 @@ def _meters(canvas: Canvas, room: Box, pile: Pile, setup: Setup) -> None:
     x = room.right - 16 * limit + 4
     for place in range(limit):
         taken = place < government_in(pile)
-        canvas.box(Box(x + 16 * place, y - 6, 12, 12), RED.strong if taken else None, RED.strong, 1.3, 3)
-    x -= canvas.text(x - 6, y, "government", 12, MUTED, align="right") + 28
-    x -= canvas.text(x, y, f"{setup.winning_cred} to win", 12, MUTED, align="right") + 6
+        canvas.box(
+            Box(x + 16 * place, y - 6, 12, 12), style.RED.strong if taken else None, style.RED.strong, 1.3, 3
+        )
+    x -= canvas.text(x - 6, y, "government", 12, style.MUTED, align="right") + 28
+    x -= canvas.text(x, y, f"{setup.winning_cred} to win", 12, style.MUTED, align="right") + 6
     bar = Box(room.x, y - 4, x - room.x, 8)
-    canvas.box(bar, SHADE, radius=4)
+    canvas.box(bar, style.SHADE, radius=4)
     if share := min(1, cred_in(pile) / int(setup.winning_cred)):
-        canvas.box(bar._replace(width=max(8, bar.width * share)), GREEN.strong, radius=4)
+        canvas.box(bar._replace(width=max(8, bar.width * share)), style.GREEN.strong, radius=4)
 
 
 def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int | None, newest: Card) -> None:
@@ -123,17 +123,17 @@ def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int 
     tags += [(unmarked(card), "ordered") for card in position.order.tolist()]
     x, y = room.x, room.y + _METERS + _LABELS
     for label, cards in groups.items():
-        canvas.text(x + 1, y - 14, label if cards else "", 12, MUTED)
+        canvas.text(x + 1, y - 14, label if cards else "", 12, style.MUTED)
         for index, card in enumerate(cards):
             box = Box(x + index * _STEP, y, _CARD_WIDTH, _CARD_HEIGHT)
             _card(canvas, box, card)
             # Twins are alike, so the first stands for whichever is meant. An unseen card could be any.
             if card not in cards[:index] and hack_of(card) != UNSEEN:
                 if card == newest:
-                    last_move_ring(canvas, box.inset(-2.5))
+                    scenery.last_move_ring(canvas, box.inset(-2.5))
                 if words := [word for tagged, word in tags if tagged == card]:
                     tag = Box(box.x + 7, box.bottom - 9, box.width - 14, 16)
-                    canvas.box(tag, GOLD, radius=8)
+                    canvas.box(tag, style.GOLD, radius=8)
                     canvas.text(*tag.centre, words[0], 11, align="centre")
         x += len(cards) * _STEP + _BETWEEN * bool(cards)
 
@@ -141,18 +141,18 @@ def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int 
 def _card(canvas: Canvas, box: Box, card: Card) -> None:
     hack, middle = hack_of(card), box.centre[0]
     if hack == UNSEEN:
-        canvas.box(box, SLATE)
-        canvas.box(box.inset(5), None, LINE, radius=4)
-        canvas.text(*box.centre, "?", 28, LINE, align="centre")
+        canvas.box(box, style.SLATE)
+        canvas.box(box.inset(5), None, style.LINE, radius=4)
+        canvas.text(*box.centre, "?", 28, style.LINE, align="centre")
         return
-    hue = RED if hack >= GOVERNMENT else BLUE
-    canvas.box(box, SLATE if is_face_in(card) else hue.pale)
-    number, name = (PAPER, PAPER) if is_face_in(card) else (hue.strong, INK)
+    hue = style.RED if hack >= GOVERNMENT else style.BLUE
+    canvas.box(box, style.SLATE if is_face_in(card) else hue.pale)
+    number, name = (style.PAPER, style.PAPER) if is_face_in(card) else (hue.strong, style.INK)
     canvas.text(box.x + 6, box.y + 18, str(hack), 24, number, bold=True)
     if hack >= GOVERNMENT:
         badge = Box(box.right - 30, box.y + 6, 26, 14)
-        canvas.box(badge, RED.strong, radius=4)
-        canvas.text(*badge.centre, "GOV", 9.5, PAPER, align="centre")
+        canvas.box(badge, style.RED.strong, radius=4)
+        canvas.text(*badge.centre, "GOV", 9.5, style.PAPER, align="centre")
     words = NAMES[hack].split()
     for line, word in enumerate(words):
         y = box.y + 58 + 14 * (line - (len(words) - 1) / 2)

@@ -4,13 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import CHANCE, BasePosition, BaseSetup
-from gamenight.envs.core.fields import field
-from gamenight.envs.core.seats import seat_after
+from gamenight.envs.kit import CHANCE, BasePosition, BaseSetup, Floats, Ints, compiled, field, has, seat_after
 from gamenight.envs.super_hack_override.cards import HACKS, NO_CARD, Card, Pile, copies
-from gamenight.envs.support.arrays import Floats, Ints
 
 MAX_PLAYERS = 6
 Seats = int  # a set of seats, as bits

@@ -1,7 +1,6 @@
 """Super Hack Override in plain text: the position, and a summary of the rules."""
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.core.definition import TERMINAL
+from gamenight.envs.kit import TERMINAL, has
 from gamenight.envs.super_hack_override.cards import (
     HACKS,
     MARKED,

@@ -1,8 +1,6 @@
 """Super Hack Override's turn flow: the deal, a turn's decisions, jail and the end."""
 
-from gamenight.envs.compiler.bits import has, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import TERMINAL, Rules
+from gamenight.envs.kit import TERMINAL, Ints, Rules, compiled, has, size
 from gamenight.envs.super_hack_override import effects, knowledge, swaps
 from gamenight.envs.super_hack_override.actions import (
     EXECUTABLE,
@@ -45,7 +43,6 @@ from gamenight.envs.super_hack_override.position import (
     leave_to_chance,
     next_free,
 )
-from gamenight.envs.support.arrays import Ints
 
 
 @compiled

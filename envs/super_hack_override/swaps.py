@@ -4,9 +4,7 @@ A swap is two picks. Two face-out cards or two face-in cards change places; a fa
 a hand is the third kind, a card given for a random one.
 """
 
-from gamenight.envs.compiler.bits import has, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.seats import seat_after, steps_to
+from gamenight.envs.kit import Ints, compiled, has, seat_after, size, steps_to
 from gamenight.envs.super_hack_override import knowledge
 from gamenight.envs.super_hack_override.actions import (
     ANY,
@@ -43,7 +41,6 @@ from gamenight.envs.super_hack_override.position import (
     with_hands,
     with_tables,
 )
-from gamenight.envs.support.arrays import Ints
 
 
 @compiled

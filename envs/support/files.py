@@ -15,6 +15,8 @@ from typing import NamedTuple
 
 from gamenight.envs.support.errors import GamenightError, WriteError
 
+Location = str | os.PathLike[str]
+
 _PARTIAL = re.compile(r"\..+\.[0-9a-f]{8}\.partial")
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0, 1.0)  # seconds
 _HEAD_BYTES = 2**16

@@ -10,7 +10,7 @@ from gamenight.envs import Game, GamenightError, GameRecord, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.core.records import numbered_record, record_line
 from gamenight.envs.core.streams import checked_seed
-from gamenight.envs.support.errors import listing, one_of
+from gamenight.envs.support.errors import listing
 from gamenight.scripts.arguments import GameOptions, Players, checked_seconds, game_options
 from gamenight.scripts.play.champion import champion_of
 from gamenight.scripts.play.chronicle import HUMAN, chosen_seat
@@ -61,7 +61,7 @@ def command(
     seconds = checked_seconds(seconds, "--watch" if HUMAN in names else None)
     seed = checked_seed(saved.seed if saved else seed)
     try:
-        table = Table(rules, names, seed, saved.state._moves if saved else [])
+        table = Table(rules, names, seed, saved.state.move_ids if saved else [])
     except GamenightError as error:
         if against:
             raise
@@ -96,8 +96,8 @@ def _unfinished(path: Path, name: str | None) -> GameRecord:
     saved, count = numbered_record(path, 1)
     if count > 1:
         raise GamenightError(f"{path} holds {count:,} games; copy the line of one to a file of its own")
-    if name is not None and one_of("game", name, registry.names()) != saved.game.name:
-        raise GamenightError(f"{path} is a game of {saved.game.name}, not {name}")
+    if name is not None and load_game(registry.as_stored(name, saved.game.id)).id != saved.game.id:
+        raise GamenightError(f"{path} is a game of {saved.game.id}, not {name}")
     if saved.state.is_terminal:
         raise GamenightError(f"the game in {path} is over; `gamenight replay` shows it")
     return saved

@@ -36,7 +36,7 @@ Block = list[Text]
 
 class Painter:
     def __init__(self, game: Game) -> None:
-        rules = game._definition.summary(game._options)
+        rules = game.definition.summary(game.settings)
         # Only in a game whose rules speak of red is R4 taken for a red 4.
         self._styles = {
             rf"\b(?:{name}\b(?: \d+\b)?|{name[0].upper()}\d+x?\b)": style

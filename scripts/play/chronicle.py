@@ -24,17 +24,17 @@ class Chronicle:
         self._credited: list[str] = []
 
     def play(self, move: int) -> None:
-        state, notation = self.state, self.state._notation(move)
+        state, notation = self.state, self.state.notation(move)
         self.moves.append(notation)
         self._credited.append(notation if state.is_chance else f"seat {state.player}: {notation}")
-        state._play(move)
+        state.apply_unchecked(move)
 
     def sight(self, seat: int | None) -> Sight:
         """None sees everything."""
         if seat is None:
             return Sight(position_text(self.state, None), tuple(self._credited))
         view = self.state.view(seat)
-        is_public = view.game._definition.recount is None  # then its history is the moves, without the movers
+        is_public = view.game.definition.recount is None  # then its history is the moves, without the movers
         return Sight(view.text, tuple(self._credited) if is_public else view.history)
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.scorer import PAYOFF
 from gamenight.envs import BatchEnv, View
 from gamenight.envs.adapters.text import legal_moves
 from gamenight.scripts.play.champion import Champion
@@ -26,7 +26,7 @@ def hint(champion: Champion, view: View) -> Hint:
     if not isinstance(agent, PolicyAgent):
         line = f"{champion.name} gives no estimate of winning. It would play:"
         return Hint([line], {view.describe(int(agent.act(view))): ""})
-    scores, values = agent.appraise(view._batched)
+    scores, values = agent.appraise(view.batched)
     players, trained = view.game.players, agent.checkpoint.description
     # A discounted value says "even" until the end is near.
     is_discounted = trained.config.get("discount", 1) < 1
@@ -47,7 +47,7 @@ def hint(champion: Champion, view: View) -> Hint:
 def _played_out(agent: PolicyAgent, view: View) -> float:
     """The seat's mean payoff with the agent in every seat, over games that agree with the view."""
     rng, batch = np.random.default_rng(0), BatchEnv(view.game, _PLAYOUTS, 0, encoder=None)
-    batch._resume(np.concatenate([view.sample(rng)._position for _ in range(_PLAYOUTS)]))
+    batch.start_from(np.concatenate([view.sample(rng).position for _ in range(_PLAYOUTS)]))
     live, actions, total = np.ones(_PLAYOUTS, np.bool_), np.zeros(_PLAYOUTS, np.int64), 0.0
     while live.any():
         actions[live] = agent.act_batch(batch.views(live))

@@ -148,10 +148,10 @@ class Prompt:
 
     def _rules(self) -> None:
         game = self._view.game
-        self._say(game._definition.title, style="bold")
-        self._say(game._definition.summary(game._options), "")
+        self._say(game.definition.title, style="bold")
+        self._say(game.definition.summary(game.settings), "")
         self._say("How moves are written", style="bold")
-        self._say(*(f"  {block.notation}" for block in game._definition.actions(game._options)))
+        self._say(*(f"  {block.notation}" for block in game.definition.actions(game.settings)))
         self._say("", "`board` shows the board again.")
 
     def _help(self) -> None:

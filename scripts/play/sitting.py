@@ -20,7 +20,7 @@ class Sitting:
         self._terminal, self._table, self._file = terminal, table, file
         self._screen = Screen(terminal, table.game, table.names)
         self._champion = cache(partial(champion_of, table.game))
-        self._hands_over = len(table.people) > 1 and table.game._definition.rules.conceal is not None
+        self._hands_over = len(table.people) > 1 and table.game.has_secrets
         self._at_keyboard: int | None = None
 
     def run(self, watched_seat: int | None, seconds: float) -> None:

@@ -69,5 +69,5 @@ class Table:
 
     def _draw(self) -> int:
         game = self.game
-        weights = move_buffer(game._definition.num_outcomes)
-        return int(game._kernels.draw(self.state._position, game._setup, self._stream, weights))
+        weights = move_buffer(game.definition.num_outcomes)
+        return int(game.kernels.draw(self.state.position, game.setup, self._stream, weights))

@@ -7,7 +7,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from gamenight.agents import load_agent
-from gamenight.agents.scorer import draw_rows
+from gamenight.agents.networks.decisions import sample_rows
 from gamenight.agents.tensor_files import write_tensors
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import train
@@ -81,6 +81,6 @@ def test_a_checkpoint_refuses_other_games_and_warns_of_other_options(path, game)
 def test_rows_are_drawn_by_their_softmax_or_among_the_best(temperature, odds):
     count = 1000
     scores, offsets = np.tile(np.log([2, 9, 9], dtype=np.float32), count), 3 * np.arange(count + 1)
-    rows, log_odds = draw_rows(scores, offsets, temperature, (np.arange(count) + 0.5) / count)
+    rows, log_probs = sample_rows(scores, offsets, temperature, (np.arange(count) + 0.5) / count)
     assert np.bincount(rows % 3) / count == pytest.approx(odds)
-    assert np.exp(log_odds) == pytest.approx(np.take(odds, rows % 3))
+    assert np.exp(log_probs) == pytest.approx(np.take(odds, rows % 3))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gamenight.agents import load_agent
-from gamenight.agents.baselines.penk import BASELINES
+from gamenight.agents.baseline import baselines_of
 from gamenight.envs import load_game
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.streams import streams_from
@@ -16,7 +16,7 @@ from gamenight.training import evaluate
 from tests.envs.penk.penk_scenes import ROLLS, after, roll
 from tests.scenes import play
 
-EXPERT = BASELINES["expert"]
+EXPERT = baselines_of(load_game("penk"))["expert"]
 rate = EXPERT.rate
 NO_SINGLES = ("mark 1x1 1x2 1x3; mark 2x2 4x2", "mark 1x4 1x5 2x1; mark 2x5 3x3")
 NEAR_THE_END = (
@@ -33,13 +33,13 @@ def rate_actions(position, setup, actions, worth, tables, stream):
 
 @cache
 def tables_of(game):
-    return EXPERT.prepare(game._options)
+    return EXPERT.prepare(game.settings)
 
 
 def worths(state):
     actions = np.array(state.legal_actions(), np.int32)
     worth = np.zeros(len(actions))
-    rate_actions(state._position, state.game._setup, actions, worth, tables_of(state.game), streams_from([0]))
+    rate_actions(state.position, state.game.setup, actions, worth, tables_of(state.game), streams_from([0]))
     return dict(zip(actions.tolist(), worth.tolist(), strict=True))
 
 

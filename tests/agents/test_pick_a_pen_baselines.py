@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gamenight.agents import load_agent
-from gamenight.agents.baselines.pick_a_pen.outlooks import best_of
+from gamenight.agents.games.pick_a_pen.outlooks import best_of
 from gamenight.envs import load_game
 from gamenight.envs.contract.playing import play_on
 from gamenight.training import evaluate

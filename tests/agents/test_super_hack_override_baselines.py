@@ -17,7 +17,7 @@ def choice(name, state):
 
 def turn(name, state):
     """Seat 0's whole turn, in which nobody plays a Puppet and chance takes its first outcome."""
-    while not state.is_terminal and not state._position[0].turns:
+    while not state.is_terminal and not state.position[0].turns:
         if state.is_chance:
             state.apply(state.chance_outcomes()[0][0])
         else:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gamenight.training.metrics import read_metrics
+from gamenight.training.run.metrics import read_metrics
 from tests.training.tiny import TINY_TOML
 
 TRAIN = "train pick_a_pen --config tiny.toml --steps 1280"
@@ -60,7 +60,7 @@ def test_train_saves_a_policy_and_prints_its_results(command):
     ],
 )
 def test_a_run_stopped_during_a_save_resumes_to_the_same_policy(command, number, name, status, steps):
-    from gamenight.training.run_folder import RunFolder
+    from gamenight.training.run.folder import RunFolder
 
     line = [sys.executable, "-c", SIGNALLED, str(int(number)), name, *TRAIN.split(), "--out", "broken"]
     stopped = subprocess.run(line, capture_output=True, text=True, timeout=300)

@@ -1,8 +1,8 @@
 import pytest
 
 from gamenight.envs import GamenightError, load_game
-from gamenight.training.config import read_config
-from gamenight.training.layers import asked_for, new_config
+from gamenight.training.config.reading import read_config
+from tests.training.tiny import planned
 
 CLEAN = 'game = "pick_a_pen"\nsteps = 500\n\n[options]\nlevel = 2\nbonus = true\n'
 EXPECTED = {"game": "pick_a_pen", "steps": 500, "options": {"level": 2, "bonus": True}}
@@ -60,16 +60,16 @@ def test_a_file_reads_alike_however_it_was_saved(saved, content):
 )
 def test_a_fault_is_named(saved, content, message):
     with pytest.raises(GamenightError, match=message):
-        new_config(asked_for("pick_a_pen", saved(content), {}))
+        planned("pick_a_pen", saved(content))
 
 
 def test_flags_beat_the_file_and_a_budget_replaces_the_other_kind(saved):
-    config = new_config(asked_for(load_game("pick_a_pen", level=3), saved(CLEAN), {"minutes": 2}))
+    config = planned(load_game("pick_a_pen", level=3), saved(CLEAN), minutes=2).config
     assert (config.minutes, config.steps) == (2, None)
     assert config.options == {"level": 3, "rows": 5, "columns": 5, "bonus": True}
 
 
 def test_an_option_given_by_a_flag_is_not_mixed_by_the_config():
     mixed = {"mixed_options": {"board_seed": [1, 2]}}
-    assert new_config(asked_for("code_omega", mixed, {})).mixed_options == mixed["mixed_options"]
-    assert new_config(asked_for(load_game("code_omega", board_seed=3), mixed, {})).mixed_options == {}
+    assert planned("code_omega", mixed).config.mixed_options == mixed["mixed_options"]
+    assert planned(load_game("code_omega", board_seed=3), mixed).config.mixed_options == {}

@@ -19,7 +19,7 @@ from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import GamenightError, load_game
 from gamenight.envs.support.errors import WriteError
 from gamenight.training import AgentError, evaluate, load_policy, train
-from gamenight.training.run_folder import RunFolder
+from gamenight.training.run.folder import RunFolder
 from tests.training.tiny import TINY
 
 ALGOS = ["selfplay", "league", "sb3", "lookahead"]
@@ -72,7 +72,7 @@ def test_a_runs_own_config_repeats_it(game, algo):
     ],
 )
 def test_a_run_too_large_is_refused_by_its_keys(game, monkeypatch, config, words):
-    monkeypatch.setattr("gamenight.training.footprint.memory_left", lambda: 2**32)
+    monkeypatch.setattr("gamenight.training.run.launch.memory_left", lambda: 2**32)
     with pytest.raises(GamenightError, match=words):
         train(game, TINY | config, steps=1)
 

@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from torch import nn
 
 from gamenight.agents import load_agent
-from gamenight.agents.policy import encode_each
-from gamenight.agents.scorer import Decisions, Scorer
+from gamenight.agents.networks.decisions import Decisions, encode_each
+from gamenight.agents.networks.scorer import Scorer
 from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.training import evaluate, load_policy, train
-from gamenight.training.networks import ActionScorer, Inputs
+from gamenight.training.algorithms.ppo.network import ActionScorer, Inputs
 from tests.scenes import all_variants, label
 from tests.training.tiny import TINY
 
@@ -110,8 +110,8 @@ def test_numpy_and_torch_give_the_same_scores_and_values(game, layers):
         nn.init.normal_(parameter, std=0.2)
     for one in (network, heir):
         one.calibrate(Inputs.of(decisions, torch.device("cpu")))
-    heir.adopt(network.exported())
-    for forward in (Scorer(network.exported()), heir.appraise):
+    heir.import_weights(network.export_weights())
+    for forward in (Scorer(network.export_weights()), heir.appraise):
         for ours, theirs in zip(forward(decisions), network.appraise(decisions), strict=True):
             assert theirs.std() > 0.1
             np.testing.assert_allclose(ours, theirs, atol=1e-4)

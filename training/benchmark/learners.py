@@ -6,9 +6,11 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from gamenight.envs import Game, GamenightError, load_game
-from gamenight.training.api import Progress, require_train_extra, train
+from gamenight.envs.support.extras import require_train_extra
+from gamenight.training.api.train import train
 from gamenight.training.benchmark.timing import Bench, Row
 from gamenight.training.evaluation.matches import evaluate
+from gamenight.training.run.results import Progress
 
 if TYPE_CHECKING:
     from gamenight.agents import Agent

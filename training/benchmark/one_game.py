@@ -28,7 +28,7 @@ def play_aec(env: Any, rng: random.Random) -> int:
 
 
 def aec(bench: Bench) -> list[Row]:
-    envs = {game.variant: make(game.name, **game._given) for game in bench.games}
+    envs = {game.variant: make(game.id, **game.given_options) for game in bench.games}
     try:
         envs[PETTINGZOO] = import_module("pettingzoo.classic.connect_four.connect_four").env()
     except ImportError:

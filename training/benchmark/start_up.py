@@ -23,7 +23,7 @@ print(time.perf_counter() - began)
 
 
 def _seconds(game: Game, **variables: str) -> float:
-    command = [sys.executable, "-P", "-c", _PROGRAM, game.name, json.dumps(game._given)]
+    command = [sys.executable, "-P", "-c", _PROGRAM, game.id, json.dumps(game.given_options)]
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     if done.returncode:
         fault = (done.stderr.strip() or f"status {done.returncode}").splitlines()[-1]
@@ -43,7 +43,7 @@ def warm(bench: Bench) -> list[Row]:
 
 
 def _fill_cache(game: Game) -> None:
-    env = make(game.name, **game._given)
+    env = make(game.id, **game.given_options)
     env.reset()
     env.last()
 

@@ -19,8 +19,8 @@ from gamenight.agents.entrant import Entrant
 from gamenight.envs import Game
 from gamenight.envs.core.streams import derive_seed
 from gamenight.training.evaluation.matches import play_rounds
+from gamenight.training.evaluation.stats import MatchStats
 from gamenight.training.evaluation.tables import AgentError
-from gamenight.training.evaluation.tallies import Tally
 
 _WORTH_A_POOL = 2.0  # seconds of play, about what new processes take to start
 
@@ -38,7 +38,7 @@ class Chunk(NamedTuple):
 
 class Outcome(NamedTuple):
     names: tuple[str, str]
-    tallies: list[Tally]  # of the first agent, and at a table of two also of the second
+    tallies: list[MatchStats]  # of the first agent, and at a table of two also of the second
     records: bytes
     error: AgentError | None  # with one, the rest covers the games finished before it
 
@@ -56,7 +56,7 @@ def seated(chunk: Chunk) -> list[Player]:
 
 def play_chunk(chunk: Chunk, players: Sequence[Player]) -> Outcome:
     seats, lines, failure = chunk.game.players, list[bytes](), None
-    tallies = [Tally.empty(seats) for _ in range(2 if seats == 2 else 1)]
+    tallies = [MatchStats.empty(seats) for _ in range(2 if seats == 2 else 1)]
     try:
         for played in play_rounds(chunk.game, players, chunk.seed, chunk.rounds):
             for side, tally in enumerate(tallies):

@@ -19,8 +19,8 @@ from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.core.streams import checked_seed, derive_seed, derive_seeds
 from gamenight.envs.support.arrays import Ints
 from gamenight.envs.support.errors import WriteError, whole_number
+from gamenight.training.evaluation.stats import MatchResult, MatchStats
 from gamenight.training.evaluation.tables import AgentError, Played, play_tables
-from gamenight.training.evaluation.tallies import MatchResult, Tally
 
 MAX_GAMES = 10**8
 # Games played side by side. Agents without `act_batch` get few, so that a failure loses few.
@@ -92,7 +92,7 @@ def evaluate(
     `record` is a new file for the games. `progress` is told how many are done. If an agent fails,
     `AgentError.result` has the whole seeds.
     """
-    game, seed = as_game(game)._for_matches(), checked_seed(seed)
+    game, seed = as_game(game).for_matches(), checked_seed(seed)
     rounds_for(games, game)
     first = source_of(agent, game).player(game, derive_seed(seed, "agent"))
     others = source_of(against, game).player(game, derive_seed(seed, "opponents"))
@@ -111,7 +111,7 @@ def play_match(
     records: RecordWriter | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> MatchResult:
-    tally = Tally.empty(game.players)
+    tally = MatchStats.empty(game.players)
     result = partial(tally.result, game, first.name, others.name, seed, met_in_training(first, others, game))
     try:
         for played in play_rounds(game, [first, others], seed, range(rounds_for(games, game))):

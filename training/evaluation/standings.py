@@ -17,7 +17,7 @@ from gamenight.envs.core.records import MAX_LINE, RecordWriter
 from gamenight.envs.support.errors import quote
 from gamenight.envs.support.files import read_text, write_atomically, writing
 from gamenight.training.evaluation.chunks import Outcome
-from gamenight.training.evaluation.tallies import Tally
+from gamenight.training.evaluation.stats import MatchStats
 
 FORMAT = 1
 PROGRESS_FILE = "progress.json"
@@ -28,7 +28,7 @@ _RECORD_BEGINS = b'{"format":'
 @dataclass
 class Standings:
     plan: dict[str, Any]  # all that decides the chunks and their outcomes
-    tallies: dict[str, dict[str, Tally]]  # by the lone agent, then the table's
+    tallies: dict[str, dict[str, MatchStats]]  # by the lone agent, then the table's
     chunks: int = 0
     games: int = 0
     record_bytes: int = 0
@@ -63,10 +63,10 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _adds_up(tally: Tally, players: int) -> bool:
+def _adds_up(tally: MatchStats, players: int) -> bool:
     """A file may have no checksum, but it holds most sums in several ways."""
     seeds, total = tally.shares.count, tally.shares.total
-    groups = np.array((Tally.empty(players) + tally).groups).sum(0)
+    groups = np.array((MatchStats.empty(players) + tally).groups).sum(0)
     games = seeds * players
     counted = (tally.lengths.total(), tally.scores.total(), tally.others_scores.total() / (players - 1))
     shared = players * total - tally.wins  # what the draws brought

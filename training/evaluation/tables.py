@@ -38,10 +38,10 @@ class Played:
     def replay(self, index: int) -> State:
         """One game as far as it went, with all its moves."""
         state, stream = self.game.new_state(), streams_from([int(self.seeds[index])])
-        state._settle(stream)
+        state.advance(stream)
         for step in self.actions[: self.decisions[index]]:
-            state._play(int(step[index]))
-            state._settle(stream)
+            state.apply_unchecked(int(step[index]))
+            state.advance(stream)
         return state
 
     def record_lines(self, names: Sequence[str]) -> Iterator[bytes]:

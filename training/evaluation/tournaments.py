@@ -2,11 +2,8 @@
 
 import hashlib
 import itertools
-import os
-import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +13,15 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import AgentSpec, source_of
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.compiler.threads import MAX_THREADS, usable_cores
+from gamenight.envs.core import registry
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.records import RecordWriter
-from gamenight.envs.core.streams import checked_seed
-from gamenight.envs.support.errors import WriteError, quote, whole_number
-from gamenight.envs.support.files import claimed
-from gamenight.training.cluster.address import checked_address, require_ray
-from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunk, play_chunks, seated
+from gamenight.envs.support.errors import quote
+from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunk, seated
 from gamenight.training.evaluation.matches import (
     first_chance_seed,
     met_in_training,
     policy_behind,
-    rounds_for,
     warn_if_not_held_out,
 )
 from gamenight.training.evaluation.ratings import Rating, rate
@@ -40,15 +33,11 @@ from gamenight.training.evaluation.standings import (
     require_same_plan,
     saved_standings,
 )
-from gamenight.training.evaluation.tables import AgentError
-from gamenight.training.evaluation.tallies import FORMAT, MatchResult, package_version, seat_advantage
+from gamenight.training.evaluation.stats import FORMAT, MatchResult, package_version, seat_advantage
 
 MAX_AGENTS = 32
 # Games in a chunk. Agents are seeded afresh for each, so changing these changes every result.
 _BATCHED_CHUNK, _LOOPED_CHUNK = 512, 64
-_SAVE_SECONDS = 2.0
-
-Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -74,7 +63,7 @@ class TournamentResult:
 
 
 @dataclass(frozen=True)
-class _Schedule:
+class Schedule:
     game: Game
     entrants: dict[str, Entrant]
     anchor: str
@@ -163,7 +152,7 @@ def _identity(player: Player) -> str:
     return own if own.startswith(player.name.strip().lower()) else player.name
 
 
-def _entrants(
+def entrants_of(
     agents: Iterable[AgentSpec] | Mapping[str, AgentSpec], anchor: str, game: Game
 ) -> tuple[dict[str, Entrant], str]:
     """Loads each agent once, so that a bad one is refused before any game is played."""
@@ -195,22 +184,31 @@ def _entrants(
     return entrants, anchor
 
 
-def _table(game: Game, resumed: Path | None) -> Game:
+def saved_game_id(name: str, resumed: Path) -> str:
+    """A bare name means the version that the tournament was begun with."""
+    plan = saved_standings(resumed).plan
+    return registry.as_stored(name, f"{plan['game']}-v{plan['game_version']}")
+
+
+def game_to_play(given: Game | str, resumed: Path | None) -> Game:
     """A held-out option that is not given is that of the tournament to resume, or else the usual one."""
     if resumed is None:
-        return game._for_matches()
+        return as_game(given).for_matches()
+    game = as_game(saved_game_id(given, resumed) if isinstance(given, str) else given)
     saved = saved_standings(resumed).plan["options"]
-    kept = {key: saved[key] for key in game._options.held_out if key in saved and key not in game._given}
+    kept = {
+        key: saved[key] for key in game.settings.held_out if key in saved and key not in game.given_options
+    }
     return game.with_options(**kept)
 
 
-def _begin(schedule: _Schedule, out: Path | None) -> tuple[Standings, RecordWriter | None]:
+def begin(schedule: Schedule, out: Path | None) -> tuple[Standings, RecordWriter | None]:
     if out is not None and (out / PROGRESS_FILE).exists():
         raise GamenightError(f"{out} already holds a tournament; resume it, or choose another folder")
     return Standings(schedule.plan(), {}), RecordWriter(schedule.record) if schedule.record else None
 
 
-def _resume(schedule: _Schedule, out: Path) -> tuple[Standings, RecordWriter | None]:
+def resume_from(schedule: Schedule, out: Path) -> tuple[Standings, RecordWriter | None]:
     saved = saved_standings(out)
     require_same_plan(out, saved.plan, schedule.plan())
     for name, entrant in schedule.entrants.items():
@@ -219,91 +217,3 @@ def _resume(schedule: _Schedule, out: Path) -> tuple[Standings, RecordWriter | N
     if (len(played), sum(played) * schedule.game.players) != (saved.chunks, saved.games):
         raise damaged(out)
     return saved, reopened_records(schedule.record, saved, schedule.has_played) if schedule.record else None
-
-
-def _playing(
-    schedule: _Schedule, workers: int | None, ray_address: str | None, cleanup: ExitStack
-) -> Callable[[Iterator[Chunk]], Generator[Outcome, None, None]]:
-    objects = [name for name, entrant in schedule.entrants.items() if entrant.source.is_object]
-    if ray_address is None:
-        processes = 1 if objects else workers or usable_cores()
-        return lambda chunks: play_chunks(chunks, schedule.play_here, processes, workers is not None)
-    if objects:
-        raise GamenightError(
-            f"on Ray an agent is a name, a path or module:factory, but {quote(objects[0])} is an object"
-        )
-    require_ray()
-    address = checked_address(ray_address)
-    from gamenight.training.cluster.connection import connected
-    from gamenight.training.cluster.tasks import play_on_ray
-
-    cleanup.enter_context(connected(address, usable_cores()))
-    return lambda chunks: play_on_ray(chunks, schedule.play_here, workers)
-
-
-def tournament(
-    game: Game | str,
-    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec],
-    games: int = 2000,
-    seed: int = 0,
-    *,
-    anchor: str = "random",
-    workers: int | None = None,
-    ray_address: str | None = None,
-    out: Location | None = None,
-    resume: bool = False,
-    record: Location | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> TournamentResult:
-    """Plays a match of `games` for each pairing, and rates the agents. `anchor`, rated 0, joins if absent.
-
-    Agents given by name, path or `module:factory` play on `workers` processes, by default one a core, which
-    changes no result. If any is an object, this process plays everything. With `ray_address`, Ray tasks play
-    instead. `out` is a folder that keeps the progress for `resume`. `progress` is told the games done, and
-    their total. If an agent fails, `AgentError.result` has what was finished.
-    """
-    game, seed = as_game(game), checked_seed(seed)
-    rounds = rounds_for(games, game)
-    workers = None if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
-    folder, record = (None if path is None else Path(path) for path in (out, record))
-    if resume and folder is None:
-        raise GamenightError("resume needs out, the folder of the tournament to go on with")
-    game = _table(game, folder if resume else None)
-    schedule = _Schedule(game, *_entrants(agents, str(anchor), game), rounds, seed, record)
-    total, next_save = len(schedule.pairings) * rounds * game.players, 0.0
-
-    def save() -> None:
-        nonlocal next_save
-        if folder:
-            traits = {name: entrant.traits for name, entrant in schedule.entrants.items()}
-            replace(standings, traits=traits).save(folder, records)
-        next_save = time.monotonic() + _SAVE_SECONDS
-
-    with ExitStack() as held:
-        play = _playing(schedule, workers, ray_address, held)
-        if folder:
-            held.enter_context(claimed(folder))
-        standings, records = _resume(schedule, folder) if folder and resume else _begin(schedule, folder)
-        if records:
-            held.callback(records.close)
-        save()
-        played = standings  # a chunk that fails is reported but not saved, so a resume plays it again whole
-        chunks = itertools.islice(schedule.chunks(), standings.chunks, None)
-        try:
-            with ExitStack() as playing:
-                playing.callback(save)
-                for outcome in playing.enter_context(closing(play(chunks))):
-                    played = standings.after(outcome)
-                    if records:
-                        records.write(outcome.records)
-                    if outcome.error:
-                        raise outcome.error
-                    standings = played
-                    if time.monotonic() > next_save:
-                        save()
-                    if progress:
-                        progress(standings.games, total)
-        except (AgentError, WriteError) as error:
-            error.result = schedule.result(played) if played.games else None
-            raise
-    return schedule.result(standings)

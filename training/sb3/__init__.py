@@ -1,8 +1,8 @@
 """Stable-Baselines3: a vector environment, a MaskablePPO policy and its buffer, and a model as an agent."""
 
-from gamenight.training.api import require_train_extra
+from gamenight.envs.support.extras import require_train_extra
 
-require_train_extra("sb3")
+require_train_extra("sb3_contrib")
 
 from gamenight.training.sb3.agent import Sb3Agent  # noqa: E402
 from gamenight.training.sb3.buffer import PackedRolloutBuffer  # noqa: E402

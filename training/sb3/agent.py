@@ -9,9 +9,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from gamenight.agents.agent import BatchAgent
+from gamenight.agents.networks.decisions import Decisions, OwnEncoder, sample_rows
 from gamenight.agents.one_seat.observations import Observer
-from gamenight.agents.policy import OwnEncoder
-from gamenight.agents.scorer import Decisions, draw_rows
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.core.game import as_game
 from gamenight.envs.support.arrays import Floats, Ints
@@ -49,7 +48,7 @@ class Sb3Agent(BatchAgent):
                 f"the model takes {trained[0]} and plays {trained[1]}, but {self.game.variant} with this "
                 f"encoder has {here[0]} and {here[1]}; give the game and encoder that it was trained with"
             )
-        has_secrets = self.game._definition.rules.conceal is not None
+        has_secrets = self.game.has_secrets
         self._temperature = float(has_secrets if deterministic is None else not deterministic)
         self._policy = model.policy
         self._normaliser = _normaliser_of(model, is_bounded=isinstance(encoder, str))
@@ -58,12 +57,12 @@ class Sb3Agent(BatchAgent):
     def made_of(self) -> list[object]:
         return [self._policy, self._temperature, getattr(self._normaliser, "obs_rms", None)]
 
-    def _choose(self, views: Views) -> Ints:
-        if views.game._spaces != self.game._spaces:
+    def choose(self, views: Views) -> Ints:
+        if views.game.spaces != self.game.spaces:
             raise GamenightError(f"the model was loaded for {self.game!r}, whose shapes {views.game!r} lacks")
         decisions, count = self._observer.decisions(views), len(views)
         parts = [self._scores(decisions, start, start + _AT_ONCE) for start in range(0, count, _AT_ONCE)]
-        rows, _ = draw_rows(np.concatenate(parts), views.offsets, self._temperature, self._rng.random(count))
+        rows, _ = sample_rows(np.concatenate(parts), views.offsets, self._temperature, self.rng.random(count))
         return views.legal_actions[rows].astype(np.int64)
 
     def _scores(self, decisions: Decisions, start: int, stop: int) -> Floats:

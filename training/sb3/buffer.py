@@ -9,8 +9,8 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableDictRolloutBufferSamples
 from stable_baselines3.common.buffers import DictRolloutBuffer
 
-from gamenight.training.experience import DecisionStore
-from gamenight.training.networks import Inputs
+from gamenight.training.algorithms.ppo.buffer import DecisionBuffer
+from gamenight.training.algorithms.ppo.network import Inputs
 from gamenight.training.sb3.policy import legal_rows, require_action_features
 
 
@@ -23,7 +23,7 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
         self, buffer_size: int, observation_space: "spaces.Space[Any]", *args: Any, **kwargs: Any
     ) -> None:
         require_action_features(observation_space, type(self).__name__)
-        self._decisions = DecisionStore()
+        self._decisions = DecisionBuffer()
         super().__init__(buffer_size, spaces.Dict(), *args, **kwargs)
 
     def reset(self) -> None:
@@ -41,9 +41,9 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
         order = torch.randperm(total, generator=self._generator).numpy()
         for chosen in np.array_split(order, max(1, total // (batch_size or total))):
             inputs = Inputs.of(self._decisions.select(chosen), self.device)
-            actions, values, log_odds, advantages, returns = (
+            actions, values, log_probs, advantages, returns = (
                 self.to_torch(column.reshape(-1)[chosen]) for column in columns
             )
             yield MaskableDictRolloutBufferSamples(
-                inputs._asdict(), actions, values, log_odds, advantages, returns, torch.empty(0)
+                inputs._asdict(), actions, values, log_probs, advantages, returns, torch.empty(0)
             )

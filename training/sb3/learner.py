@@ -12,21 +12,18 @@ from stable_baselines3.common.utils import FloatSchedule
 
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
+from gamenight.agents.networks import scorer
+from gamenight.agents.networks.decisions import Forward
 from gamenight.agents.policy import PolicyAgent
-from gamenight.envs.core.streams import derive_seed
+from gamenight.envs import Game
 from gamenight.envs.support.arrays import Flags, Tensors
-from gamenight.training.learner import (
-    LEAST_SPREAD,
-    checked_device,
-    follow,
-    new_network,
-    optimiser_state,
-    restore_optimiser,
-    under,
-    with_prefix,
-)
-from gamenight.training.networks import Inputs, Network, load_weights
-from gamenight.training.plan import Plan
+from gamenight.training.algorithms.base import FLOAT, MemoryNeeds, UnreadKeys, under, with_prefix
+from gamenight.training.algorithms.ppo import setup
+from gamenight.training.algorithms.ppo.learner import LEAST_SPREAD
+from gamenight.training.algorithms.ppo.network import ActorCritic, Inputs
+from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, checked_device
+from gamenight.training.config.algorithms import Sb3Config
+from gamenight.training.config.plan import Plan
 from gamenight.training.sb3.buffer import PackedRolloutBuffer
 from gamenight.training.sb3.policy import ActionScorerPolicy
 from gamenight.training.sb3.run_env import RunEnv
@@ -59,16 +56,21 @@ class _Policy(ActionScorerPolicy):
     _generator = torch.Generator()
 
 
-class Sb3Learner:
-    """Random numbers come from the seed and the step count, so a save holds no generator.
+class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
+    """`steps` counts the learner's own decisions, as SB3 does."""
 
-    `steps` counts the learner's own decisions, as SB3 does.
-    """
+    config_type = Sb3Config
+    takes_own_parts = True
+    weight_keys = setup.WEIGHT_KEYS
 
-    def __init__(self, plan: Plan, opponents: Sequence[Player] = ()) -> None:
-        self.steps, self._plan, self._fixed, config = 0, plan, list(opponents), plan.config
-        self._env = RunEnv(plan, any(opponent.wants_history for opponent in opponents))
+    def __init__(self, plan: Plan[Sb3Config], opponents: Sequence[Player] = ()) -> None:
+        config = plan.config
         device = checked_device(config.device)
+        self._fixed = list(opponents)
+        self._env = RunEnv(plan, any(opponent.wants_history for opponent in opponents))
+        network = setup.new_network(plan).to(device).eval()
+        network.calibrate(Inputs.of(self._env.decisions(), device))
+        super().__init__(plan, network, self._env)
         self._model = model = MaskablePPO(
             _Policy,
             self._env,
@@ -82,46 +84,44 @@ class Sb3Learner:
             max_grad_norm=config.max_gradient,
             normalize_advantage=False,
             rollout_buffer_class=_Buffer,
-            policy_kwargs={"optimizer_kwargs": {"eps": 1e-5, "fused": device.type != "mps"}},
             device=device,
         )
         model.set_logger(Logger(None, []))
-        self._network = new_network(plan).to(device).eval()
-        self._network.calibrate(Inputs.of(self._env.decisions(), device))
         assert isinstance(model.policy, _Policy)
         self._generator = torch.Generator()
         model.policy._generator = cast(_Buffer, model.rollout_buffer)._generator = self._generator
-        model.policy._use(self._network, config.learning_rate)
-        self.policy, self._frozen = copy.deepcopy(self._network), copy.deepcopy(self._network)
+        model.policy.network = network
+        model.policy.optimizer = self.optimiser
+        self._frozen = copy.deepcopy(network)
         self._plays_itself = not opponents or len(config.fixed_opponents) < len(config.opponents)
-        self._past = [self._network.exported()] if self._plays_itself else []
-
-    def warm_up(self) -> None:
-        saved = copy.deepcopy(self.state())
-        self.iterate()
-        self.restore(saved)
+        self._past = [network.export_weights()] if self._plays_itself else []
 
     def iterate(self) -> dict[str, float]:
-        config, model, fading = self._plan.config, self._model, self._plan.config.fading(self.steps)
-        rng = np.random.default_rng([derive_seed(config.seed, "sb3"), self.steps])
+        config, model = self.config, self._model
+        rng = self.rng("sb3")
         self._generator.manual_seed(int(rng.integers(2**63)))
         self._seat_opponents(rng)
-        self._env.score_weight = config.score_weight_at(fading)
-        model.ent_coef = config.entropy_at(fading)
-        model.lr_schedule = FloatSchedule(config.learning_rate * fading)
+        self._env.score_weight = config.anneal(self.steps, config.score_weight, config.final_score_weight)
+        model.ent_coef = config.anneal(self.steps, config.entropy, config.final_entropy)
+        learning_rate = self.anneal_learning_rate()
+        model.lr_schedule = FloatSchedule(learning_rate)
         # With these set, `learn` goes on from the games in hand instead of resetting them.
-        model._last_obs, model._last_episode_starts = self._env.observe(), np.zeros(config.num_envs, np.bool_)
-        batch = config.num_envs * config.horizon
-        model.learn(batch, reset_num_timesteps=False)
-        self.steps += batch
-        self._remember(self.steps // batch)
+        model._last_obs = self._env.observe()
+        model._last_episode_starts = np.zeros(config.num_envs, np.bool_)
+        model.learn(self.steps_an_iteration, reset_num_timesteps=False)
+        self.end_iteration()
+        if self._plays_itself and self.steps // self.steps_an_iteration % config.freeze_every == 0:
+            self._past = [*self._past, self.network.export_weights()][-config.past_selves :]
         losses = {ours: float(model.logger.name_to_value[f"train/{its}"]) for ours, its in _LOGGED.items()}
-        losses |= {"entropy": -losses["entropy"], "learning_rate": config.learning_rate * fading}
-        return self._env.take_metrics() | losses
+        return (
+            self._env.take_metrics()
+            | losses
+            | {"entropy": -losses["entropy"], "learning_rate": learning_rate}
+        )
 
     def _seat_opponents(self, rng: np.random.Generator) -> None:
         """One past self plays a whole iteration, since each further agent would be a further forward pass."""
-        plan, agents = self._plan, self._fixed
+        plan, agents = self.plan, self._fixed
         games = np.arange(plan.config.num_envs)
         agent_of = games // len(plan.games) % max(1, len(agents))
         if self._plays_itself:
@@ -130,36 +130,43 @@ class Sb3Learner:
             sampling = plan.description(self.steps).model_copy(update={"temperature": 1.0})
             forward = None
             if plan.network is not None:
-                self._frozen.adopt(weights)
-                forward = self._frozen.appraise
+                self._frozen.import_weights(weights)
+                forward = self._frozen.predict
             past = PolicyAgent("self", plan.games[0], 0, Checkpoint(sampling, weights), forward, plan.encoder)
             agents = [*agents, Player(past.name, past)]
         self._env.seat_opponents(agents, agent_of, rng)
 
-    def _remember(self, iterations: int) -> None:
-        """Folds the new weights into the saved average, and now and then freezes them as an opponent."""
-        config = self._plan.config
-        follow(self.policy, self._network, config.averaging * iterations)
-        if self._plays_itself and iterations % config.freeze_every == 0:
-            self._past = [*self._past, self._network.exported()][-config.past_selves :]
+    def start_from(self, weights: Tensors) -> None:
+        super().start_from(weights)
+        self._past = [self.network.export_weights() for _ in self._past]
 
-    def state(self) -> Tensors:
-        parts = {
-            "network": Network.exported(self._network),
-            "average": Network.exported(self.policy),
-            "adam": optimiser_state(self._model.policy.optimizer),
-            "games": self._env.state(),
-            **{f"past{index}": weights for index, weights in enumerate(self._past)},
-        }
-        state = {"steps": np.array(self.steps), "past_selves": np.array(len(self._past))}
-        for prefix, tensors in parts.items():
-            state |= with_prefix(prefix, tensors)
+    def state_dict(self) -> Tensors:
+        state = super().state_dict() | {"past_selves": np.array(len(self._past))}
+        for index, weights in enumerate(self._past):
+            state |= with_prefix(f"past{index}", weights)
         return state
 
-    def restore(self, state: Tensors) -> None:
-        self.steps = int(state["steps"])
-        for prefix, network in (("network", self._network), ("average", self.policy)):
-            load_weights(network, under(prefix, state))
-        restore_optimiser(self._model.policy.optimizer, under("adam", state))
-        self._env.restore(under("games", state))
+    def load_state_dict(self, state: Tensors) -> None:
+        super().load_state_dict(state)
         self._past = [under(f"past{index}", state) for index in range(int(state["past_selves"]))]
+
+    def own_forward(self) -> Forward | None:
+        return None if self.plan.network is None else self.average.predict
+
+    @classmethod
+    def network_names(cls, game: Game) -> list[str]:
+        return [scorer.NAME]
+
+    @classmethod
+    def unread_keys(cls, plan: Plan[Sb3Config]) -> UnreadKeys:
+        unread = setup.unread_keys(plan) | {"algo sb3": ("mixed_options",)}
+        if plan.config.opponents and len(plan.config.fixed_opponents) == len(plan.config.opponents):
+            unread["sb3 without the opponent self"] = ("opponent_share", "past_selves", "freeze_every")
+        return unread
+
+    @classmethod
+    def memory_needs(cls, plan: Plan[Sb3Config]) -> MemoryNeeds:
+        game = plan.games[0]
+        observations = 6 * FLOAT * game.num_actions * game.action_encoder.size  # a row for every action id
+        needs = setup.memory_needs(plan, 3 * plan.config.past_selves)
+        return needs | {("num_envs",): plan.config.num_envs * observations}

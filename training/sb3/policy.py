@@ -11,9 +11,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from gamenight.agents.scorer import PAYOFF, Decisions, draw_rows
+from gamenight.agents.networks.decisions import PAYOFF, Decisions, sample_rows
 from gamenight.envs import GamenightError
-from gamenight.training.networks import ActionScorer, Inputs, Network
+from gamenight.training.algorithms.ppo.network import ActionScorer, ActorCritic, Inputs
 
 _ILLEGAL = -1e8  # the logit that sb3-contrib gives a masked action
 
@@ -76,15 +76,12 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **optimiser)
         (size,), (_, row_size) = parts["observation"].shape or (), parts["action_features"].shape or ()
         shapes = (position_width, position_layers), (action_width, action_layers)
-        self._use(ActionScorer(size, row_size, 1, *shapes, self._generator), lr_schedule(1))
+        self.network: ActorCritic = ActionScorer(size, row_size, 1, *shapes, self._generator)
+        settings: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.network.parameters(), **settings)
 
     def _build(self, lr_schedule: Schedule) -> None:
         """None of the base class's layers are wanted."""
-
-    def _use(self, network: Network, learning_rate: float) -> None:
-        self.network = network
-        settings: dict[str, Any] = {"lr": learning_rate, **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(network.parameters(), **settings)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         given = {"observation_space": self.observation_space, "action_space": self.action_space}
@@ -94,51 +91,45 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
         """The legal actions, the log of each one's probability, and each position's value."""
         if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
             raise GamenightError(
-                "ActionScorerPolicy cannot be traced or exported: the legal actions would be constants"
+                "ActionScorerPolicy cannot be traced or export_weights: the legal actions would be constants"
             )
         packed = "offsets" in obs  # by PackedRolloutBuffer
         inputs = Inputs(**obs) if packed else Inputs.of(legal_rows(obs, action_masks), self.device)
         scores, values = self.network(inputs)
-        return inputs, _log_softmax_of_each(scores, inputs), values[:, PAYOFF, :1]
+        return inputs, inputs.log_softmax(scores), values[:, PAYOFF, :1]
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        inputs, log_odds, values = self._appraise(obs, action_masks)
+        inputs, log_probs, values = self._appraise(obs, action_masks)
         count = len(values)
         tickets = np.zeros(count)
         if not deterministic:
             tickets = torch.rand(count, dtype=torch.float64, generator=self._generator).numpy()
-        scores, offsets = _as_array(log_odds.detach()), _as_array(inputs.offsets)
-        rows, _ = draw_rows(scores, offsets, float(not deterministic), tickets)
+        scores, offsets = _as_array(log_probs.detach()), _as_array(inputs.offsets)
+        rows, _ = sample_rows(scores, offsets, float(not deterministic), tickets)
         chosen = torch.from_numpy(rows).to(self.device)
-        return inputs.legal_actions[chosen], values, log_odds[chosen]
+        return inputs.legal_actions[chosen], values, log_probs[chosen]
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        inputs, log_odds, values = self._appraise(obs, action_masks)
+        inputs, log_probs, values = self._appraise(obs, action_masks)
         taken = inputs.legal_actions == actions.long().flatten().index_select(0, inputs.owners)
         rows = taken.nonzero()[:, 0]
-        of_actions = log_odds.new_full((len(values),), _ILLEGAL)
-        of_actions = of_actions.index_copy(0, inputs.owners[rows], log_odds.index_select(0, rows))
-        entropy = log_odds.new_zeros(len(values)).index_add(0, inputs.owners, -log_odds.exp() * log_odds)
+        of_actions = log_probs.new_full((len(values),), _ILLEGAL)
+        of_actions = of_actions.index_copy(0, inputs.owners[rows], log_probs.index_select(0, rows))
+        entropy = log_probs.new_zeros(len(values)).index_add(0, inputs.owners, -log_probs.exp() * log_probs)
         return values, of_actions, entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        inputs, log_odds, values = self._appraise(obs, action_masks)
+        inputs, log_probs, values = self._appraise(obs, action_masks)
         assert isinstance(self.action_space, spaces.Discrete)
-        logits = log_odds.new_full((len(values), int(self.action_space.n)), _ILLEGAL)
-        self.action_dist.proba_distribution(logits.index_put((inputs.owners, inputs.legal_actions), log_odds))
+        logits = log_probs.new_full((len(values), int(self.action_space.n)), _ILLEGAL)
+        self.action_dist.proba_distribution(
+            logits.index_put((inputs.owners, inputs.legal_actions), log_probs)
+        )
         return self.action_dist
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._appraise(obs, None)[2]
-
-
-def _log_softmax_of_each(scores: Tensor, inputs: Inputs) -> Tensor:
-    """Over each position's own legal actions."""
-    blank = scores.new_zeros(len(inputs.observation))
-    best = blank.scatter_reduce(0, inputs.owners, scores.detach(), "amax", include_self=False)
-    shifted = scores - best.index_select(0, inputs.owners)
-    return shifted - blank.index_add(0, inputs.owners, shifted.exp()).log().index_select(0, inputs.owners)

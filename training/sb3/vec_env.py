@@ -9,7 +9,7 @@ from gymnasium import Wrapper, spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
-from gamenight.agents.one_seat.tables import Outcome, Tables
+from gamenight.agents.one_seat.batch import OneSeatBatch, Outcome
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.support.arrays import Flags, Floats
 from gamenight.envs.support.errors import quote
@@ -21,48 +21,48 @@ class OneSeatVecEnv(VecEnv):
     """`num_envs` of `OneSeatEnv` on one `BatchEnv`, for Stable-Baselines3, as `OneSeatVectorEnv` is made."""
 
     def __init__(self, game: Game | str | Sequence[Game], num_envs: int = 1, **settings: Any) -> None:
-        self._wrap(Tables(game, num_envs, **settings))
+        self._wrap(OneSeatBatch(game, num_envs, **settings))
 
-    def _wrap(self, tables: Tables) -> None:
-        self._tables = tables
+    def _wrap(self, batch: OneSeatBatch) -> None:
+        self._batch = batch
         self._actions: NDArray[Any] = np.zeros(0, np.int64)
-        actions = spaces.Discrete(tables.games[0].num_actions)
-        super().__init__(tables.count, tables.observer.new_space(), actions)
+        actions = spaces.Discrete(batch.games[0].num_actions)
+        super().__init__(batch.count, batch.observer.new_space(), actions)
 
     def reset(self) -> VecEnvObs:
-        self._tables.reset(self._seeds, options=ChainMap(*self._options))
+        self._batch.reset(self._seeds, options=ChainMap(*self._options))
         self._reset_seeds()
         self._reset_options()
         self._note_starts(np.ones(self.num_envs, np.bool_))
-        return self._tables.observe()
+        return self._batch.observe()
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        outcome = self._tables.step(self._actions)
+        outcome = self._batch.step(self._actions)
         rewards, infos = self._report(outcome)
-        self._tables.restart(outcome.done)
+        self._batch.restart(outcome.done)
         self._note_starts(outcome.done)
-        return self._tables.observe(), rewards.astype(np.float32), outcome.done, infos
+        return self._batch.observe(), rewards.astype(np.float32), outcome.done, infos
 
     def _report(self, outcome: Outcome) -> tuple[Floats, list[dict[str, Any]]]:
-        """The rewards and infos, while the games that ended are still on their tables."""
-        columns = {"seat": self._tables.seats, **outcome.ending}
+        """The rewards and infos, while the games that ended are still in the batch."""
+        columns = {"seat": self._batch.seats, **outcome.ending}
         rows = zip(*(values.tolist() for values in columns.values()), strict=True)
         infos = [{"TimeLimit.truncated": False, **dict(zip(columns, row, strict=True))} for row in rows]
-        for game, observation in self._tables.last_observations().items():
+        for game, observation in self._batch.last_observations().items():
             infos[game]["terminal_observation"] = observation
         return outcome.reward, infos
 
     def _note_starts(self, begun: Flags) -> None:
-        seats, skipped = self._tables.seats, self._tables.skipped
+        seats, skipped = self._batch.seats, self._batch.skipped
         for game in np.flatnonzero(begun):
             self.reset_infos[game] = {"seat": int(seats[game]), "skipped_games": int(skipped[game])}
 
     def action_masks(self) -> Flags:
         """A row for each game, which matches the last observation: after an ending, the new game's."""
-        return self._tables.masks()
+        return self._batch.masks()
 
     def render(self, mode: str | None = None) -> Any:
         """Every game's text. SB3's own would look for pictures to tile."""
@@ -80,15 +80,15 @@ class OneSeatVecEnv(VecEnv):
         return [self._attribute(attr_name, range(self.num_envs)[i]) for i in self._get_indices(indices)]
 
     def _attribute(self, name: str, index: int) -> Any:
-        tables = self._tables
+        batch = self._batch
         if name == "game_state":
-            return tables.state(index)
+            return batch.state(index)
         return {
-            "action_masks": lambda: tables.masks()[index],
-            "game": tables.games[index % len(tables.games)],
-            "render": lambda: tables.render(index),
-            "render_mode": tables.render_mode,
-            "seat": int(tables.seats[index]),
+            "action_masks": lambda: batch.masks()[index],
+            "game": batch.games[index % len(batch.games)],
+            "render": lambda: batch.render(index),
+            "render_mode": batch.render_mode,
+            "seat": int(batch.seats[index]),
         }[name]
 
     def env_method(

@@ -1,4 +1,4 @@
-"""The games as OpenSpiel's Python games. Importing this registers each as `gamenight_NAME`."""
+"""The games as OpenSpiel's Python games. Importing this registers each, as `games.short_name` spells it."""
 
 from importlib.util import find_spec
 
@@ -11,5 +11,5 @@ from gamenight.envs.adapters.openspiel.games import register, spiel_game, spiel_
 
 __all__ = ["spiel_game", "spiel_state"]
 
-for _name in registry.names():
-    register(registry.definition(_name))
+for _game_id in registry.registered():
+    register(registry.definition(_game_id))

@@ -10,8 +10,8 @@ from gamenight.envs.adapters.openspiel.states import (
     HistoryObserver,
     PositionObserver,
     SpielState,
-    has_secrets,
 )
+from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.core.game import Game, as_game
 from gamenight.envs.core.settings import bounds
@@ -58,7 +58,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             one_of("observation parameter", key, ["encoder"])
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         one_seat = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if not kind.public_info or (has_secrets(self.game) and not one_seat):
+        if not kind.public_info or (self.game.has_secrets and not one_seat):
             return None
         if kind.perfect_recall:
             return HistoryObserver()
@@ -68,12 +68,18 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return spiel_game, (self.game,)
 
 
+def short_name(definition: GameDefinition) -> str:
+    """OpenSpiel stores a game by this, so the oldest version keeps the bare name."""
+    is_oldest = definition.version == registry.versions(definition.name)[0]
+    return f"gamenight_{definition.name}" + ("" if is_oldest else f"_v{definition.version}")
+
+
 def _type_of(definition: GameDefinition) -> Any:
     players = bounds(definition.options.model_fields["players"])
     chance, information = _Type.ChanceMode, _Type.Information
     is_open = definition.rules.conceal is None
     return _Type(
-        short_name=f"gamenight_{definition.name}",
+        short_name=short_name(definition),
         long_name=definition.title,
         dynamics=_Type.Dynamics.SEQUENTIAL,
         chance_mode=chance.EXPLICIT_STOCHASTIC if definition.num_outcomes else chance.DETERMINISTIC,
@@ -91,11 +97,12 @@ def _type_of(definition: GameDefinition) -> Any:
 
 
 def register(definition: GameDefinition) -> type[SpielGame]:
-    known = _classes.get(definition.name)
+    known = _classes.get(short_name(definition))
     if known is None or known.definition is not definition:
         # A class, because OpenSpiel lets go of its factories after Python has shut down: freeing a function
         # then would crash, and a class, which refers to itself, is not freed.
-        known = _classes[definition.name] = type("SpielGame", (SpielGame,), {"definition": definition})
+        known = type("SpielGame", (SpielGame,), {"definition": definition})
+        _classes[short_name(definition)] = known
         pyspiel.register_game(_type_of(definition), known)
     return known
 
@@ -103,7 +110,7 @@ def register(definition: GameDefinition) -> type[SpielGame]:
 def spiel_game(game: Game | str) -> SpielGame:
     """The `pyspiel.Game` with the same options. A game that OpenSpiel does not know yet is registered."""
     game = as_game(game)
-    return register(game._definition)(parameters_of(game))
+    return register(game.definition)(parameters_of(game))
 
 
 def spiel_state(state: State) -> SpielState:

@@ -37,7 +37,7 @@ def declared(definition: GameDefinition) -> dict[str, Any]:
 
 
 def parameters_of(game: Game) -> dict[str, Any]:
-    fields = game._definition.options.model_fields
+    fields = game.definition.options.model_fields
     return {name: _parameter(name, fields[name], value) for name, value in game.options.items()}
 
 

@@ -17,19 +17,15 @@ from gamenight.envs.support.errors import IllegalMoveError, whole_number
 _PLAYER_IDS = {CHANCE: int(pyspiel.PlayerId.CHANCE), TERMINAL: int(pyspiel.PlayerId.TERMINAL)}
 
 
-def has_secrets(game: Game) -> bool:
-    return game._definition.rules.conceal is not None
-
-
 def _present(state: State, seat: int) -> View:
     """A view that is spared working out the history."""
     seat = whole_number("the seat", seat, 0, state.game.players - 1)
-    return _view_of(state.game, state._position.tobytes(), seat)
+    return _view_of(state.game, state.position.tobytes(), seat)
 
 
 @lru_cache(64)  # a view keeps its text, which OpenSpiel asks for again and again, of clones too
 def _view_of(game: Game, position: bytes, seat: int) -> View:
-    return View(game, np.frombuffer(bytearray(position), game._position_dtype), seat)
+    return View(game, np.frombuffer(bytearray(position), game.position_dtype), seat)
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
@@ -66,14 +62,14 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             return f"move {action}"
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> Any:
-        if not has_secrets(self.game_state.game):
+        if not self.game_state.game.has_secrets:
             return self.clone()
         rng = np.random.default_rng(int(sampler() * 2**53))
         return SpielState(self.get_game(), self.game_state.view(player).sample(rng))
 
     def __str__(self) -> str:
         game = self.game_state.game
-        seats = range(game.players if has_secrets(game) else 1)
+        seats = range(game.players if game.has_secrets else 1)
         return "\n\n".join(_present(self.game_state, seat).text for seat in seats)
 
     def __deepcopy__(self, memo: object) -> Any:
@@ -118,5 +114,5 @@ class HistoryObserver:
 
     def string_from(self, state: SpielState, player: int) -> str:
         # The history implies the position, except in a resampled state, where the other seats' begin empty.
-        history = state.game_state._known_lines(_present(state.game_state, player).seat)
+        history = state.game_state.known_history(_present(state.game_state, player).seat)
         return "\n".join((f"seat {player}", *history, "", _present(state.game_state, player).text))

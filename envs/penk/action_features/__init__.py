@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
+from gamenight.envs.kit import Encoding, Ints, compiled
 from gamenight.envs.penk.action_features.keeps import describe_keeps
 from gamenight.envs.penk.action_features.row import Row
 from gamenight.envs.penk.action_features.stops import describe_stops
 from gamenight.envs.penk.options import PenkOptions
 from gamenight.envs.penk.position import Position, Setup
 from gamenight.envs.penk.rules import FIRST_MARK
-from gamenight.envs.support.arrays import Ints
 
 
 @compiled

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.fields import Record, dtype_of, field
+from gamenight.envs.kit import Floats, Ints, Record, compiled, dtype_of, field, has
 from gamenight.envs.penk.action_features.row import Row, per_point
 from gamenight.envs.penk.action_features.stops import POSITION, blocking, live_cells, live_value
 from gamenight.envs.penk.dice import HAND_MARKS, HAND_MARKS_START, HAND_SIZES, MARK_CELLS, MARKS, SHOWING
@@ -15,7 +13,6 @@ from gamenight.envs.penk.outlook import lead
 from gamenight.envs.penk.position import DICE, FACES, JOLLY, REROLLS, SIDE, Position, Setup
 from gamenight.envs.penk.rules import FIRST_MARK, apply_action
 from gamenight.envs.penk.sheets import cell_at, in_column, penks
-from gamenight.envs.support.arrays import Floats, Ints
 
 
 class Prospects(Record):

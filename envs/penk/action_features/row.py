@@ -1,9 +1,7 @@
 """The layout of an action's row. Stops and keeps share the slices that mean alike for both."""
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.fields import Record, feature
+from gamenight.envs.kit import Floats, Record, compiled, feature
 from gamenight.envs.penk.position import FACES, SIDE, Setup
-from gamenight.envs.support.arrays import Floats
 
 
 class Row(Record):

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.fields import dtype_of
+from gamenight.envs.kit import Ints, compiled, dtype_of, size
 from gamenight.envs.penk.action_features.row import Row, per_point, per_value
 from gamenight.envs.penk.dice import DICE_NEEDED, SHOWING
 from gamenight.envs.penk.outlook import ceiling, cells_to_close, clipped, lead, outlook_of
 from gamenight.envs.penk.position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
 from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE, apply_action
 from gamenight.envs.penk.sheets import COLUMNS, LINES, ROWS, closed_columns, penks, points_of, value_of
-from gamenight.envs.support.arrays import Ints
 
 POSITION = dtype_of(Position)
 

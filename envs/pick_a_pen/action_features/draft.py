@@ -4,12 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.fields import Record, feature
-from gamenight.envs.core.seats import seat_after
+from gamenight.envs.kit import Ints, Record, compiled, feature, seat_after
 from gamenight.envs.pick_a_pen.position import NUMBERS, PENS, Position, Setup, Sheet, cells, split_take
 from gamenight.envs.pick_a_pen.rules import pens_left
-from gamenight.envs.support.arrays import Ints
 
 
 class DraftRow(Record):

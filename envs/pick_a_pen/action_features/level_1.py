@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
-from gamenight.envs.core.fields import feature
+from gamenight.envs.kit import Encoding, Ints, compiled, feature, has
 from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
@@ -21,7 +18,6 @@ from gamenight.envs.pick_a_pen.position import (
     split_take,
 )
 from gamenight.envs.pick_a_pen.sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
-from gamenight.envs.support.arrays import Ints
 
 _PAIRS = NUMBERS * PENS
 # Looking these up is quicker than dividing. [numbers barred, colours barred], and [part, whole]:

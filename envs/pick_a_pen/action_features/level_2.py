@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.compiler.bits import has, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
-from gamenight.envs.core.fields import feature
+from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature, has, size
 from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
 from gamenight.envs.pick_a_pen.position import (
     COLUMN,
@@ -26,7 +23,6 @@ from gamenight.envs.pick_a_pen.position import (
     takes,
 )
 from gamenight.envs.pick_a_pen.sheets import colour_sum, repeats
-from gamenight.envs.support.arrays import Floats, Ints
 
 _LARGEST_SUM = 21
 

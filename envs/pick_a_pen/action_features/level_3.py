@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.definition import Encoding
-from gamenight.envs.core.fields import feature
+from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature
 from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
@@ -18,7 +16,6 @@ from gamenight.envs.pick_a_pen.position import (
     split_take,
 )
 from gamenight.envs.pick_a_pen.sheets import combination, longest_runs
-from gamenight.envs.support.arrays import Floats, Ints
 
 
 class Row(DraftRow):

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.kit import compiled, has
 from gamenight.envs.super_hack_override.cards import (
     FIREWALL,
     GOGGLES,

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has, size
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.fields import Record, dtype_of, field
+from gamenight.envs.kit import Ints, Record, Records, compiled, dtype_of, field, has, size
 from gamenight.envs.super_hack_override import effects, swaps
 from gamenight.envs.super_hack_override.actions import (
     ACTIONS,
@@ -39,7 +37,6 @@ from gamenight.envs.super_hack_override.position import (
     clear_picks,
     next_free,
 )
-from gamenight.envs.support.arrays import Ints, Records
 
 NOTHING, SWAP, FLIP, ORDER, SEND, SCATTER = range(6)
 _MOST_ENDINGS = 32 * 32  # 25 cards and 6 hands, in pairs

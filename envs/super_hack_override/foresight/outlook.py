@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.compiler.bits import has
-from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.core.fields import Record, dtype_of, field
+from gamenight.envs.kit import Floats, Ints, Record, compiled, dtype_of, field, has
 from gamenight.envs.super_hack_override.cards import (
     GOVERNMENT,
     HACKS,
@@ -23,7 +21,6 @@ from gamenight.envs.super_hack_override.cards import (
 )
 from gamenight.envs.super_hack_override.knowledge import unseen_by
 from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Position, Seats, Setup, free
-from gamenight.envs.support.arrays import Floats, Ints
 
 
 class Outlook(Record):

@@ -37,7 +37,7 @@ def finish(env):
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_gymnasiums_checker_passes_without_a_warning(game, features):
     settings = {"on_illegal": "forfeit", "action_features": features, "opponents": "greedy", "players": 3}
-    env = gymnasium.make(f"gamenight/{game.name}-v0", **game._given | settings)
+    env = gymnasium.make(f"gamenight/{game.name}-v0", **game.given_options | settings)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(env.unwrapped)

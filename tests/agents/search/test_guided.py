@@ -5,8 +5,8 @@ import pytest
 
 from gamenight.agents import load_agent, loading
 from gamenight.agents.checkpoint import read_checkpoint
+from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.scorer import PAYOFF
 from gamenight.agents.search import agent as search_agent
 from gamenight.agents.search.agent import SearchAgent
 from gamenight.envs import BatchEnv, GamenightError, load_game
@@ -40,7 +40,7 @@ class Imagined:
 
     def appraise(self, views):
         values, players = np.zeros((len(views), 2, 4), np.float32), views.game.players
-        holds = views._positions["sheets"]["number"][:, :, 0, 2] != 0
+        holds = views.positions.records["sheets"]["number"][:, :, 0, 2] != 0
         for steps in range(players):
             values[:, PAYOFF, steps] = (
                 self.prize * holds[np.arange(len(views)), (views.seats + steps) % players]

@@ -39,7 +39,7 @@ def test_it_plays_alike_in_states_that_its_seat_cannot_tell_apart(name):
     game, rng, different = brief(load_game(name)), np.random.default_rng(0), 0
     for seed, state in enumerate(midgames(game, 30)):
         twin = state.view(state.player).sample(rng)
-        different += state._position.tobytes() != twin._position.tobytes()
+        different += state.position.tobytes() != twin.position.tobytes()
         one, other = (load_agent("search:30", game, seed).act(s.view(s.player)) for s in (state, twin))
         assert one == other
     assert different > 15

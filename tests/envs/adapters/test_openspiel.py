@@ -46,7 +46,7 @@ def test_openspiel_sees_the_same_game(game):
     game = short(game)
     theirs = spiel_game(game).new_initial_state()
     for index, ours in enumerate(play_on(game.new_state(), np.random.default_rng(0))):
-        for move in ours._moves[len(theirs.history()) :]:
+        for move in ours.move_ids[len(theirs.history()) :]:
             theirs.apply_action(move)
         assert (theirs.is_chance_node(), theirs.returns()) == (ours.is_chance, ours.payoffs())
         if ours.is_chance:
@@ -132,7 +132,7 @@ def test_resampling_keeps_what_the_seat_knows_and_redeals_the_rest(game):
             twin = state.resample_from_infostate(seat, sampler)
             assert twin.information_state_string(seat) == state.information_state_string(seat)
             assert twin.history() == []
-            redealt += twin.game_state._position.tobytes() != state.game_state._position.tobytes()
+            redealt += twin.game_state.position.tobytes() != state.game_state.position.tobytes()
             if twin.current_player() >= 0:  # IS-MCTS files its nodes under the mover's string
                 key = twin.information_state_string()
                 assert choices.setdefault(key, twin.legal_actions()) == twin.legal_actions()

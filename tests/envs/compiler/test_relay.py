@@ -1,6 +1,9 @@
 import copy
 import pickle
+import sys
+import threading
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -42,6 +45,40 @@ def test_a_fault_in_any_thread_is_raised_and_the_next_round_is_whole(item):
         faulty[0], visits[:] = -1, 0
         relay.run(3)
         assert (visits == 1).all()
+
+
+def test_ctrl_c_at_any_instruction_leaves_the_threads_working():
+    """A lock that was taken in Python code would stay held, and the round after would never end."""
+    visits = np.zeros(1000, np.int64)
+    relay = Relay(count_visits, 1000, (visits, np.array([-1])))
+    relay.run(3)
+
+    def press_after(instructions):
+        def trace(frame, event, argument):
+            nonlocal instructions
+            frame.f_trace_opcodes = True
+            if (instructions := instructions - 1) == 0:
+                raise KeyboardInterrupt
+            return trace
+
+        return trace
+
+    def press_everywhere():
+        for instructions in range(1, 600):
+            time.sleep(0.0005)  # the helpers leave, and are called again
+            with suppress(KeyboardInterrupt):
+                sys.settrace(press_after(instructions))
+                relay.run(3)
+            sys.settrace(None)
+        time.sleep(0.01)
+        visits[:] = 0
+        relay.run(3)
+
+    presser = threading.Thread(target=press_everywhere, daemon=True)
+    presser.start()
+    presser.join(60)
+    assert not presser.is_alive()
+    assert (visits == 1).all()
 
 
 @pytest.mark.parametrize("twin_of", [copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch))])

@@ -39,5 +39,5 @@ def test_a_field_that_is_missing_or_would_be_hidden_is_named():
 
 def test_games_of_the_same_rules_hand_numba_the_very_same_dtypes():
     first, second = (load_game("pick_a_pen", level=level) for level in (1, 2))
-    assert first._setup.dtype is second._setup.dtype
-    assert first.new_state()._position.dtype is second.new_state()._position.dtype
+    assert first.setup.dtype is second.setup.dtype
+    assert first.new_state().position.dtype is second.new_state().position.dtype

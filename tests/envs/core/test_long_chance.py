@@ -30,7 +30,7 @@ def act(position, setup, action):
 def test_a_run_of_chance_longer_than_one_call_is_played_and_logged_in_full():
     rules = replace(GAME.rules, apply_outcome=roll, legal_actions=offer, apply_action=act)
     state, stream = Game(replace(GAME, rules=rules), {}).new_state(), streams_from([0])
-    state._settle(stream)
-    state._settle(stream, 7)
-    assert (len(state._moves), state._moves[ROLLS], state.player) == (2 * ROLLS + 1, 7, 0)
-    assert state._mask().nonzero()[0].tolist() == [7]
+    state.advance(stream)
+    state.advance(stream, 7)
+    assert (len(state.move_ids), state.move_ids[ROLLS], state.player) == (2 * ROLLS + 1, 7, 0)
+    assert state.legal_mask().nonzero()[0].tolist() == [7]

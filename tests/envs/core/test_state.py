@@ -51,7 +51,7 @@ def test_a_view_keeps_no_path_to_its_state():
     state = scene("pick_a_pen", ROLL)
     view = state.view(0)
     assert view.observation.any()
-    assert not np.shares_memory(view._position, state._position)
+    assert not np.shares_memory(view.batched.positions.records, state.position)
     reached = [view]
     for _ in range(4):
         reached = gc.get_referents(*(one for one in reached if not isinstance(one, type)))

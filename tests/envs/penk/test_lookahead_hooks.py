@@ -33,14 +33,14 @@ def describe_into(position, setup, facts, amounts):
 
 def ahead_of(state, worth, whole_turn=False):
     listed, odds = np.zeros(len(worth), np.int32), np.zeros(len(worth))
-    count = look_ahead(state._position, state.game._setup, listed, worth.copy(), odds, whole_turn)
+    count = look_ahead(state.position, state.game.setup, listed, worth.copy(), odds, whole_turn)
     return listed[:count].tolist(), odds
 
 
 def facts_of(state):
     shape = (state.game.players, FACTS.slots)
     facts, amounts = np.full(shape, -1, np.int32), np.ones(shape, np.float32)
-    describe_into(state._position, state.game._setup, facts, amounts)
+    describe_into(state.position, state.game.setup, facts, amounts)
     return [sorted(zip(*seat, strict=True)) for seat in zip(facts.tolist(), amounts.tolist(), strict=True)]
 
 

@@ -32,7 +32,7 @@ def tick(move):
 
 
 def without(game, **changes):
-    return Game(dataclasses.replace(game._definition, **changes), game._given)
+    return Game(dataclasses.replace(game.definition, **changes), game.given_options)
 
 
 @pytest.fixture

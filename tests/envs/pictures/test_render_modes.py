@@ -80,7 +80,7 @@ def test_one_seat_pictures_are_the_learners_with_the_last_move_and_change_no_gam
     assert np.array_equal(*(env.reset(seed=0)[0] for env in envs))
     state, shown = envs[0].game_state, envs[0].render()
     assert np.array_equal(shown, picture(state, 1))
-    assert not np.array_equal(shown, picture(State(state.game, state._position), 1))
+    assert not np.array_equal(shown, picture(State(state.game, state.position), 1))
 
 
 @pytest.mark.parametrize("moves", [16, 2])
@@ -94,7 +94,7 @@ def test_a_one_seat_games_last_picture_has_the_last_move_even_after_a_forfeit(mo
         state = env.game_state
         assert state.is_terminal == done
         assert sum(line.startswith("take") for line in state.view(0).history) == 2 * moves
-        assert not np.array_equal(env.render(), picture(State(state.game, state._position), 0))
+        assert not np.array_equal(env.render(), picture(State(state.game, state.position), 0))
 
 
 @pytest.mark.parametrize("seat", [2, -1, None, True, "mine"])

@@ -32,13 +32,13 @@ def stage(*seats, aside="10 10 10 10", **options):
     ).new_state()
     play(state, *(f"diskette p{seat}" for seat, own in enumerate(cards) if 0 in own))
     play(state, *(f"deal p{seat} {hack}" for seat, own in enumerate(cards) for hack in own if hack))
-    position = state._position[0]
+    position = state.position[0]
     for seat, shown in enumerate(tables):
         for hack in filter(None, shown):
-            flip(position, state.game._setup[0], face_in(seat, hack))
+            flip(position, state.game.setup[0], face_in(seat, hack))
         if "/" not in seats[seat] and sum(hack >= 7 for hack in shown) >= 3:
             position.jailed |= 1 << seat
-    return State(state.game, state._position)
+    return State(state.game, state.position)
 
 
 def _spelled(hacks):
@@ -46,12 +46,12 @@ def _spelled(hacks):
 
 
 def tables(state):
-    return [_spelled(hacks_in(pile)) for pile in state._position[0].table[: state.game.players]]
+    return [_spelled(hacks_in(pile)) for pile in state.position[0].table[: state.game.players]]
 
 
 def hand(state, seat):
     """Without the 10s that make it up."""
-    return _spelled(hack for hack in hacks_in(state._position[0].hand[seat]) if hack != 10)
+    return _spelled(hack for hack in hacks_in(state.position[0].hand[seat]) if hack != 10)
 
 
 def observed(state, seat, name):

@@ -16,9 +16,9 @@ GAMES = int(os.environ.get("GAMENIGHT_INVARIANT_GAMES", 3000))
 
 def fault_in_games(games, redeal_one_in=0, **options):
     tables = [load_game(NAME, players=players, **options) for players in range(2, 7)]
-    positions = np.zeros(4, tables[0]._position_dtype)
-    raw, setups = positions.view(np.uint8).reshape(4, -1), np.zeros(5, tables[0]._setup.dtype)
-    setups[:] = [game._setup[0] for game in tables]
+    positions = np.zeros(4, tables[0].position_dtype)
+    raw, setups = positions.view(np.uint8).reshape(4, -1), np.zeros(5, tables[0].setup.dtype)
+    setups[:] = [game.setup[0] for game in tables]
     fault, moves = random_games(positions, raw, setups, streams_from([0]), games, redeal_one_in)
     print(f"{games:,} games, {moves:,} moves")
     return FAULTS[fault]
@@ -50,6 +50,6 @@ def test_so_do_games_with_other_decks():
 )
 def test_the_check_finds_a_planted_fault(field, at, value, fault):
     state = stage("2 /", "/", "/")
-    assert not fault_in(state._position, state.game._setup)
-    state._position[0][field][at] = value
-    assert fault in FAULTS[fault_in(state._position, state.game._setup)]
+    assert not fault_in(state.position, state.game.setup)
+    state.position[0][field][at] = value
+    assert fault in FAULTS[fault_in(state.position, state.game.setup)]

@@ -62,7 +62,7 @@ def every_phase(players):
     game = load_game(NAME, players=players, max_turns=40)
     for _ in range(12 if players < 4 else 8):
         for state in play_on(game.new_state(), rng):
-            position = state._position[0]
+            position = state.position[0]
             kind = (position.phase, position.hack, min(position.picked, 2), position.order.any())
             if kind not in kept or rng.random() < 0.02:
                 kept[kind] = state.clone()
@@ -76,7 +76,7 @@ def check_samples(players):
             view = state.view(seat)
             sample = view.sample(rng)
             assert shown(sample.view(seat)) == shown(view), "a leak"
-            assert FAULTS[fault_in(sample._position, sample.game._setup)] is None
+            assert FAULTS[fault_in(sample.position, sample.game.setup)] is None
 
 
 def test_two_games_that_differ_in_unseen_cards_look_the_same_throughout():
@@ -90,7 +90,7 @@ def test_the_cards_set_aside_stay_secret_to_the_end():
 
 @pytest.mark.parametrize("players", range(2, 7))
 def test_in_every_phase_a_sample_is_legal_and_gives_each_seat_the_same_view(players):
-    phases = {Phase(state._position[0].phase) for state in every_phase(players)}
+    phases = {Phase(state.position[0].phase) for state in every_phase(players)}
     assert phases == set(Phase) - ({Phase.DISKETTE} if players != 5 else set())
     check_samples(players)
 
@@ -118,7 +118,7 @@ def test_a_field_left_unconcealed_fails_both_checks(field, monkeypatch):
 
     def leaky(view, game, position, seat, *rest):
         conceal(view, game, position, seat, *rest)
-        view._position[field] = position[field]
+        view.batched.positions.records[field] = position[field]
 
     monkeypatch.setattr(View, "__init__", leaky)
     with pytest.raises(AssertionError, match="a leak"):
@@ -129,7 +129,7 @@ def test_a_field_left_unconcealed_fails_both_checks(field, monkeypatch):
 
 def test_a_history_that_shows_every_move_fails_the_check():
     game = load_game(NAME, players=4)
-    game._definition = dataclasses.replace(GAME, recount=None)
+    game.definition = dataclasses.replace(GAME, recount=None)
     with pytest.raises(AssertionError, match="a leak"):
         check_twins(game)
 
@@ -143,9 +143,9 @@ def test_the_history_determines_the_view(players):
         views = {}
         for alike in (state, *(state.view(seat).sample(rng) for _ in range(2))):
             for move in alike.legal_actions() or [outcome for outcome, _ in alike.chance_outcomes()]:
-                after = copy_of(alike._position)
-                game._kernels.play(after, game._setup, move)
-                lines = tuple(GAME.recount(alike._position[0], game._setup[0], move, after[0], seat))
-                record = View(game, after, seat, ())._position.tobytes()
+                after = copy_of(alike.position)
+                game.kernels.play(after, game.setup, move)
+                lines = tuple(GAME.recount(alike.position[0], game.setup[0], move, after[0], seat))
+                record = View(game, after, seat, ()).batched.positions.records.tobytes()
                 assert views.setdefault(lines, record) == record, lines
         assert seat != state.player or len({lines[0] for lines in views}) == len(state.legal_actions())

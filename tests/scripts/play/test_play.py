@@ -184,7 +184,7 @@ def test_a_hint_leads_with_the_champions_move_and_follows_the_score(typing):
     typing("play pick_a_pen --against pretrained --seed 5", *["1"] * 12)
     view, champion = saved().state.view(0), load_agent("pretrained", "pick_a_pen")
     scores = dict(
-        zip(map(view.describe, view.legal_actions), champion.appraise(view._batched)[0], strict=True)
+        zip(map(view.describe, view.legal_actions), champion.appraise(view.batched)[0], strict=True)
     )
     out = typing(f"play --resume {SAVED}", "hint")[1].rpartition("hint\n")[2]
     listed = [scores[move] for move in re.findall(r"take \w+ r\dc\d", out)]
@@ -218,9 +218,9 @@ def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chan
     )
     stream = streams_from([0])
     for decision in range(30 + seat):
-        state._settle(stream)
+        state.advance(stream)
         state.apply(expert.act(state.view(1)) if decision % 2 else state.legal_actions()[0])
-    state._settle(stream)
+    state.advance(stream)
     assert state.scores()[1] > state.scores()[0] + 12
     agent = PolicyAgent("mine", game, 0, trained, forward=undecided)
     assert (
@@ -234,7 +234,7 @@ def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chan
 )
 def test_without_a_policy_that_fits_the_expert_stands_in_and_says_so(typing, monkeypatch, flags, why):
     if not flags:
-        monkeypatch.setattr(loading, "_shipped_path", lambda game: Path("none"))
+        monkeypatch.setattr(loading, "shipped_path", lambda game: Path("none"))
     status, out, _ = typing(f"play pick_a_pen {flags}", "hint")
     out = " ".join(out.split())
     assert (status, saved().agents) == (0, ("human", "expert"))

@@ -11,7 +11,7 @@ from gamenight.envs import BatchEnv, GamenightError, load_game, make, read_recor
 from gamenight.envs.code_omega.options import CodeOmegaOptions
 from gamenight.envs.core.game import _restore
 from gamenight.training import AgentError, evaluate, exploit, tournament, train
-from gamenight.training.config import read_config
+from gamenight.training.config.reading import read_config
 from tests.training.evaluation.own_agents import Quick
 from tests.training.tiny import TINY
 

@@ -7,15 +7,14 @@ from torch import nn
 
 from gamenight.agents import load_agent
 from gamenight.agents.dispatch import Player
-from gamenight.envs import GamenightError, State, load_game
-from gamenight.training import api, evaluate, load_policy, train
-from gamenight.training.layers import asked_for, new_config
-from gamenight.training.plan import make_plan
-from gamenight.training.sb3.learner import Sb3Learner
+from gamenight.envs import GamenightError, load_game
+from gamenight.envs.support import extras
+from gamenight.training import evaluate, load_policy, train
+from gamenight.training.sb3.learner import Sb3PPO
 from gamenight.training.sb3.run_env import RunEnv
 from tests.agents.one_seat.referee import Middling, pick, same
 from tests.scenes import all_variants, brief, label
-from tests.training.tiny import TINY, TINY_TOML
+from tests.training.tiny import TINY, TINY_TOML, planned
 
 SB3 = TINY | {"algo": "sb3", "threads": 1, "freeze_every": 1, "past_selves": 2}
 
@@ -25,7 +24,7 @@ def generators():
 
 
 def plan_of(game, **config):
-    return make_plan(new_config(asked_for(game, SB3 | config, {})), None, None)
+    return planned(game, SB3 | config)
 
 
 def test_a_few_seconds_against_past_selves_beat_greedy_at_pick_a_pen(game):
@@ -64,10 +63,10 @@ def test_a_resumed_run_at_pick_a_pen_equals_an_unbroken_one(tmp_path, opponents)
 
 
 def test_past_selves_are_the_latest_frozen_copies(game):
-    learner, copies = Sb3Learner(plan_of(game, freeze_every=2)), []
+    learner, copies = Sb3PPO(plan_of(game, freeze_every=2)), []
     for _ in range(7):
         learner.iterate()
-        copies.append(learner._network.exported())
+        copies.append(learner.network.export_weights())
     assert [[same(past, copy) for copy in copies].index(True) for past in learner._past] == [3, 5]
 
 
@@ -81,7 +80,7 @@ def test_fixed_opponents_play_every_game_or_their_share(game, opponents, games):
             return super().act_batch(views)
 
     plan = plan_of(game, opponents=opponents, opponent_share=0.25, horizon=32)
-    Sb3Learner(plan, [Player("fixed", fixed := Counting())]).iterate()
+    Sb3PPO(plan, [Player("fixed", fixed := Counting())]).iterate()
     assert fixed.moves == pytest.approx(32 * games, rel=0.1)
 
 
@@ -94,9 +93,9 @@ def test_a_games_rewards_add_up_to_the_payoff_and_the_weighted_margin(game):
     seats = env.get_attr("seat")
     _, last, done, _ = env.step(pick(rng, env.action_masks()))
     assert done.all()
-    batch = env._tables.batch
+    batch = env._batch._envs
     for index, seat in enumerate(seats):
-        end = State(game, batch._final_positions[index : index + 1])
+        end = batch.last_state(index)
         margin = (end.scores()[seat] - end.scores()[1 - seat]) / 5
         assert (total + last)[index] == pytest.approx((end.payoffs()[seat] + 3 * margin) / 4, abs=1e-5)
 
@@ -119,6 +118,6 @@ def test_it_trains_a_network_and_an_encoder_of_your_own(game, tmp_path):
 def test_only_sb3_knows_self_and_it_needs_its_library(monkeypatch):
     with pytest.raises(GamenightError, match="unknown agent 'self'"):
         train(load_game("pick_a_pen"), TINY | {"opponents": ["self"]}, steps=1)
-    monkeypatch.setattr(api, "find_spec", lambda name: name != "sb3_contrib")
+    monkeypatch.setattr(extras, "find_spec", lambda name: name != "sb3_contrib")
     with pytest.raises(GamenightError, match=r"needs sb3_contrib: pip install"):
-        api.require_train_extra("sb3")
+        extras.require_train_extra("sb3_contrib")

@@ -40,12 +40,12 @@ def test_sampling_and_evaluating_agree_with_sb3s_own_distribution(envs):
     shown, masks = policy.obs_to_tensor(midgame(envs))[0], envs.action_masks()
     masks[np.arange(8), masks.argmax(1)] = False  # a mask narrower than the observation's holds too
     with torch.no_grad():
-        actions, values, log_odds = policy(shown, action_masks=masks)
+        actions, values, log_probs = policy(shown, action_masks=masks)
         again = policy.evaluate_actions(shown, actions, masks)
         stock = policy.get_distribution(shown, masks)
         assert not stock.distribution.probs[~masks].any()
         torch.testing.assert_close(again, (values, stock.log_prob(actions), stock.entropy()))
-        torch.testing.assert_close(log_odds, stock.log_prob(actions))
+        torch.testing.assert_close(log_probs, stock.log_prob(actions))
         best = policy(shown, deterministic=True, action_masks=masks)[2]
         torch.testing.assert_close(best, stock.log_prob(stock.mode()))
 
@@ -108,7 +108,7 @@ def test_an_agent_plays_its_models_best_moves(game, policy, settings, normalised
         odds = model.policy.get_distribution(
             model.policy.obs_to_tensor(observations)[0], native.action_masks()
         )
-    logits, actions = odds.distribution.logits.numpy(), agent.act_batch(native._tables.batch.views())
+    logits, actions = odds.distribution.logits.numpy(), agent.act_batch(native._batch._envs.views())
     np.testing.assert_allclose(logits[np.arange(300), actions], logits.max(1), atol=1e-5)
 
 

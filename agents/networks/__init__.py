@@ -1,0 +1,27 @@
+"""Forward passes without torch, and the table from a checkpoint's `network` name to the one that plays it."""
+
+from collections.abc import Callable
+
+from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.networks import ntuple, scorer
+from gamenight.agents.networks.afterstate import expectimax, layers
+from gamenight.agents.networks.decisions import Network, OwnEncoder
+from gamenight.agents.networks.patterns import patterns_of
+from gamenight.envs import Game, GamenightError
+
+# Of the name to use in errors, the game, the checkpoint, and the user's encoder or a built-in one's name.
+Loader = Callable[[str, Game, Checkpoint, OwnEncoder | str], Network]
+
+NETWORKS: dict[str, Loader] = {
+    scorer.NAME: scorer.load,
+    layers.NAME: expectimax.load,
+}
+
+
+def load_network(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
+    """Each set of patterns that the game has registered is a network too."""
+    loaders = dict.fromkeys(patterns_of(game), ntuple.load) | NETWORKS
+    stored = checkpoint.description.network
+    if stored not in loaders:
+        raise GamenightError(f"{name} needs the network {stored}: upgrade gamenight")
+    return loaders[stored](name, game, checkpoint, encoder)

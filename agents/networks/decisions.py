@@ -1,0 +1,107 @@
+"""What every network shares: its protocol, its encoded inputs, and sampling from its scores."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gamenight.envs import GamenightError, View, Views
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.support.arrays import Floats, Ints
+
+# The two values for each seat: its final payoff, and its lead still to come in units of `score_unit`.
+PAYOFF, MARGIN = 0, 1
+
+# Gives a score for each legal action, and values by [view, PAYOFF or MARGIN, seat from the mover].
+Network = Callable[[Views], tuple[Floats, Floats]]
+
+
+class Decisions(NamedTuple):
+    """Positions, and their legal actions end to end: position i's lie from offsets[i] to offsets[i + 1]."""
+
+    observation: Floats
+    action_features: Floats
+    legal_actions: Ints
+    offsets: Ints
+
+
+Forward = Callable[[Decisions], tuple[Floats, Floats]]
+
+
+class OwnEncoder(Protocol):
+    """A user's encoder. Its views have histories only if it has `wants_history = True`."""
+
+    size: int
+
+    def encode(self, view: View) -> ArrayLike: ...
+
+
+def reads_history(encoder: object) -> bool:
+    return bool(getattr(encoder, "wants_history", False))
+
+
+def encode_each(encoder: OwnEncoder, views: Iterable[View]) -> Floats:
+    observations = [np.array(encoder.encode(view), np.float32) for view in views]  # it may reuse a buffer
+    for observation in observations:
+        if observation.shape != (encoder.size,) or not np.isfinite(observation).all():
+            found = (
+                f"shape {observation.shape}" if observation.shape != (encoder.size,) else "NaN or infinity"
+            )
+            raise GamenightError(
+                f"{type(encoder).__name__}.encode must give {encoder.size} finite floats, not {found}"
+            )
+    return np.stack(observations)
+
+
+def encoded(views: Views, encoder: OwnEncoder | str) -> Decisions:
+    observation = views.observations(encoder) if isinstance(encoder, str) else encode_each(encoder, views)
+    return Decisions(observation, views.action_features(), views.legal_actions, views.offsets)
+
+
+@dataclass(frozen=True)
+class EncodingNetwork:
+    """The `Network` of a forward pass that reads observations and action features."""
+
+    forward: Forward
+    encoder: OwnEncoder | str
+
+    def __call__(self, views: Views) -> tuple[Floats, Floats]:
+        return self.forward(encoded(views, self.encoder))
+
+
+def require_finite(what: str, *arrays: Floats) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise GamenightError(f"{what} are not finite: they hold NaN or infinity")
+
+
+def sample_rows(scores: Floats, offsets: Ints, temperature: float, tickets: Floats) -> tuple[Ints, Floats]:
+    """Draws a row for each position from the softmax of its scores, by a ticket in [0, 1).
+
+    A temperature of 0 takes the best, with ties drawn evenly. Returns the rows and their log-probabilities.
+    """
+    scores = np.ascontiguousarray(scores, np.float32)
+    require_finite("the network's scores", scores)
+    rows, log_probs = np.empty(len(tickets), np.int64), np.empty(len(tickets), np.float32)
+    _sample_rows(scores, offsets, float(temperature), tickets, rows, log_probs)
+    return rows, log_probs
+
+
+@kernel
+def _sample_rows(
+    scores: Floats, offsets: Ints, temperature: float, tickets: Floats, rows: Ints, log_probs: Floats
+) -> None:
+    weights = np.empty(len(scores))
+    for owner in range(len(rows)):
+        first, last = offsets[owner], offsets[owner + 1]
+        best, total = scores[first:last].max(), 0.0
+        for row in range(first, last):
+            weights[row] = np.exp((scores[row] - best) / temperature) if temperature else scores[row] == best
+            total += weights[row]
+        chosen, passed = first, 0.0
+        for row in range(first, last):
+            if weights[row] > 0 and passed <= tickets[owner] * total:
+                chosen = row
+            passed += weights[row]
+        rows[owner], log_probs[owner] = chosen, np.log(weights[chosen] / total)

@@ -1,0 +1,163 @@
+"""The n-tuple network's forward pass in compiled code: each board's final score, from the patterns on it."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Network, OwnEncoder
+from gamenight.agents.networks.patterns import FINISHED, Patterns, patterns_of
+from gamenight.envs import Game, GamenightError, Views
+from gamenight.envs.compiler.jit import compiled, kernel
+from gamenight.envs.compiler.threads import in_slices, usable_cores
+from gamenight.envs.core.positions import Positions
+from gamenight.envs.core.seats import seat_after
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
+
+WIDTH, LINEAR = 16, 4  # units, and those of them that have no ReLU; fixed, so that the loops unroll
+GAIN, SHIFT = 0, 1  # of each unit, at a stage
+_SMALLEST_SLICE = 16
+_BREADTH = 8  # moves followed up in play; in training, more games teach more
+_LOGISTIC = 1.7  # the slope that fits a logistic curve to a normal one
+
+
+class _Layers(NamedTuple):
+    """Mirrors `gamenight.training.algorithms.ntuple_td.network`, in points."""
+
+    table: Floats
+    by_stage: Floats
+    level: Floats
+    shown: Ints  # these two are room to work in
+    sums: Floats
+
+
+class NTupleValue:
+    def __init__(
+        self, name: str, game: Game, patterns: Patterns, weights: Tensors, score_unit: float
+    ) -> None:
+        shapes = {
+            "table": (patterns.kinds(game.settings), WIDTH),
+            "shared": (2, WIDTH),
+            "by_stage": (patterns.stages, 2, WIDTH),
+            "level": (patterns.stages,),
+            "variance": (patterns.stages,),
+        }
+        if {key: array.shape for key, array in weights.items()} != shapes:
+            raise GamenightError(f"{name} has other shapes than the boards of {game!r}")
+        self._game = game
+        self._version = patterns.version
+        self._unit = score_unit
+        by_stage = (weights["by_stage"] + weights["shared"]) * np.array([[score_unit], [1]])
+        arrays = (weights["table"], by_stage, weights["level"] * score_unit)
+        self._arrays = tuple(np.array(array, np.float32) for array in arrays)
+        self._variance_to_come = np.cumsum(weights["variance"][::-1])[::-1] * score_unit**2
+
+    @property
+    def patterns(self) -> Patterns:
+        """Looked up, so that a pickle holds no compiled code, which another process finds in the cache."""
+        return next(one for one in patterns_of(self._game).values() if one.version == self._version)
+
+    def rate(self, views: Views, rows: Ints, threads: int, breadth: int = 0) -> Floats:
+        """For those `rows` of the views, each legal action's value in points, less the best one's."""
+        action_values = np.zeros(len(views.legal_actions))
+        given = (views.positions, views.legal_actions, views.offsets)
+        rate = _kernels(self.patterns).rate
+        in_slices(
+            lambda part: rate(part, *given, self._layers(), breadth, action_values),
+            rows,
+            threads,
+            _SMALLEST_SLICE,
+        )
+        return action_values
+
+    def __call__(self, views: Views) -> tuple[Floats, Floats]:
+        """Win shares take the final scores to be normal and independent."""
+        seats = max(self._game.player_counts)
+        now, final = np.zeros((2, len(views), seats))
+        stages = np.full(now.shape, FINISHED)
+        _kernels(self.patterns).estimate(views.positions, self._layers(), now, final, stages)
+        players = views.positions.players[:, None]
+        seated = np.arange(seats) < players
+        to_come = final - now
+        variance = (self._variance_to_come[stages] * (stages != FINISHED)).sum(1, keepdims=True) / players
+        logits = (final - final.max(1, keepdims=True)) * _LOGISTIC / np.sqrt(2 * variance + 0.1)
+        weights = seated * np.exp(logits)
+        values = np.zeros((len(views), 2, seats), np.float32)
+        values[:, PAYOFF] = (players * weights / weights.sum(1, keepdims=True) - 1) / (players - 1)
+        values[:, MARGIN] = (players * to_come - to_come.sum(1, keepdims=True)) / ((players - 1) * self._unit)
+        return self.rate(views, np.arange(len(views)), usable_cores(), _BREADTH), values * seated[:, None]
+
+    def _layers(self) -> _Layers:
+        table, by_stage, level = self._arrays
+        shown = np.empty(self.patterns.slots, np.int32)
+        return _Layers(table, by_stage, level, shown, np.empty(WIDTH, np.float32))
+
+
+def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
+    trained, weights = checkpoint
+    return NTupleValue(name, game, patterns_of(game)[trained.network], weights, trained.config["score_unit"])
+
+
+class _Kernels(NamedTuple):
+    rate: Callable[..., None]
+    estimate: Callable[..., None]
+
+
+@cache
+def _kernels(patterns: Patterns) -> _Kernels:
+    board_of, stage_of, points, describe = patterns.board, patterns.stage, patterns.points, patterns.describe
+
+    @compiled
+    def appraise(board: Any, setup: Any, layers: _Layers) -> float:
+        stage = stage_of(board, setup)
+        value = float(points(board, setup))
+        if stage == FINISHED:
+            return value
+        sums = layers.sums
+        for unit in range(WIDTH):
+            sums[unit] = layers.by_stage[stage, SHIFT, unit]
+        for slot in range(describe(board, setup, layers.shown)):
+            pattern = np.uint32(layers.shown[slot])  # unsigned, which spares the check for negative indices
+            for unit in range(WIDTH):
+                sums[unit] += layers.table[pattern, unit]
+        for unit in range(WIDTH):
+            output = sums[unit] if unit < LINEAR else max(sums[unit], 0.0)
+            value += layers.by_stage[stage, GAIN, unit] * output
+        return float(value + layers.level[stage])
+
+    plan = patterns.planner(appraise)
+
+    @kernel
+    def rate(
+        rows: Ints,
+        positions: Positions,
+        legal: Ints,
+        offsets: Ints,
+        layers: _Layers,
+        breadth: int,
+        out: Floats,
+    ) -> None:
+        for row in rows:
+            first, last = offsets[row], offsets[row + 1]
+            if first < last:
+                setup = positions.setups[positions.setup_of[row]]
+                plan(positions.records[row], setup, legal[first:last], out[first:last], layers, breadth)
+                best = -np.inf
+                for index in range(first, last):
+                    best = max(best, out[index])
+                for index in range(first, last):
+                    out[index] -= best
+
+    @kernel
+    def estimate(positions: Positions, layers: _Layers, now: Floats, final: Floats, stages: Ints) -> None:
+        for row in range(len(now)):
+            position, setup = positions.records[row], positions.setups[positions.setup_of[row]]
+            for place in range(setup.players):
+                board = board_of(position, seat_after(max(0, position.player), place, setup.players))
+                now[row, place] = points(board, setup)
+                final[row, place] = appraise(board, setup, layers)
+                stages[row, place] = stage_of(board, setup)
+
+    return _Kernels(rate, estimate)

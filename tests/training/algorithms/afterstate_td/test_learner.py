@@ -1,0 +1,108 @@
+"""Training with `algo = "lookahead"`."""
+
+import numpy as np
+import pytest
+from torch import nn
+
+from gamenight.agents import load_agent
+from gamenight.agents.dispatch import Player
+from gamenight.envs import GamenightError, load_game
+from gamenight.training import evaluate, exploit, train
+from gamenight.training.algorithms.afterstate_td.returns import Trajectory, afterstate_returns
+from gamenight.training.config.merge import request_for
+from gamenight.training.run.launch import prepare
+from tests.training.tiny import TINY
+
+SMALL = TINY | {"algo": "lookahead", "horizon": 16, "position_width": 16}
+
+
+def weights(run):
+    return {name: array.tobytes() for name, array in run.agent.checkpoint.weights.items()}
+
+
+def test_returns_pass_on_errors_and_not_luck():
+    # Seat 0 stops; seat 1 rerolls, then stops; seat 0 stops; a fixed opponent ends the game; seat 0 stops.
+    def steps(*values):
+        return np.array(values)[:, None]
+
+    def zero_sum(*values):
+        return steps(*values)[..., None, None].astype(np.float32) * np.float32([1, -1])
+
+    played = Trajectory(
+        movers=steps(0, 1, 1, 0, 1, 0),
+        began=steps(1, 1, 0, 1, 0, 1) > 0,
+        expected=zero_sum(0.0, -0.2, 0.0, 0.3, 0.0, 0.9),
+        stopped=steps(1, 0, 1, 1, 0, 1) > 0,
+        reached=zero_sum(0.1, 0.0, -0.4, 0.6, 0.0, 0.9),
+        done=steps(0, 0, 0, 0, 1, 0) > 0,
+        outcomes=zero_sum(0, 0, 0, 0, 1, 0),
+    )
+    targets = afterstate_returns(played, np.array([2]), 0.5)[:, 0, 0]
+    second = 0.3 + 0.5 * (1 - 0.6)
+    first = 0.2 + 0.5 * (second - 0.4)
+    np.testing.assert_allclose(targets[[0, 2, 3]], [[first, -first], [-second, second], [1, -1]], 1e-6)
+    assert np.isnan(targets[5]).all()
+
+
+@pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 25_000, "greedy"), (True, 3000, "random")])
+def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, steps, rival, monkeypatch):
+    game = load_game("pick_a_pen" if plain else "penk", players=2)
+    monkeypatch.setattr("gamenight.training.algorithms.ntuple_td.learner.patterns_of", lambda game: {})
+    config = SMALL | {"horizon": 32, "learning_rate": 0.01, "reuse": 4, "minibatch": 128}
+    run = train(game, config, steps=steps)
+    assert run.agent.checkpoint.description.network == "lookahead-v0"
+    assert evaluate(game, run.agent, rival, 400).ci95[0] > 0.5
+
+
+def test_the_seed_alone_decides_penks_weights():
+    def trained(**config):
+        return weights(train("penk", SMALL | {"num_envs": 48, "horizon": 8} | config, steps=700))
+
+    assert trained(threads=1) == trained(threads=4, check_games=2) != trained(seed=1)
+
+
+@pytest.mark.parametrize("opponents", [[], ["greedy", "random"]])
+def test_a_resumed_penk_run_equals_an_unbroken_one(tmp_path, opponents):
+    config = SMALL | {"opponents": opponents, "num_envs": 8, "horizon": 8, "reuse": 1}
+    train("penk", config, steps=900, out=tmp_path / "broken")
+    resumed = train("penk", steps=1100, out=tmp_path / "broken", resume=True)
+    whole = train("penk", config, steps=1100, out=tmp_path / "whole")
+    assert resumed.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
+    assert load_agent(whole.checkpoint, "penk").checkpoint.description.network == "lookahead-v0"
+
+
+def test_penk_starts_from_given_weights_against_a_given_opponent():
+    class Counting:
+        moves = 0
+
+        def act(self, view):
+            self.moves += 1
+            return view.legal_actions[-1]
+
+    start, opponent = train("penk", SMALL, steps=256, seed=1).agent.checkpoint.weights, Counting()
+    config = SMALL | {"learning_rate": 1e-5, "opponents": ["mine"], "opponent_share": 1.0}
+    job = prepare(request_for("penk", config, {"steps": 256}))
+    ended = job.run(job.in_this_process([Player("mine", opponent)], start), [], None).agent.checkpoint.weights
+    assert opponent.moves > 100
+    assert 0 < max(np.abs(ended[name] - start[name]).max() for name in start) < 1e-3
+
+
+@pytest.mark.parametrize("name", ["penk", "pick_a_pen"])
+def test_an_exploiter_starts_from_a_lookahead_policys_weights(name):
+    result = exploit(load_game(name), "pretrained", config=TINY, steps=128, games=4)
+    assert (result.from_weights, result.config["algo"]) == (True, "lookahead")
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "network", "message"),
+    [
+        ("super_hack_override", {}, None, "needs a game without secrets, unlike super_hack_override"),
+        ("penk", {}, nn.Linear(285, 1017), "no network or encoder of your own"),
+        ("penk", {"device": "cuda"}, None, "runs on the cpu, not 'cuda'"),
+        ("penk", {"position_layers": 1}, None, "position_layers must be a whole number from 2 to 16"),
+        ("penk", {"num_envs": 2**20, "horizon": 4096}, None, "with num_envs = 1,048,576 and horizon = 4,096"),
+    ],
+)
+def test_what_it_cannot_do_is_refused(name, config, network, message):
+    with pytest.raises(GamenightError, match=message):
+        train(name, SMALL | config, network, steps=128)

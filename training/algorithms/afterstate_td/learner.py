@@ -1,0 +1,118 @@
+"""Fitting the value network to the returns of its own play."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gamenight.agents.dispatch import Player
+from gamenight.agents.networks.afterstate import layers
+from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
+from gamenight.agents.networks.afterstate.inputs import inputs_of
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF
+from gamenight.envs import Game
+from gamenight.envs.core.positions import Positions
+from gamenight.envs.support.arrays import Tensors
+from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
+from gamenight.training.algorithms.afterstate_td.rollout import AfterstateCollector, Afterstates
+from gamenight.training.algorithms.base import FLOAT, WEIGHT_COPIES, MemoryNeeds, under, with_prefix
+from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, require_cpu, weights_generator
+from gamenight.training.algorithms.training_envs import TrainingEnvs
+from gamenight.training.config.algorithms import AfterstateConfig
+from gamenight.training.config.plan import Plan
+
+_MARGIN_LOSS = 0.05  # beside the cross-entropy of who wins
+_STEPS_A_KEPT_AFTERSTATE = 16  # early returns go stale quickly, so the replay buffer grows with the run
+
+
+class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
+    """Plays on all its threads, then learns on one, so that their number changes no result."""
+
+    config_type = AfterstateConfig
+    weight_keys = ("encoder", "position_width", "position_layers", "score_unit")
+    fine_tuning_rate = 1e-4  # its moves turn on small differences in value
+
+    def __init__(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player] = ()) -> None:
+        config, game = plan.config, plan.games[0]
+        torch.set_num_threads(1)
+        self._envs = TrainingEnvs(plan, opponents)
+        self._collector = AfterstateCollector(plan, self._envs)
+        sizes = (plan.seats, config.position_width, config.position_layers)
+        network = ValueNetwork(inputs_of(game, config.encoder), *sizes, weights_generator(config))
+        super().__init__(plan, network, self._envs)
+        none = np.zeros(0, np.int64)
+        no_targets = np.zeros((0, 2, plan.seats), np.float32)
+        self._replay = Afterstates(np.zeros(0, game.position_dtype), none, none, no_targets)
+
+    def iterate(self) -> dict[str, float]:
+        config = self.config
+        rng = self.rng("lookahead")
+        policy = Expectimax(
+            "the network", self.plan.games[0], self.network.export_weights(), config.model_dump()
+        )
+        fresh, metrics = self._collector.collect(policy, rng)
+        capacity = max(1, len(fresh.movers), min(config.replay, self.steps // _STEPS_A_KEPT_AFTERSTATE))
+        both = zip(self._replay, fresh, strict=True)
+        self._replay = Afterstates._make(np.concatenate(parts)[-capacity:] for parts in both)
+
+        metrics["learning_rate"] = self.anneal_learning_rate()
+        count = len(self._replay.movers)
+        losses = []
+        for _ in range(math.ceil(config.reuse * len(fresh.movers) / config.minibatch)):
+            batch = rng.integers(count, size=min(config.minibatch, count))
+            losses.append(self._descend(Afterstates._make(part.take(batch, 0) for part in self._replay)))
+        if losses:
+            metrics |= zip(("win_loss", "margin_loss"), torch.stack(losses).mean(0).tolist(), strict=True)
+        self.end_iteration()
+        return metrics
+
+    def _descend(self, batch: Afterstates) -> Tensor:
+        positions = Positions(batch.positions, self._envs.batch.positions.setups, batch.setup_of)
+        log_shares, margins = self.network(positions, batch.movers)
+        targets = torch.from_numpy(batch.targets)
+        players = torch.from_numpy(positions.players[:, None])
+        shares = (targets[:, PAYOFF] * (players - 1) + 1) / players
+        win_loss = -(shares * log_shares).sum(1).mean()
+        margin_loss = ((margins - targets[:, MARGIN]).square() / players).sum(1).mean()
+        self.optimiser.zero_grad()
+        (win_loss + _MARGIN_LOSS * margin_loss).backward()
+        self.optimiser.step()
+        return torch.stack([win_loss, margin_loss]).detach()
+
+    def state_dict(self) -> Tensors:
+        positions = np.frombuffer(self._replay.positions.tobytes(), np.uint8)
+        return super().state_dict() | with_prefix("recent", self._replay._asdict() | {"positions": positions})
+
+    def load_state_dict(self, state: Tensors) -> None:
+        super().load_state_dict(state)
+        replay = under("recent", state)
+        positions = self._envs.batch.stored_positions(replay["positions"], state["games/layout"])
+        self._replay = Afterstates(**replay | {"positions": positions})
+
+    @classmethod
+    def network_names(cls, game: Game) -> list[str]:
+        return [layers.NAME]
+
+    @classmethod
+    def check(cls, plan: Plan[AfterstateConfig]) -> None:
+        inputs_of(plan.games[0], plan.config.encoder)
+        require_cpu(plan.config, "lookahead")
+
+    @classmethod
+    def memory_needs(cls, plan: Plan[AfterstateConfig]) -> MemoryNeeds:
+        config, game = plan.config, plan.games[0]
+        facts = inputs_of(game, config.encoder).facts
+        wide = config.position_width
+        decisions = config.num_envs * config.horizon
+        afterstate = game.position_dtype.itemsize + 32 * plan.seats + 16
+        turn = sum(part.nbytes for part in TurnCache.empty(game, 1))
+        weights = wide * (facts.kinds + wide * (plan.seats + config.position_layers))
+        at_once = min(config.minibatch, max(config.replay, decisions))
+        return {
+            ("num_envs", "horizon"): 2 * decisions * afterstate + config.num_envs * turn,
+            ("replay",): 2 * config.replay * afterstate,
+            ("position_width", "position_layers"): FLOAT * WEIGHT_COPIES * weights,
+            ("minibatch", "position_width"): 2 * FLOAT * at_once * plan.seats * (facts.slots + wide),
+        }

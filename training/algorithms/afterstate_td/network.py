@@ -1,0 +1,90 @@
+"""The value network in torch, and the sparse rows that it reads."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+
+from gamenight.agents.networks.afterstate.inputs import ValueInputs
+from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.core.definition import Facts
+from gamenight.envs.core.positions import Positions
+from gamenight.envs.core.seats import seat_after
+from gamenight.envs.support.arrays import Floats, Ints, Records
+from gamenight.training.algorithms.torch_network import Linear, SumOfRows, TorchNetwork
+
+
+class ValueNetwork(TorchNetwork):
+    """One table reads every seat's facts, so what it learns of one sheet serves for all.
+
+    each seat's facts - table - side by side, from the mover - join - trunk - value
+    """
+
+    def __init__(
+        self,
+        inputs: ValueInputs,
+        seats: int,
+        width: int,
+        layers: int,
+        generator: torch.Generator | None = None,
+    ) -> None:
+        super().__init__()
+        self._table, self._reads = inputs
+        self._seats = seats
+        # Small, so that a fact seldom seen adds little noise.
+        table = 0.03 * torch.randn(inputs.facts.kinds, width, generator=generator)
+        self.register_parameter(self._table, nn.Parameter(table))
+        self.bias = nn.Parameter(torch.zeros(width))
+        self.join = Linear(seats * width, width, generator)
+        self.trunk = nn.ModuleList(Linear(width, width, generator) for _ in range(layers - 2))
+        self.value = Linear(width, 2 * seats, generator)
+
+    def forward(self, positions: Positions, movers: Ints) -> tuple[Tensor, Tensor]:
+        """The log of each seat's win share, and its margin to come, counted from the seat that last moved."""
+        reads = self._reads
+        rows = len(movers) * self._seats
+        facts, amounts = np.empty(rows * reads.slots, np.int32), np.empty(rows * reads.slots, np.float32)
+        starts = np.zeros(rows + 1, np.int32)
+        _listing_kernel(reads)(*positions, movers, self._seats, facts, amounts, starts)
+        sparse = csr_array((amounts[: starts[-1]], facts[: starts[-1]], starts), (rows, reads.kinds))
+        seated = torch.from_numpy(np.arange(self._seats) < positions.players[:, None])
+
+        sums = SumOfRows.of(self.get_parameter(self._table), sparse) + self.bias
+        units = self.join((sums.relu_() * seated.view(-1, 1)).view(len(movers), -1)).relu_()
+        for layer in self.trunk:
+            units = units + layer(units).relu_()
+        logits, margins = self.value(units).chunk(2, 1)
+        return logits.masked_fill(~seated, -1e9).log_softmax(1) * seated, margins * seated
+
+
+@cache
+def _listing_kernel(reads: Facts) -> Callable[..., None]:
+    describe, slots = reads.describe, reads.slots
+
+    @kernel
+    def list_facts(
+        positions: Records,
+        setups: Records,
+        setup_of: Ints,
+        movers: Ints,
+        seats: int,
+        all_facts: Ints,
+        all_amounts: Floats,
+        starts: Ints,
+    ) -> None:
+        """A compressed sparse row for each seat of each position; those of empty seats are empty."""
+        facts, amounts, end = np.zeros((seats, slots), np.int32), np.ones((seats, slots), np.float32), 0
+        for row in range(len(positions)):
+            setup = setups[setup_of[row]]
+            describe(positions[row], setup, facts, amounts)
+            for place in range(seats):
+                seat = seat_after(movers[row], place, setup.players)
+                for slot in range(slots if place < setup.players else 0):
+                    all_facts[end], all_amounts[end] = facts[seat, slot], amounts[seat, slot]
+                    end += amounts[seat, slot] != 0
+                starts[row * seats + place + 1] = end
+
+    return list_facts

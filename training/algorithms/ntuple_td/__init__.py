@@ -1,0 +1,1 @@
+"""`--algo lookahead` at a game with patterns: each board's final score, learned by TD(lambda)."""

@@ -1,0 +1,166 @@
+"""Masked PPO in self-play. `iterate` is one step of training, and `update` and `backward` are PPO itself."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gamenight.agents.dispatch import Player
+from gamenight.agents.networks import scorer
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Forward
+from gamenight.envs import Game
+from gamenight.envs.compiler.threads import together
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
+from gamenight.training.algorithms.base import MemoryNeeds, UnreadKeys, under, with_prefix
+from gamenight.training.algorithms.ppo.buffer import RolloutBuffer
+from gamenight.training.algorithms.ppo.network import ActorCritic, Inputs
+from gamenight.training.algorithms.ppo.rollout import RolloutCollector
+from gamenight.training.algorithms.ppo.setup import WEIGHT_KEYS, memory_needs, new_network, unread_keys
+from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, checked_device
+from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
+from gamenight.training.algorithms.training_envs import TrainingEnvs
+from gamenight.training.config.algorithms import PpoConfig
+from gamenight.training.config.plan import Plan
+
+LOGGED = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
+# Advantages are never scaled up from less. Where rewards are rare, the critic's noise would drown them.
+LEAST_SPREAD = 0.05
+
+
+class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
+    """While the network learns from one rollout, a copy, the actor, plays the next on another core.
+
+    That scales better than splitting such small matrices, and changes no result.
+    """
+
+    config_type: ClassVar[type[PpoConfig]] = PpoConfig
+    takes_own_parts = True
+    weight_keys = WEIGHT_KEYS
+
+    def __init__(self, plan: Plan[PpoConfig], opponents: Sequence[Player] = ()) -> None:
+        self.device = checked_device(plan.config.device)
+        self.envs = self.make_envs(plan, opponents)
+        self._collector = RolloutCollector(plan, self.envs)
+        network = new_network(plan).to(self.device).eval()
+        network.calibrate(Inputs.of(self._collector.decisions(), self.device))
+        super().__init__(plan, network, self.envs)
+        self.actor = copy.deepcopy(network)
+        self._next_rollout: RolloutBuffer | None = None
+        self._games_before = self.envs.state_dict()  # before that rollout
+
+    def iterate(self) -> dict[str, float]:
+        rollout = self.next_rollout()
+        self.actor.load_state_dict(self.network.state_dict())
+        self._games_before = self.envs.state_dict()
+        self._next_rollout, losses = together(
+            lambda: self._collect(self.steps + self.steps_an_iteration),
+            lambda abandoned: self.update(rollout, abandoned),
+            1 if self.device.type == "mps" else self.plan.threads,  # that backend is not thread-safe
+        )
+        self.end_iteration()
+        return rollout.metrics | losses
+
+    def update(self, rollout: RolloutBuffer, abandoned: threading.Event) -> dict[str, float]:
+        """Takes a gradient step for each minibatch. `abandoned` is set if the other thread has failed."""
+        config = self.config
+        learning_rate = self.anneal_learning_rate()
+        score_weight = config.anneal(self.steps, config.score_weight, config.final_score_weight)
+        errors = (rollout.returns - rollout.values)[:, :, 0]  # of the seat that moved
+        advantages = self.normalise(errors[:, PAYOFF] + score_weight * errors[:, MARGIN], rollout.players)
+
+        logged = []
+        for batch in self.batches(len(advantages)):
+            if abandoned.is_set():
+                break
+            self.optimiser.zero_grad()
+            logged.append(self.backward(rollout, batch, advantages))
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), config.max_gradient)
+            self.optimiser.step()
+        means = dict(zip(LOGGED, torch.stack(logged).mean(0).tolist(), strict=True)) if logged else {}
+        return means | {"learning_rate": learning_rate}
+
+    def normalise(self, advantages: Floats, players: Ints) -> Floats:
+        """For each player count, or the smaller stakes of a large table would be drowned."""
+        for count in np.unique(players):
+            table = advantages[players == count]
+            advantages[players == count] = (table - table.mean()) / max(float(table.std()), LEAST_SPREAD)
+        return advantages
+
+    def batches(self, decisions: int) -> list[Ints]:
+        rows = np.arange(decisions if decisions > 1 else 0)
+        return list(self.minibatches(rows, self.config.epochs, self.rng("learning")))
+
+    def backward(self, rollout: RolloutBuffer, batch: Ints, advantages: Floats) -> Tensor:
+        """Computes the loss of one minibatch and its gradient, and returns what is `LOGGED`."""
+        config = self.config
+        inputs = Inputs.of(rollout.decisions.select(batch), self.device)
+        choices, old_log_probs, advantage, returns, players = (
+            torch.from_numpy(column[batch]).to(self.device)
+            for column in (rollout.choices, rollout.log_probs, advantages, rollout.returns, rollout.players)
+        )
+        scores, values = self.network(inputs)
+        log_probs = inputs.log_softmax(scores.float())  # of every legal action, end to end
+
+        log_ratio = log_probs.index_select(0, inputs.offsets[:-1] + choices) - old_log_probs
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
+        policy_loss = -torch.min(ratio * advantage, clipped * advantage).mean()
+
+        seated = torch.arange(values.shape[2], device=self.device) < players[:, None]
+        seat_weights = seated / (players[:, None] * len(batch))  # for a mean over the seats in play
+        value_loss = ((values - returns).square() * seat_weights[:, None]).sum()
+
+        entropy = -log_probs.exp().dot(log_probs) / len(batch)
+        entropy_weight = config.anneal(self.steps, config.entropy, config.final_entropy)
+
+        loss = policy_loss + config.value_weight * value_loss - entropy_weight * entropy
+        loss.backward()
+
+        with torch.no_grad():
+            kl = (ratio - 1 - log_ratio).mean()
+            return torch.stack([policy_loss, value_loss, entropy, kl, (ratio != clipped).float().mean()])
+
+    def make_envs(self, plan: Plan[PpoConfig], opponents: Sequence[Player]) -> TrainingEnvs:
+        return TrainingEnvs(plan, opponents, encoded=True)
+
+    def next_rollout(self) -> RolloutBuffer:
+        """The one to learn from next, which a new or resumed run has yet to play."""
+        self._next_rollout = self._next_rollout or self._collect(self.steps)
+        return self._next_rollout
+
+    def _collect(self, steps: int) -> RolloutBuffer:
+        return self._collector.collect(self.actor.predict, self.rng("playing", steps))
+
+    def start_from(self, weights: Tensors) -> None:
+        super().start_from(weights)
+        self.actor.load_state_dict(self.network.state_dict())
+
+    def state_dict(self) -> Tensors:
+        """It holds no rollout, but what it takes to play the next one again."""
+        actor = with_prefix("actor", arrays_of(self.actor))
+        return super().state_dict() | actor | with_prefix("games", self._games_before)
+
+    def load_state_dict(self, state: Tensors) -> None:
+        super().load_state_dict(state)
+        load_arrays(self.actor, under("actor", state))
+        self._next_rollout = None
+        self._games_before = self.envs.state_dict()
+
+    def own_forward(self) -> Forward | None:
+        return None if self.plan.network is None else self.average.predict
+
+    @classmethod
+    def network_names(cls, game: Game) -> list[str]:
+        return [scorer.NAME]
+
+    @classmethod
+    def unread_keys(cls, plan: Plan[PpoConfig]) -> UnreadKeys:
+        return unread_keys(plan)
+
+    @classmethod
+    def memory_needs(cls, plan: Plan[PpoConfig]) -> MemoryNeeds:
+        return memory_needs(plan)

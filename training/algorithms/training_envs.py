@@ -1,0 +1,113 @@
+"""The games of a run, and who sits at them."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from statistics import fmean
+
+import numpy as np
+
+from gamenight.agents.dispatch import Player
+from gamenight.agents.networks.decisions import reads_history
+from gamenight.envs import BatchEnv, Step
+from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Flags, Ints, Tensors
+from gamenight.training.config.plan import Plan
+from gamenight.training.config.settings import RunConfig
+
+LONGEST_HEAD_START = 120
+_SELF_PLAY = -1
+
+
+class TrainingEnvs:
+    """Against an opponent the policy has one seat, and the next in the next game. Else it has them all."""
+
+    def __init__(
+        self,
+        plan: Plan[RunConfig],
+        opponents: Sequence[Player],
+        encoded: bool = False,
+        exploiters: Sequence[Player] = (),
+        exploiter_games: int = 0,
+    ) -> None:
+        """With `encoded`, steps carry observations and action features, if the policy has every turn.
+
+        The last `exploiter_games`, all at the smallest table, are kept for `exploiters`. Until those are
+        admitted, they are self-play.
+        """
+        config = plan.config
+        self._opponents = [*opponents, *exploiters]
+        self.encoded = encoded and not self._opponents and not plan.encoder
+        usual = config.num_envs - exploiter_games
+        games = plan.training_games
+        if exploiters:
+            smallest = games[:: len(plan.games)]
+            games = [*islice(cycle(games), usual), *islice(cycle(smallest), exploiter_games)]
+        self.batch = BatchEnv(
+            games,
+            config.num_envs,
+            derive_seed(config.seed, "games"),
+            encoder=config.encoder if self.encoded else None,
+            action_features=self.encoded,
+            reward="score",
+            threads=plan.threads_each,
+            copy=False,
+            history=reads_history(plan.encoder) or any(one.wants_history for one in opponents),
+        )
+        self.players = self.batch.players
+        table = np.arange(config.num_envs) // len(plan.games)
+        # A game against opponents yields one seat's decisions, and one of self-play every seat's.
+        share = config.opponent_share * bool(opponents)
+        games_share = share * self.players / (share * self.players + 1 - share)
+        with_opponent = np.arange(config.num_envs) < usual * games_share
+        self._opponent_of = np.where(with_opponent, table % max(1, len(opponents)), _SELF_PLAY)
+        self._own_seat = table // max(1, len(opponents)) % self.players
+        self._exploiter_of = len(opponents) + np.arange(exploiter_games) % max(1, len(exploiters))
+        self._ended, self._capped, self._points = 0, 0, 0.0
+        self._payoffs: list[float] = []  # the policy's, against opponents
+        # Games of one length would otherwise all be at the same turn in every iteration.
+        self.step = self.batch.reset()
+        longest = min(plan.games[-1].max_decisions, LONGEST_HEAD_START)
+        rng = np.random.default_rng(derive_seed(config.seed, "head start"))
+        head_start = rng.integers(longest, size=config.num_envs)
+        for step in range(longest):
+            self.step = self.batch.step(self.batch.sample_actions(), where=head_start > step)
+
+    def admit_exploiters(self, admitted: bool) -> None:
+        first = len(self._opponent_of) - len(self._exploiter_of)
+        self._opponent_of[first:] = self._exploiter_of if admitted else _SELF_PLAY
+
+    def own_turns(self) -> Flags:
+        own: Flags = (self._opponent_of == _SELF_PLAY) | (self.step.player == self._own_seat)
+        return own
+
+    def advance(self, actions: Ints, rng: np.random.Generator) -> Step:
+        """Plays `actions`, after writing the opponents' own choices into it."""
+        theirs = ~self.own_turns()
+        for index, opponent in enumerate(self._opponents):
+            opponent.reseed(rng)  # so that a resumed run needs none of its state
+            turn = theirs & (self._opponent_of == index)
+            if turn.any():
+                actions[turn] = opponent.choose(self.batch, turn)
+        self.step = step = self.batch.step(actions)
+        over = np.flatnonzero(step.done & (self._opponent_of != _SELF_PLAY))
+        self._payoffs += step.final_payoffs[over, self._own_seat[over]].tolist()
+        self._own_seat = np.where(step.done, (self._own_seat + 1) % self.players, self._own_seat)
+        self._ended += int(step.done.sum())
+        self._capped += int(step.capped.sum())
+        self._points += float((step.final_scores.sum(1) / self.players).sum())
+        return step
+
+    def take_metrics(self) -> dict[str, float]:
+        """What to log of the games that have ended since the last call."""
+        ended, payoffs = self._ended, self._payoffs
+        row = {"mean_score": self._points / ended, "cap_share": self._capped / ended} if ended else {}
+        self._ended, self._capped, self._points, self._payoffs = 0, 0, 0.0, []
+        return row | ({"payoff": fmean(payoffs)} if payoffs else {})
+
+    def state_dict(self) -> Tensors:
+        return self.batch.state_dict() | {"own_seat": self._own_seat}
+
+    def load_state_dict(self, state: Tensors) -> None:
+        self.step = self.batch.load_state_dict(state)
+        self._own_seat = state["own_seat"]
+        self.take_metrics()

@@ -1,0 +1,112 @@
+"""`train` and `load_policy`. They import torch only when they are called."""
+
+import copy
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gamenight.agents import Agent
+from gamenight.agents.checkpoint import read_checkpoint_for
+from gamenight.agents.networks.decisions import OwnEncoder
+from gamenight.agents.policy import PolicyAgent
+from gamenight.envs import Game
+from gamenight.envs.core.game import as_game
+from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.extras import require_train_extra
+from gamenight.training.config.merge import ConfigSource, Request, request_for
+from gamenight.training.ray.address import LOCAL, checked_address
+from gamenight.training.run.results import Progress, Run
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+def train(
+    game: Game | str,
+    config: ConfigSource = None,
+    network: "nn.Module | None" = None,
+    *,
+    encoder: OwnEncoder | str | None = None,
+    algo: str | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    device: str | None = None,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+) -> Run:
+    """Trains a policy, for every player count unless `players` was given among the game's options.
+
+    `config` is a TOML file or a dict, laid over the variant's shipped config. Only `out` is written to.
+    Several `workers` run on Ray: at `ray_address`, or else on this machine.
+    """
+    flags = {
+        "algo": algo,
+        "minutes": minutes,
+        "steps": steps,
+        "seed": seed,
+        "device": device,
+        "workers": workers,
+    }
+    if isinstance(encoder, str):
+        flags["encoder"], encoder = encoder, None
+    folder = None if out is None else Path(out)
+    request = request_for(game, config, flags)
+    return carry_out(request, folder, resume, overwrite, ray_address, progress, network, encoder)
+
+
+def carry_out(
+    request: Request,
+    out: Path | None,
+    resume: bool,
+    overwrite: bool,
+    ray_address: str | None,
+    progress: Callable[[Progress], None] | None,
+    network: "nn.Module | None" = None,
+    encoder: OwnEncoder | None = None,
+) -> Run:
+    require_train_extra()
+    from gamenight.training.ray import learner
+    from gamenight.training.run.launch import prepare
+
+    job = prepare(request, network, encoder, out, resume, overwrite)
+    plan = job.plan
+    if plan.config.workers == 1 and ray_address is None:
+        opponents = job.opponents()
+        seed = derive_seed(plan.config.seed, "opponents")
+        players = [one.source.player(plan.games[0], seed) for one in opponents]
+        return job.run(job.in_this_process(players), opponents, progress)
+    learner.check_for_ray(plan.config)
+    address = checked_address(LOCAL if ray_address is None else ray_address)
+    opponents = job.opponents()
+    return job.run(learner.on_ray(plan, opponents, address), opponents, progress)
+
+
+def load_policy(
+    path: str | os.PathLike[str],
+    game: Game | str,
+    *,
+    network: "nn.Module | None" = None,
+    encoder: OwnEncoder | None = None,
+    seed: int | None = None,
+) -> Agent:
+    """A checkpoint that was trained with your own network or encoder, given one like it, which is copied."""
+    game, forward = as_game(game), None
+    checkpoint = read_checkpoint_for(game, Path(path), os.fspath(path))
+    if network is not None:
+        import torch
+
+        from gamenight.training.algorithms.ppo.own_network import WithCritic
+
+        trained = checkpoint.description
+        sizes = (trained.observation_size, trained.num_actions, max(game.player_counts))
+        wide = trained.config["position_width"]
+        framed = WithCritic(copy.deepcopy(network), *sizes, wide, torch.Generator()).cpu().eval()
+        framed.import_weights(checkpoint.weights)
+        forward = framed.predict
+    return PolicyAgent(os.fspath(path), game, seed, checkpoint, forward, encoder)

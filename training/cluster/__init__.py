@@ -1,1 +1,0 @@
-"""Training and tournaments on Ray. Only `connection`, `crew` and `tasks` import it."""

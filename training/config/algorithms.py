@@ -1,0 +1,114 @@
+"""The settings of each built-in algorithm. A config file holds these and the shared ones, side by side."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from gamenight.training.config.settings import RunConfig
+
+
+class ScorerConfig(RunConfig):
+    """What our PPO and SB3's share."""
+
+    position_width: int = Field(64, ge=1, le=4096, description="Units in the layers that read the position.")
+    position_layers: int = Field(2, ge=1, le=16, description="How many of those there are.")
+    action_width: int = Field(32, ge=1, le=1024, description="Units in the layers that read each action.")
+    action_layers: int = Field(2, ge=2, le=16, description="How many of those there are.")
+
+    epochs: int = Field(1, ge=1, le=100, description="Passes over an iteration's decisions.")
+    entropy: float = Field(0.02, ge=0, le=10, description="The entropy bonus at the start.")
+    final_entropy: float = Field(0.0, ge=0, le=10, description="The value that it approaches.")
+    score_weight: float = Field(
+        2.0, ge=0, le=1000, description="The margin's weight at the start, beside the payoff's 1."
+    )
+    final_score_weight: float = Field(0.0, ge=0, le=1000, description="The value that it approaches.")
+    draw_cost: float = Field(
+        0.0,
+        ge=0,
+        le=2,
+        description="Taken from each winner's payoff, in training only, when a cap ends the game.",
+    )
+    discount: float = Field(1.0, gt=0, le=1, description="For each of a seat's own decisions.")
+    gae_lambda: float = Field(
+        0.8, ge=0, le=1, description="How far an advantage looks along a seat's own decisions."
+    )
+    clip: float = Field(0.2, gt=0, le=10, description="PPO's limit on the change in an action's probability.")
+    value_weight: float = Field(1.0, ge=0, le=100, description="The value loss's weight.")
+    max_gradient: float = Field(1.0, gt=0, le=10**6, description="The gradient's norm is clipped to this.")
+
+
+class PpoConfig(ScorerConfig):
+    shapes_smallest_table: ClassVar[bool] = True  # whether rewards besides the payoff count there
+
+    bonuses: dict[str, Annotated[float, Field(ge=-1000, le=1000)]] = Field(
+        {},
+        title="a table of numbers from -1,000 to 1,000",
+        description="Points of margin for each unit of these action features.",
+    )
+
+
+class LeagueConfig(PpoConfig):
+    shapes_smallest_table = False  # an exploiter could take advantage of any reward besides winning
+
+    exploiters: int = Field(4, ge=1, le=64, description="The latest exploiters that it plays.")
+    exploiter_share: float = Field(
+        0.5, gt=0, le=0.9, description="The share of `num_envs` that is played against them."
+    )
+    exploiter_start: int = Field(
+        0,
+        ge=0,
+        le=10**15,
+        description="Steps until the first. Till then its games are self-play.",
+    )
+    exploiter_life: int = Field(
+        2_000_000, ge=1, le=10**15, description="The policy's steps between new exploiters."
+    )
+    exploiter_envs: int = Field(128, ge=8, le=2**20, description="The games in which an exploiter learns.")
+    exploiter_learning_rate: float = Field(1e-3, gt=0, le=1, description="An exploiter's, at its start.")
+
+    @property
+    def games_against_exploiters(self) -> int:
+        return round(self.exploiter_share * self.num_envs)
+
+
+class Sb3Config(ScorerConfig):
+    past_selves: int = Field(4, ge=1, le=64, description="The latest frozen copies that it plays.")
+    freeze_every: int = Field(4, ge=1, le=10**6, description="Iterations between those copies.")
+
+    @property
+    def fixed_opponents(self) -> list[str]:
+        return [name for name in self.opponents if name.strip().lower() != "self"]
+
+
+class LookaheadConfig(RunConfig):
+    td_lambda: float = Field(0.7, ge=0, le=1, description="How far a return looks, by turns.")
+
+
+class AfterstateConfig(LookaheadConfig):
+    position_width: int = Field(64, ge=1, le=4096, description="Units in the layers that read the position.")
+    position_layers: int = Field(
+        2, ge=2, le=16, description="One for a seat, one for the table, and any more."
+    )
+    replay: int = Field(65_536, ge=1, le=2**22, description="The most recent turns that it learns from.")
+    reuse: int = Field(8, ge=1, le=100, description="How often a turn is drawn from those.")
+    margin_weight: float = Field(
+        0.01, ge=0, le=1000, description="The margin's weight in play, beside the payoff's 1."
+    )
+
+
+class NTupleConfig(LookaheadConfig):
+    epochs: int = Field(1, ge=1, le=100, description="Passes over an iteration's decisions.")
+    exploration: float = Field(
+        1.0,
+        ge=0,
+        le=10**6,
+        description="A move this many points worse is played 1/e as often. It is annealed.",
+    )
+
+
+# A run or a checkpoint of format 1 may hold all of these, whichever algorithm it is of.
+ALL_DEFAULTS = {
+    key: field.default
+    for kind in (LeagueConfig, Sb3Config, AfterstateConfig, NTupleConfig)
+    for key, field in kind.model_fields.items()
+}

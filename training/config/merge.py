@@ -1,0 +1,142 @@
+"""A run's config: what was asked for, merged over what is shipped or was stored."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gamenight.envs import Game, GamenightError, load_game
+from gamenight.envs.core import registry
+from gamenight.envs.support.errors import quote
+from gamenight.training.config.algorithms import ALL_DEFAULTS
+from gamenight.training.config.reading import read_config
+from gamenight.training.config.settings import BUDGET, FREE_ON_RESUME, RunConfig
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+C = TypeVar("C", bound=RunConfig)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user gave, by any route. Only the shared keys have been checked."""
+
+    game_id: str  # with a version only if one was named
+    values: dict[str, Any]  # with `game` and `options` among them
+    path: Path | None = None  # of the config file, for errors to name
+
+    @property
+    def game(self) -> Game:
+        return load_game(self.game_id, **self.values["options"])
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Tables are merged, and a budget of either kind replaces the one before."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if any(key in layer for key in BUDGET):
+            values = _without(values, BUDGET)
+        for key, value in layer.items():
+            both_tables = isinstance(value, Mapping) and isinstance(values.get(key), Mapping)
+            values[key] = {**values[key], **value} if both_tables else value
+    return values
+
+
+def request_for(game: Game | str, config: ConfigSource, flags: Mapping[str, Any]) -> Request:
+    """`flags` are shared keys that win over the config's. None stands for one that was not given."""
+    if not isinstance(game, Game | str):
+        raise GamenightError(f"expected a game from load_game() or a game's name, not {quote(game)}")
+    game_id = game.id if isinstance(game, Game) else game
+    name = registry.definition(game_id).name
+    path = Path(config) if isinstance(config, str | os.PathLike) else None
+    given = read_config(path) if path else config
+    if not isinstance(given, Mapping | None):
+        raise GamenightError(f"config must be a TOML file's path or a dict, not {quote(config)}")
+    values = {**(given or {}), **_shared(given or {}, path)}
+    if named := values.get("game"):
+        game_id = registry.as_stored(game_id, named) if registry.split(named)[1] is not None else game_id
+        if registry.split(named) not in ((name, None), registry.split(game_id)):
+            raise GamenightError(f"the config is for {named}, not {game_id if name in named else name}")
+    flags = _shared({key: value for key, value in flags.items() if value is not None}, None)
+    flags = merged({"game": name, "options": game.given_options if isinstance(game, Game) else {}}, flags)
+    if "mixed_options" in values:  # an option that is set outside the config wins over the config's mix
+        own = values.get("options", {})
+        fixed = [key for key, value in flags["options"].items() if own.get(key) != value]
+        values["mixed_options"] = _without(values["mixed_options"], fixed)
+    return Request(game_id, merged(values, flags), path)
+
+
+def new_config(request: Request, kind: type[C]) -> C:
+    """What was asked for, over the variant's shipped config, over the defaults."""
+    shipped = _shipped(request)
+    shipped["mixed_options"] = _without(shipped.get("mixed_options", {}), request.values["options"])
+    return _settled(request, kind, shipped)
+
+
+def changed_keys(request: Request, config: RunConfig) -> list[str]:
+    """Those that the run would have otherwise if they were left out. A stored config names every key."""
+    usual = _checked(type(config), _only(_shipped(request), type(config).model_fields), None)
+    return [key for key in request.values if getattr(config, key, None) != getattr(usual, key, None)]
+
+
+def resumed_config(request: Request, kind: type[C], stored: Mapping[str, Any]) -> C:
+    """The stored config, with a new budget if one was asked for. Anything else must agree with it."""
+    before = _settled(Request(request.game_id, {}), kind, stored)
+    config = _settled(request, kind, stored)
+    was, now = (one.model_dump() | one.options for one in (before, config))
+    for key in now:
+        if was.get(key) != now[key] and key not in (*FREE_ON_RESUME, "options"):
+            had = f"{key} = {quote(was[key])}" if key in was else "every player count"
+            raise GamenightError(
+                f"the run to resume has {had}, not {key} = {quote(now[key])}; leave that out"
+            )
+    return config
+
+
+def _settled(request: Request, kind: type[C], base: Mapping[str, Any]) -> C:
+    """With every game option spelled out, so that a later change of default cannot alter a stored run.
+
+    Format 1 stored every algorithm's keys in each run. Those of others are dropped, unless they are changed.
+    """
+    others = _without({**ALL_DEFAULTS, **base}, kind.model_fields)
+    values = merged(base, request.values)
+    if changed := [key for key, value in others.items() if values.get(key, value) != value]:
+        algo = values.get("algo", "selfplay")
+        raise GamenightError(
+            f"algo {algo} at {values['game']} does not read {', '.join(changed)}; leave that out"
+        )
+    options = load_game(request.game_id, **values["options"]).options
+    if "players" not in values["options"]:
+        del options["players"]
+    budget = {} if any(values.get(key) for key in BUDGET) else {"minutes": 1.0}
+    return _checked(kind, _without(values, others) | budget | {"options": options}, request.path)
+
+
+def _shipped(request: Request) -> dict[str, Any]:
+    game = request.game
+    folder, name = files("gamenight.configs"), f"{game.variant}.toml"
+    shipped: dict[str, Any] = {}
+    for file in (folder / name, folder / request.values.get("algo", "selfplay") / name):  # the last one wins
+        with as_file(file) as path:
+            shipped = read_config(path) if path.is_file() else shipped
+    return shipped | {"report_options": dict(game.settings.held_out)}
+
+
+def _shared(values: Mapping[str, Any], path: Path | None) -> dict[str, Any]:
+    return _checked(RunConfig, _only(values, RunConfig.model_fields), path).model_dump(exclude_unset=True)
+
+
+def _checked(kind: type[C], values: Mapping[str, Any], path: Path | None) -> C:
+    try:
+        return kind.checked(values, "key" if path else "config key")
+    except GamenightError as error:
+        raise GamenightError(f"config {path}: {error}" if path else str(error)) from None
+
+
+def _only(table: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key in keys}
+
+
+def _without(table: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}

@@ -1,0 +1,55 @@
+"""A result as CSV, with a row for each match."""
+
+import csv
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+from gamenight.envs import GamenightError
+from gamenight.envs.support.errors import quote
+from gamenight.envs.support.files import FileKind, Location
+from gamenight.training.evaluation.stats import MatchResult
+from gamenight.training.evaluation.tournaments import TournamentResult
+
+Result = MatchResult | TournamentResult
+
+CSV = FileKind(
+    "a gamenight CSV of results", rb'"agent","against","games",[^\n]*"(package_version|met_in_training)"\r\n'
+)
+
+_COUNTS = ("fair_share", "wins", "draws", "losses", "mean_score", "mean_opponent_score", "cap_share")
+_SOURCE = ("game", "game_version", "options", "seed", "package_version", "met_in_training")
+
+
+def matches_of(result: Result) -> tuple[MatchResult, ...]:
+    if not isinstance(result, MatchResult | TournamentResult):
+        raise GamenightError(f"expected the result of evaluate() or tournament(), not {quote(result)}")
+    return (result,) if isinstance(result, MatchResult) else result.matches
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet takes a cell that begins with one of these for a formula, unless an apostrophe leads."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(tuple("=+-@")) + cell
+
+
+def _row(match: MatchResult, result: Result) -> dict[str, Any]:
+    row = {name: getattr(match, name) for name in ("agent", "against", "games", "win_share")}
+    row |= {"ci95_low": match.ci95[0], "ci95_high": match.ci95[1]}
+    row |= {name: getattr(match, name) for name in _COUNTS}
+    if isinstance(result, TournamentResult):
+        found = [(one.rating, *one.ci95, one.one_sided) for one in result.ratings if one.agent == match.agent]
+        heads = ("rating", "rating_low", "rating_high", "rating_one_sided")
+        row |= dict(zip(heads, found[0] if found else [""] * len(heads), strict=True), anchor=result.anchor)
+    return row | {name: getattr(match, name) for name in _SOURCE} | {"options": json.dumps(match.options)}
+
+
+def write_csv(result: Result, path: Location) -> None:
+    """The result of `evaluate` or `tournament`. A rating is that of the row's `agent`."""
+    rows, text = [_row(match, result) for match in matches_of(result)], io.StringIO()
+    # Quoted, so that a spreadsheet that splits at semicolons or tabs finds no new cell inside a name.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([list(rows[0]), *([_inert(cell) for cell in row.values()] for row in rows)])
+    CSV.write(Path(path), text.getvalue().encode(errors="backslashreplace"))

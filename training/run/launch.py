@@ -1,0 +1,162 @@
+"""Starting or resuming a run. Everything is checked before anything in its folder changes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from gamenight.agents.checkpoint import CUSTOM, Description
+from gamenight.agents.dispatch import Player
+from gamenight.agents.entrant import Entrant
+from gamenight.agents.loading import source_of
+from gamenight.agents.networks.decisions import OwnEncoder
+from gamenight.envs import GamenightError
+from gamenight.envs.core import registry
+from gamenight.envs.core.game import stored_game
+from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.arrays import Tensors
+from gamenight.envs.support.errors import quote
+from gamenight.envs.support.memory import memory_left
+from gamenight.training.algorithms import algorithm_for
+from gamenight.training.algorithms.base import Algorithm
+from gamenight.training.algorithms.torch_algorithm import checked_device
+from gamenight.training.config.merge import Request, changed_keys, new_config, resumed_config
+from gamenight.training.config.plan import Plan, make_plan
+from gamenight.training.run import threads
+from gamenight.training.run.folder import RunFolder
+from gamenight.training.run.results import Progress, Run
+from gamenight.training.run.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run that has passed every check."""
+
+    plan: Plan[Any]
+    kind: type[Algorithm[Any]]
+    folder: RunFolder | None
+    resume: bool
+    overwrite: bool
+
+    def opponents(self) -> list[Entrant]:
+        game = self.plan.games[0]
+        return [Entrant(source_of(name, game), game) for name in self.plan.config.fixed_opponents]
+
+    @contextmanager
+    def in_this_process(
+        self, opponents: Sequence[Player], start: Tensors | None = None
+    ) -> Iterator[Algorithm[Any]]:
+        algorithm = self.kind(self.plan, opponents)
+        if start is not None:
+            algorithm.start_from(start)
+        yield algorithm
+
+    def run(
+        self,
+        learning: AbstractContextManager[Algorithm[Any]],
+        opponents: Sequence[Entrant],
+        progress: Callable[[Progress], None] | None,
+    ) -> Run:
+        plan, folder = self.plan, self.folder
+        checked_device(plan.config.device)
+        with (
+            folder.claimed(self.resume, self.overwrite) if folder else nullcontext(),
+            threads.limited_to(plan.threads_each),
+            torch.inference_mode(False),  # which also turns gradients on, whatever the caller has set
+            learning as algorithm,
+        ):
+            trainer = Trainer(algorithm, folder, progress, opponents)
+            if folder and self.resume:
+                trainer.restore(*folder.last_save())  # again, now that nobody else can be saving
+            trainer.warm_up()
+            metrics = trainer.run()
+            agent = algorithm.agent(plan.games[0], derive_seed(plan.config.seed, "agent"))
+        config = plan.config.model_dump(mode="json")
+        return Run(agent, folder.path if folder else None, config, algorithm.steps, trainer.seconds, metrics)
+
+
+def prepare(
+    request: Request,
+    network: nn.Module | None = None,
+    encoder: OwnEncoder | None = None,
+    out: Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+) -> Job:
+    if resume and (overwrite or out is None):
+        raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
+    folder = None if out is None else RunFolder(out)
+    if folder and resume:
+        kind, plan = _resumed_plan(
+            request, Description.model_validate(folder.last_save()[1]), network, encoder
+        )
+    else:
+        kind = algorithm_for(request.values.get("algo", "selfplay"), request.game)
+        config = new_config(request, kind.config_type)
+        plan = make_plan(request.game_id, config, kind.network_names(request.game)[-1], network, encoder)
+    if not kind.takes_own_parts and not (network is None and encoder is None):
+        raise GamenightError(
+            f"{plan.config.algo} takes no network or encoder of your own; use selfplay or sb3"
+        )
+    kind.check(plan)
+    if not resume:
+        _refuse_unread(kind, plan, changed_keys(request, plan.config))
+    _require_room(kind, plan)
+    return Job(plan, kind, folder, resume, overwrite)
+
+
+def _resumed_plan(
+    request: Request, stored: Description, network: nn.Module | None, encoder: OwnEncoder | None
+) -> tuple[type[Algorithm[Any]], Plan[Any]]:
+    """The run keeps its algorithm, and the versions of its game and network."""
+    game_id = f"{stored.game}-v{stored.game_version}"
+    if registry.split(registry.as_stored(request.game_id, game_id)) != registry.split(game_id):
+        raise GamenightError(f"the run to resume is of {game_id}, not {request.game_id}")
+    algo = stored.config["algo"]
+    if (asked := request.values.get("algo", algo)) != algo:
+        raise GamenightError(
+            f"the run to resume has algo = {quote(algo)}, not algo = {quote(asked)}; leave that out"
+        )
+    game = stored_game(stored.game, stored.game_version, stored.options)
+    is_own = stored.network.startswith(CUSTOM)
+    kind = algorithm_for(algo, game, None if is_own else stored.network)
+    config = resumed_config(replace(request, game_id=game_id), kind.config_type, stored.config)
+    plan = make_plan(
+        game_id, config, kind.network_names(game)[-1] if is_own else stored.network, network, encoder
+    )
+    for part in ("network", "encoder"):
+        if (was := getattr(stored, part)) != getattr(plan.description(0), part):
+            raise GamenightError(f"the run to resume was trained with the {part} {was}; give that again")
+    return kind, plan
+
+
+def _refuse_unread(kind: type[Algorithm[Any]], plan: Plan[Any], keys: Sequence[str]) -> None:
+    """An experiment with a key that is never read would compare a run with itself."""
+    config = plan.config
+    unread = kind.unread_keys(plan)
+    if not config.fixed_opponents:
+        unread["a run without fixed opponents"] = ("opponent_share",)
+    if plan.encoder is not None:
+        unread["an encoder of your own"] = ("encoder",)
+    for reader, ignored in unread.items():
+        if found := [key for key in ignored if key in keys]:
+            raise GamenightError(f"{reader} does not read {', '.join(found)}; leave that out")
+    tables = config.num_envs // len(plan.games)
+    if "mixed_options" in keys and (most := max(map(len, config.mixed_options.values()), default=0)) > tables:
+        raise GamenightError(f"mixed_options has {most} values, and num_envs has games for {tables} of them")
+
+
+def _require_room(kind: type[Algorithm[Any]], plan: Plan[Any]) -> None:
+    needs = kind.memory_needs(plan)
+    total, left = sum(needs.values()), memory_left()
+    if total > left:
+        keys = max(needs, key=needs.__getitem__)
+        named = " and ".join(f"{key} = {getattr(plan.config, key):,}" for key in keys)
+        raise GamenightError(
+            f"with {named}, this run needs about {total / 2**30:.1f} GiB, "
+            f"and this process has {left / 2**30:.1f} left; choose less"
+        )
