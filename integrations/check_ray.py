@@ -66,7 +66,7 @@ def training(game, address):
     def kill_one(now):
         if now.steps > 3 * saved and not killed:
             everyone = psutil.Process().parent().children(recursive=True)
-            workers = [one for one in everyone if title(one).startswith("ray::RayTrainWorker")]
+            workers = [one for one in everyone if title(one).startswith("ray::TrainingWorker")]
             assert len({worker.ppid() for worker in workers}) == 2, "each node should have one worker"
             workers[-1].kill()
             killed.append(now.steps)

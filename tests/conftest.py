@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from gamenight.agents import baseline
 from gamenight.envs import load_game, register_game
 from gamenight.envs.core import registry
 from gamenight.scripts.main import main
@@ -31,6 +32,8 @@ def pig(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[1] / "examples")
     monkeypatch.setattr(registry, "_games", dict(registry._games))
     register_game(import_module("pig").GAME)
+    added = {game: dict(named) for game, named in baseline._baselines._added.items()}
+    monkeypatch.setattr(baseline._baselines, "_added", added)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 
 from tests.training.tiny import TINY_TOML
 
-pytestmark = [pytest.mark.install, pytest.mark.xdist_group("pick_a_pen")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("pick_a_pen")]
 
 ROOT = Path(__file__).parents[1]
 # -S skips the editable install's hook, so only the wheel's files can be found.

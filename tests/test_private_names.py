@@ -18,7 +18,9 @@ def trespasses(sources):
     for path, text in sources.items():
         for node in ast.walk(ast.parse(text)):
             match node:
-                case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
+                case (
+                    ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(id=name, ctx=ast.Store())
+                ):
                     defined[name].add(path.parent)
                 case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
                     defined[name].add(path.parent)

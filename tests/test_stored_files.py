@@ -20,7 +20,9 @@ from tests.scenes import GAMES
 STORED = Path(__file__).with_name("stored")
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)
-RUNS = dict.fromkeys(("selfplay", "league", "sb3", "ntuple"), PENS) | {"afterstate": load_game("penk", players=2)}
+RUNS = dict.fromkeys(("selfplay", "league", "sb3", "ntuple"), PENS) | {
+    "afterstate": load_game("penk", players=2)
+}
 each_run = pytest.mark.parametrize("name", RUNS, ids=lambda name: f"{name}-{RUNS[name].name}")
 
 
@@ -49,7 +51,9 @@ def test_a_run_resumes_with_all_its_state_and_its_games_in_progress(stored, name
     assert [one["steps"] for one in read_metrics(stored / name)] == [128, 192]
     if name not in ("selfplay", "league"):  # whose opponents now draw other random numbers
         timeless = [key for key in theirs if "second" not in key]
-        assert {key: row[key] for key in timeless} == pytest.approx({key: theirs[key] for key in timeless}, 0.01, 1e-4)
+        assert {key: row[key] for key in timeless} == pytest.approx(
+            {key: theirs[key] for key in timeless}, 0.01, 1e-4
+        )
 
 
 @each_run
@@ -62,7 +66,12 @@ def test_a_runs_whole_config_resumes_it(stored, name):
 
 def test_a_tournament_of_pick_a_pen_goes_on(stored):
     seen = []
-    arguments = {"workers": 1, "out": "tournament", "resume": True, "progress": lambda done, _: seen.append(done)}
+    arguments = {
+        "workers": 1,
+        "out": "tournament",
+        "resume": True,
+        "progress": lambda done, _: seen.append(done),
+    }
     assert tournament(PENS, ["greedy", "selfplay"], 8, **arguments).win_matrix == EXPECTED["tournament"]
     assert seen == [16, 24]
 
@@ -71,7 +80,10 @@ def test_a_tournament_of_pick_a_pen_goes_on(stored):
 def test_records_replay_to_their_scores(name):
     records = list(read_records(STORED / f"{name}.jsonl"))
     assert [record.state.is_terminal for record in records] == [True, True]
-    assert np.mean([record.state.scores()[seat] for seat, record in enumerate(records)]) == EXPECTED[name]["score"]
+    assert (
+        np.mean([record.state.scores()[seat] for seat, record in enumerate(records)])
+        == EXPECTED[name]["score"]
+    )
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -93,7 +105,10 @@ def relaid(state, change):
     old = np.zeros(8, layout)
     for name in set(layout.names) & set(now.names):
         old[name] = state["positions"].view(now)[name]
-    return state | {"positions": old.view(np.uint8), "layout": np.frombuffer(repr(layout.descr).encode(), np.uint8)}
+    return state | {
+        "positions": old.view(np.uint8),
+        "layout": np.frombuffer(repr(layout.descr).encode(), np.uint8),
+    }
 
 
 def test_pick_a_pens_games_in_progress_outlive_a_new_order_and_width_of_fields():
@@ -101,7 +116,9 @@ def test_pick_a_pens_games_in_progress_outlive_a_new_order_and_width_of_fields()
     saved.reset()
     for _ in range(7):
         step = saved.step(saved.sample_actions())
-    other = relaid(saved.state_dict(), lambda fields: [*fields[:0:-1], ("player", np.int64), ("gone", np.int8)])
+    other = relaid(
+        saved.state_dict(), lambda fields: [*fields[:0:-1], ("player", np.int64), ("gone", np.int8)]
+    )
     np.testing.assert_array_equal(resumed.load_state_dict(other).observation, step.observation)
     with pytest.raises(GamenightError, match="do not fit its positions' field player"):
         resumed.load_state_dict(relaid(saved.state_dict(), lambda fields: fields[1:]))

@@ -19,7 +19,9 @@ def installed(tmp_path):
     site = tmp_path / "site"
     (metadata := site / "pig-1.0.dist-info").mkdir(parents=True)
     (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: pig\nVersion: 1.0\n")
-    (metadata / "entry_points.txt").write_text("[gamenight.games]\npig = pig\nbroken = no_such\nmute = json\n")
+    (metadata / "entry_points.txt").write_text(
+        "[gamenight.games]\npig = pig\nbroken = no_such\nmute = json\n"
+    )
     shutil.copy(EXAMPLES / "pig.py", site)
 
     def run(line):

@@ -44,7 +44,12 @@ with suppress(KeyboardInterrupt):
     tournament(PENS, AGENTS, 8, workers=1, out="tournament", progress=stop)
 expected["tournament"] = tournament(PENS, AGENTS, 8, workers=1).win_matrix
 
-for name, options in {"pick_a_pen": {}, "penk": {}, "super_hack_override": {}, "code_omega": {"rounds": 1}}.items():
+for name, options in {
+    "pick_a_pen": {},
+    "penk": {},
+    "super_hack_override": {},
+    "code_omega": {"rounds": 1},
+}.items():
     match = evaluate(load_game(name, **options), "greedy", "greedy", 2, record=f"{name}.jsonl")
     env = make(name, render_mode="human" if name == "penk" else None, **options)
     env.reset(seed=0)

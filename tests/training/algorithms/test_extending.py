@@ -95,6 +95,8 @@ def test_every_algorithm_starts_from_weights_at_pick_a_pen(game, algo):
     assert not all(np.allclose(array, start[name]) for name, array in algorithm.weights().items())
     algorithm.start_from(start)
     algorithm.iterate()
-    learned = {name: array for name, array in algorithm.weights().items() if name not in ("level", "variance")}
+    learned = {
+        name: array for name, array in algorithm.weights().items() if name not in ("level", "variance")
+    }
     for name, array in learned.items():
         np.testing.assert_allclose(array, start[name], atol=1e-4)
