@@ -2,11 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from gamenight.envs.compiler.jit import compiled
+from gamenight.envs.compiler.jit import compiled, intrinsic
 from gamenight.envs.support.arrays import Ints
 
 WORD = 64  # bits
@@ -22,7 +22,7 @@ def _population_count(context: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-_ctpop = intrinsic(_population_count)
+_ctpop = intrinsic(_population_count, lambda bits: (int(bits) % 2**WORD).bit_count())
 
 
 @compiled
@@ -58,7 +58,7 @@ def _compare_bytes(typing: Any, flags: Any, word: Any) -> Any:
     return types.int64(flags, types.int64), generate
 
 
-_movemask = intrinsic(_compare_bytes)
+_movemask = intrinsic(_compare_bytes, lambda flags, word: np.packbits(flags, bitorder="little").view("<i8")[word])
 
 
 @compiled

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-import numba
+import numba.extending
 from numba.core.registry import CPUDispatcher
 
+from gamenight.envs.compiler import plain
 from gamenight.envs.compiler.kernel_cache import KernelCache
 from gamenight.envs.compiler.pipeline import DisjointPipeline, Pipeline
 from gamenight.envs.support.interrupts import ctrl_c_deferred, deliver_ctrl_c
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+IS_PLAIN = bool(numba.config.DISABLE_JIT)
 
 _CALLEE = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _KERNEL = {"nopython": True, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
@@ -55,16 +58,27 @@ def compiled(function: F) -> F:
 
     Called from Python it runs uncompiled, where a record's small integers keep their width and can overflow.
     """
+    if IS_PLAIN:
+        return cast(F, plain.Callee(function))
     return cast(F, _Callee(function, targetoptions=dict(_CALLEE), pipeline_class=Pipeline))
 
 
 def disjoint(function: F) -> F:
     """As `compiled`, with a promise that no two arguments overlap, so values can stay in registers."""
+    if IS_PLAIN:
+        return cast(F, plain.Callee(function))
     return cast(F, _Disjoint(function, targetoptions=dict(_CALLEE), pipeline_class=DisjointPipeline))
 
 
 def kernel(function: F) -> F:
     """A compiled function for Python to call. It releases the GIL, and is cached on disk."""
+    if IS_PLAIN:
+        return cast(F, plain.Kernel(function))
     dispatcher = _Kernel(function, targetoptions=dict(_KERNEL), pipeline_class=Pipeline)
     dispatcher._cache = KernelCache(cast(FunctionType, function))
     return cast(F, dispatcher)
+
+
+def intrinsic(generate: Callable[..., Any], in_python: Callable[..., Any]) -> Any:
+    """Hand-made machine code, and what does its job under `NUMBA_DISABLE_JIT=1`."""
+    return in_python if IS_PLAIN else numba.extending.intrinsic(generate)

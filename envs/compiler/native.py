@@ -1,10 +1,13 @@
 """What Numba lacks for sharing work between threads: atomic counters, pointers, and calls to kernels."""
 
+import ctypes
 from typing import Any
 
-from numba import typeof, types
+from numba import extending, typeof, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from gamenight.envs.compiler import plain
+from gamenight.envs.compiler.jit import IS_PLAIN, intrinsic
 
 _ORDER = "seq_cst"
 
@@ -37,7 +40,8 @@ def _replace(typing: Any, counters: Any, index: Any, old: Any, new: Any) -> Any:
 
 
 # Each takes a flat array of int64 and an index. `add` returns the count before, and `replace` whether it did.
-load, add, replace = intrinsic(_load), intrinsic(_add), intrinsic(_replace)
+# They are for compiled code alone: plain Python shares no work between threads.
+load, add, replace = map(extending.intrinsic, (_load, _add, _replace))
 
 
 def _pointer(typing: Any, address: Any) -> Any:
@@ -48,11 +52,13 @@ def _pointer(typing: Any, address: Any) -> Any:
 
 
 # pointer(address) is for `numba.carray`.
-pointer = intrinsic(_pointer)
+pointer = intrinsic(_pointer, ctypes.c_void_p)
 
 
-def address_of(kernel: Any, *arguments: Any) -> int:
+def address_of(kernel: Any, *arguments: Any) -> Any:
     """Where this process holds the machine code of a kernel for such arguments. It must return nothing."""
+    if IS_PLAIN:
+        return kernel
     kinds = tuple(typeof(argument) for argument in arguments)
     kernel.compile(kinds)
     code = kernel.overloads[kinds]
@@ -74,4 +80,4 @@ def _call(typing: Any, address: Any, first: Any, rest: Any) -> Any:
 
 # call(address, first argument, a tuple of the rest), whose types must be those given to `address_of`.
 # A call by name would compile the callee into each caller, and so a game's rules again for every encoder.
-call = intrinsic(_call)
+call = intrinsic(_call, lambda body, first, rest: body(first, *plain.widen(rest)))

@@ -5,7 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from gamenight.envs.compiler.jit import intrinsic
 
 _LINE = 64  # bytes
 _TO_WRITE, _KEEP_NEAR, _AS_DATA = 1, 3, 1
@@ -27,4 +28,4 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 # prefetch(array, index) is only a hint, so the index may lie beyond the array.
-prefetch = intrinsic(_prefetch)
+prefetch = intrinsic(_prefetch, lambda array, index: None)

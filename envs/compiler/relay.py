@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from gamenight.envs.compiler import native
-from gamenight.envs.compiler.jit import compiled, kernel
+from gamenight.envs.compiler.jit import IS_PLAIN, compiled, kernel
 from gamenight.envs.compiler.threads import Task, wait_for
 from gamenight.envs.support.arrays import Ints
 
@@ -50,6 +50,11 @@ def _all_done(counters: Ints) -> bool:
 @cache
 def _kernel_of(job: Job) -> Callable[..., bool]:
     @kernel
+    def do_all(counters: Ints, items: int, thread: int, threads: int, patience: int, work: Any) -> bool:
+        job(0, items, work)
+        return True
+
+    @kernel
     def take_part(counters: Ints, items: int, thread: int, threads: int, patience: int, work: Any) -> bool:
         """Thread 0 begins a round, and says whether it is complete. The others stay while rounds come."""
         blocks = len(counters) - _BLOCKS
@@ -71,21 +76,23 @@ def _kernel_of(job: Job) -> Callable[..., bool]:
             if not _reaches(counters, _ROUND, now + 1, patience):
                 return True
 
-    return take_part
+    return do_all if IS_PLAIN else take_part
 
 
 class Relay:
     """Runs a `@compiled` job over `items`. Its `work` is a tuple, whose arrays may change between runs."""
 
     def __init__(self, job: Job, items: int, work: Any) -> None:
-        self._take_part, self._items, self._work = _kernel_of(job), items, work
+        self._take_part = _kernel_of(job)
+        self._items = items
+        self._work = work
         self._counters = np.zeros(_BLOCKS - (-items // _BLOCK), np.int64)
         self._process = os.getpid()
         self._helpers: dict[int, Task[bool]] = {}
         self._ended = 0.0
 
     def run(self, threads: int) -> None:
-        threads = max(1, min(threads, self._items // _SMALLEST_SHARE))
+        threads = 1 if IS_PLAIN else max(1, min(threads, self._items // _SMALLEST_SHARE))
         try:
             self._summon(threads)
             complete = self._take_part(self._counters, self._items, 0, threads, 0, self._work)

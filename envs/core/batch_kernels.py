@@ -194,7 +194,8 @@ def pick_at_random(streams: Records, legal: Ints, legal_count: Ints, actions: In
         word, left, rank = 0, ranks[game], np.uint64(ranks[game])
         for index in range(legal.shape[1] - 1):
             left -= size(legal[game, index])
-            word, rank = word + (left >= 0), min(rank, np.uint64(left))  # unsigned, a negative is never less
+            word += left >= 0
+            rank = min(rank, np.uint64(np.int64(left)))  # unsigned, a negative is never less
         actions[game], words[game], ranks[game] = WORD * word, legal[game, word], rank
     for game in range(len(actions)):
         actions[game] += nth(words[game], ranks[game])
@@ -207,7 +208,7 @@ def pack(games: Ints, legal: Ints, packed: Ints) -> None:
     for game in games:
         for word in range(legal.shape[1]):
             bits = legal[game, word]
-            while bits:
+            for _ in range(size(bits)):
                 packed[count] = WORD * word + lowest(bits)
                 bits &= bits - 1
                 count += 1
