@@ -9,6 +9,7 @@ from typing import Any
 from keeping import markdown, write_block
 
 TITLES = {
+    "ratios": "Ratios",
     "aec": "The AEC loop",
     "state": "Single states",
     "batch": "Batches",
@@ -41,11 +42,6 @@ def table(title: str, cells: Iterable[tuple[str, str, str]]) -> str:
     return f"### {title}\n\n" + markdown([["", *heads], *body])
 
 
-def target_cell(target: dict[str, Any]) -> tuple[str, str, str]:
-    missed = "" if target["met"] else f" (**missed**: {target['bound']} {target['goal']:g})"
-    return target["subject"], target["name"], figure(target["value"]) + missed
-
-
 def row_cell(row: dict[str, Any]) -> tuple[str, str, str]:
     sizes = [f"{key}: {row[key]:,}" for key in ("games", "threads") if row[key]]
     if row["section"] == "batch":
@@ -57,17 +53,17 @@ def row_cell(row: dict[str, Any]) -> tuple[str, str, str]:
 
 
 def tables(report: dict[str, Any]) -> str:
-    machine, settings = report["hardware"], report["settings"]
+    machine = report["hardware"]
+    settings = report["settings"]
     versions = ", ".join(f"{name} {version}" for name, version in report["versions"].items())
     parts = [
         f"{machine['processor']}, {machine['cores']} cores, {machine['system']}; {versions}. "
         f"Medians of {settings['runs']} runs of {settings['seconds']:g} s.\n",
-        table("Against the targets", map(target_cell, report["targets"])),
     ]
     for section, title in TITLES.items():
         if rows := [row for row in report["rows"] if row["section"] == section]:
             units = " and ".join(dict.fromkeys(row["unit"] for row in rows))
-            parts.append(table(f"{title}, in {units}", map(row_cell, rows)))
+            parts.append(table(title if section == "ratios" else f"{title}, in {units}", map(row_cell, rows)))
     return "\n".join([*parts, *(f"Left out: {reason}\n" for reason in report["skipped"])])
 
 

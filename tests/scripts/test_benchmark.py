@@ -1,16 +1,19 @@
 import json
+import re
 import runpy
 import sys
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
 
 from gamenight.agents import load_agent
-from gamenight.envs import load_game
-from gamenight.training.benchmark import batches, learners, start_up
+from gamenight.envs.core import registry
+from gamenight.training.benchmark import batches, learners, start_up, suite
 from gamenight.training.benchmark.pgx_peer import PGX
-from gamenight.training.benchmark.targets import targets
+from gamenight.training.benchmark.ratios import ratios
 from gamenight.training.benchmark.timing import Bench, Row
+from tests.scenes import GAMES
 
 TOOL = Path(__file__).parents[2] / "tools" / "performance.py"
 BRIEF = "benchmark Pick_a_Pen_level1 --runs 2 --seconds 0.001"
@@ -29,7 +32,8 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
     report = json.loads(out)
     assert status == 0
     assert f"left out: {PGX}: pip install pgx" in err
-    assert list(dict.fromkeys(row["section"] for row in report["rows"])) == sections
+    assert list(dict.fromkeys(row["section"] for row in report["rows"])) == [*sections, "ratios"]
+    assert list(report) == ["format", "hardware", "versions", "settings", "skipped", "rows"]
     assert {row["subject"] for row in report["rows"]} == {
         "pick_a_pen_level1",
         "PettingZoo connect_four_v3",
@@ -43,13 +47,30 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
     page = runpy.run_path(str(TOOL))["tables"](report)
     assert "| AEC / PettingZoo |" in page
     assert "| pick_a_pen_level1, write limit |" in page
+    assert "| pick_a_pen_level1, copy=False |" in page
 
 
 def test_the_table_shows_training_and_start_up(command):
     status, out, _ = command(f"{BRIEF.replace('--runs 2', '--runs 1')} --section training --section warm")
     assert status == 0
     assert "samples/s" in out
-    assert "under 1.5" in out
+    assert re.search(r"pick_a_pen_level1 +warm start +\d+\.\d\d +s", out)
+
+
+def test_the_learners_race_and_need_only_the_train_extra(command, monkeypatch):
+    monkeypatch.setattr(learners, "_MATCH_GAMES", 4)
+    status, out, _ = command("benchmark --section learning --minutes 0.002 --json")
+    report = json.loads(out)
+    assert (status, report["skipped"]) == (0, [])
+    times = [row["subject"] for row in report["rows"] if row["unit"] == "s"]
+    assert times == ["pick_a_pen_level1", learners.STOCK]
+
+
+def test_an_outside_game_is_measured_only_when_named(pig, monkeypatch):
+    broken = EntryPoint("broken", "no_such_module", registry.ENTRY_POINTS)
+    monkeypatch.setattr(registry, "_installed", lambda: {"broken": broken})
+    assert {game.name for game in suite._chosen_games([])} == set(GAMES)
+    assert [game.name for game in suite._chosen_games(["Pig", "penk"])] == ["penk", "pig"]
 
 
 def test_a_cold_start_has_an_empty_cache_of_its_own(game, monkeypatch):
@@ -76,22 +97,27 @@ def test_a_race_stops_at_the_mark_or_at_the_limit(game, monkeypatch):
         assert (time.case, time.median) == expected
 
 
-def test_targets_compare_like_with_like():
+def test_ratios_compare_like_with_like():
     rates = [
         ("penk", "batch", 1024, 1, 30),
         ("penk", "batch", 16384, 1, 40),
         ("penk", "batch", 16384, 2, 60),
         ("penk", "write limit", 16384, 1, 75),
         ("penk", "write limit", 16384, 2, 100),
+        ("penk", "copy=False", 1024, 1, 60),
+        ("penk", learners.REACHED, None, None, 2),
+        (learners.STOCK, learners.GAVE_UP, None, None, 80),
         (PGX, "batch", 1024, None, 10),
         (PGX, "batch, a device a core", 1024, 2, 40),
     ]
     rows = [Row(subject, case, "", games, threads, [rate]) for subject, case, games, threads, rate in rates]
-    assert [(one.name, one.value, one.met) for one in targets(rows, [load_game("penk")])] == [
-        ("batch / Pgx, 1,024 games", 3, True),
-        ("batch / Pgx, each at its best", 1.5, False),
-        ("batch / write limit", 0.6, True),
-        ("two threads / one, 16,384 games", 1.5, False),
+    assert [(one.subject, one.case, one.median) for one in ratios(rows)] == [
+        ("penk", "batch / Pgx, 1,024 games", 3),
+        ("penk", "batch / Pgx, each at its best", 1.5),
+        ("penk", "batch / copy=False, 1,024 games", 0.5),
+        ("penk", "batch / write limit", 0.6),
+        ("penk", "two threads / one, 16,384 games", 1.5),
+        ("penk", "time to learn / MaskablePPO, at most", 0.025),
     ]
 
 

@@ -1,8 +1,10 @@
 """Many games at once: stepping, action features, search and memory."""
 
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -17,35 +19,43 @@ from gamenight.training.benchmark.pgx_peer import PGX, pgx_cases
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 
 SIZES = (1024, 4096, 16384)
-BATCH, NO_COPY, WRITE_LIMIT = "batch", "copy=False", "write limit"
+BATCH = "batch"
+NO_COPY = "copy=False"
+WRITE_LIMIT = "write limit"
 _MEMORY_CASES = ((10_000, False), (100_000, False), (10_000, True))  # games, and whether with features
 _STAGGER = 32  # moves
 _SEARCHES_A_CORE = 4
 
 
-def _thread_counts() -> list[int]:
-    return sorted({1, min(2, usable_cores()), usable_cores()})
-
-
-def _staggered(game: Game, size: int, action_features: bool = False, copy: bool = True) -> BatchEnv:
+def _staggered(game: Game, size: int, **options: Any) -> BatchEnv:
     """Games of one length would stay in step, and a short run would then time only one stage of them."""
-    batch = BatchEnv(game, size, 0, action_features=action_features, copy=copy)
+    batch = BatchEnv(game, size, 0, **options)
     batch.reset()
     for move in range(_STAGGER):
         batch.step(batch.sample_actions(), where=np.arange(size) % _STAGGER > move)
     return batch
 
 
-class _Loop:
-    """It holds each step until the next is made, as a user's loop does."""
+def _on_threads(game: Game, case: str, size: int, work: Callable[[int], object]) -> Iterator[Case]:
+    """`work` handles `size` games on the number of threads that it is given."""
 
-    def __init__(self, batch: BatchEnv) -> None:
-        self._batch = batch
+    def counted(threads: int) -> int:
+        work(threads)
+        return size
 
-    def step(self, threads: int) -> int:
-        self._batch.threads = threads
-        self._held = self._batch.step(self._batch.sample_actions())
-        return self._batch.num_envs
+    for threads in sorted({1, min(2, usable_cores()), usable_cores()}):
+        yield Row(game.variant, case, DECISIONS, size, threads), partial(counted, threads)
+
+
+def _stepping(game: Game, case: str, size: int, **options: Any) -> Iterator[Case]:
+    games = _staggered(game, size, **options)
+    held: list[object] = []  # each step, until the next is made, as in a user's loop
+
+    def step(threads: int) -> None:
+        games.threads = threads
+        held[:] = [games.step(games.sample_actions())]
+
+    return _on_threads(game, case, size, step)
 
 
 @compiled
@@ -54,27 +64,15 @@ def _zero_rows(first: int, last: int, work: tuple[Floats, int]) -> None:
     zero(floats[first * each : last * each])
 
 
-def _write(relay: Relay, games: int, threads: int) -> int:
-    relay.run(threads)
-    return games
-
-
-def _stepping(game: Game) -> Iterator[Case]:
-    for size in SIZES:
-        games = _Loop(_staggered(game, size))
-        observations = np.zeros((size, game.encoder().size), np.float32)
-        zeroing = Relay(_zero_rows, size, (observations.reshape(-1), observations.shape[1]))
-        for threads in _thread_counts():
-            yield Row(game.variant, BATCH, DECISIONS, size, threads), partial(games.step, threads)
-            if size == SIZES[0]:
-                overwriting = partial(_Loop(_staggered(game, size, copy=False)).step, threads)
-                yield Row(game.variant, NO_COPY, DECISIONS, size, threads), overwriting
-            write = partial(_write, zeroing, size, threads)
-            yield Row(game.variant, WRITE_LIMIT, DECISIONS, size, threads), write
-
-
 def batch(bench: Bench) -> list[Row]:
-    cases = [case for game in bench.games for case in _stepping(game)]
+    cases: list[Case] = []
+    for game in bench.games:
+        cases += _stepping(game, NO_COPY, SIZES[0], copy=False)
+        width = game.encoder().size
+        for size in SIZES:
+            cases += _stepping(game, BATCH, size)
+            zeroing = Relay(_zero_rows, size, (np.zeros(size * width, np.float32), width))
+            cases += _on_threads(game, WRITE_LIMIT, size, zeroing.run)
     try:
         cases += pgx_cases(SIZES, usable_cores())
     except ImportError:
@@ -83,13 +81,8 @@ def batch(bench: Bench) -> list[Row]:
 
 
 def features(bench: Bench) -> list[Row]:
-    batches = {game.variant: _Loop(_staggered(game, SIZES[0], action_features=True)) for game in bench.games}
-    cases: list[Case] = [
-        (Row(name, "with action features", DECISIONS, SIZES[0], threads), partial(games.step, threads))
-        for name, games in batches.items()
-        for threads in _thread_counts()
-    ]
-    return bench.timed(cases)
+    cases = (_stepping(game, "with action features", SIZES[0], action_features=True) for game in bench.games)
+    return bench.timed([*chain(*cases)])
 
 
 def _search(agent: SearchAgent, games: BatchEnv) -> int:
@@ -99,11 +92,13 @@ def _search(agent: SearchAgent, games: BatchEnv) -> int:
 
 
 def search(bench: Bench) -> list[Row]:
-    cores, cases = usable_cores(), []
+    cases: list[Case] = []
     for game in bench.games:
         agent = SearchAgent("search", game, 0, DEFAULT_SIMULATIONS)
-        games = _staggered(game, _SEARCHES_A_CORE * cores)
-        row = Row(game.variant, f"search:{agent.simulations}", "simulations/s", games.num_envs, cores)
+        games = _staggered(game, _SEARCHES_A_CORE * usable_cores())
+        row = Row(
+            game.variant, f"search:{agent.simulations}", "simulations/s", games.num_envs, usable_cores()
+        )
         cases.append((row, partial(_search, agent, games)))
     return bench.timed(cases)
 
@@ -122,15 +117,13 @@ def _peak_bytes(game: Game, size: int, action_features: bool) -> int:
 
 def memory(bench: Bench) -> list[Row]:
     rows = []
-    for index, game in enumerate(bench.games):
-        bench.show(index / len(bench.games))
+    for game in bench.in_turn(bench.games):
         _staggered(game, 1, action_features=True)  # so that the compiler's memory is not counted
         for size, action_features in _MEMORY_CASES:
             case = "memory with action features" if action_features else "memory"
             try:
                 peak = _peak_bytes(game, size, action_features)
+                rows.append(Row(game.variant, case, "bytes/game", size, runs=[peak / size]))
             except GamenightError as error:
                 bench.skip(f"{game.variant} {case}: {error}")
-            else:
-                rows.append(Row(game.variant, case, "bytes/game", size, runs=[peak / size]))
     return rows

@@ -2,35 +2,32 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
+from gamenight.agents import Agent
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.support.extras import require_train_extra
-from gamenight.training.api.train import train
+from gamenight.training import Progress, evaluate, train
 from gamenight.training.benchmark.timing import Bench, Row
-from gamenight.training.evaluation.matches import evaluate
-from gamenight.training.run.results import Progress
 
-if TYPE_CHECKING:
-    from gamenight.agents import Agent
-
-OURS, STOCK = "pick_a_pen_level1", "stock MaskablePPO"
+STOCK = "stock MaskablePPO"
 MARK = 0.8
-REACHED, GAVE_UP = f"time to {MARK:.0%} against greedy", f"stopped short of {MARK:.0%} after"
+REACHED = f"time to {MARK:.0%} against greedy"
+GAVE_UP = f"stopped short of {MARK:.0%} after"
 _UNWATCHED = {"check_games": 0}
-_MOST_RUNS = 3
 _TIMED_RUNS_LONG = 10  # a training run lasts as long as so many others
 _MATCH_GAMES = 2000
 _STOCK_ENVS = 8
 
 # Given a total of seconds to have trained for, it trains on, and returns its agent and the true total.
-Learner = Callable[[float], tuple["Agent", float]]
+Learner = Callable[[float], tuple[Agent, float]]
 
 
-def _can_train(bench: Bench, algo: str) -> bool:
+def _can_train(bench: Bench, *more_modules: str) -> bool:
     try:
-        require_train_extra(algo)
+        require_train_extra(*more_modules)
     except GamenightError as error:
         bench.skip(str(error))
         return False
@@ -38,31 +35,22 @@ def _can_train(bench: Bench, algo: str) -> bool:
 
 
 def training(bench: Bench) -> list[Row]:
-    if not _can_train(bench, "selfplay"):
+    if not _can_train(bench):
         return []
-    rows, runs = [Row(game.variant, "", "samples/s") for game in bench.games], min(bench.runs, _MOST_RUNS)
-    for seed in range(runs):
-        for index, (row, game) in enumerate(zip(rows, bench.games, strict=True)):
-            bench.show((seed + index / len(rows)) / runs)
-            seen = [Progress(0, 0.0, 0.0, {})]
-            minutes = _TIMED_RUNS_LONG * bench.seconds / 60
-            run = train(game, _UNWATCHED, minutes=minutes, seed=seed, progress=seen.append)
-            first = seen[1] if len(seen) > 2 else seen[0]  # the first iteration plays two rollouts
-            row.case = f"train --algo {run.config['algo']}"
-            row.runs.append((seen[-1].steps - first.steps) / (seen[-1].seconds - first.seconds))
-    return rows
+
+    def samples_a_second(game: Game, seed: int) -> float:
+        seen = [Progress(0, 0.0, 0.0, {})]
+        minutes = _TIMED_RUNS_LONG * bench.seconds / 60
+        train(game, _UNWATCHED, algo="selfplay", minutes=minutes, seed=seed, progress=seen.append)
+        first = seen[1] if len(seen) > 2 else seen[0]  # the first iteration plays two rollouts
+        return (seen[-1].steps - first.steps) / (seen[-1].seconds - first.seconds)
+
+    return bench.each_game("train --algo selfplay", "samples/s", samples_a_second, most_runs=3)
 
 
-def _ours(game: Game, folder: str) -> Learner:
-    begun = False
-
-    def learn(seconds: float) -> tuple["Agent", float]:
-        nonlocal begun
-        run = train(game, _UNWATCHED, minutes=seconds / 60, out=folder, resume=begun)
-        begun = True
-        return run.agent, run.seconds
-
-    return learn
+def _ours(game: Game, folder: Path, seconds: float) -> tuple[Agent, float]:
+    run = train(game, _UNWATCHED, minutes=seconds / 60, out=folder, resume=folder.exists())
+    return run.agent, run.seconds
 
 
 def _stock(game: Game, limit: float) -> Learner:
@@ -72,11 +60,12 @@ def _stock(game: Game, limit: float) -> Learner:
     from gamenight.training.sb3 import OneSeatVecEnv, Sb3Agent
 
     envs = OneSeatVecEnv(game, _STOCK_ENVS, opponents="greedy", reward="score")
-    model, trained = MaskablePPO("MlpPolicy", envs, seed=0, device="cpu"), 0.0
+    model = MaskablePPO("MlpPolicy", envs, seed=0, device="cpu")
+    trained = 0.0
     envs.reset()
     envs.step(envs.action_masks().argmax(1))  # so that compiling is not timed
 
-    def learn(seconds: float) -> tuple["Agent", float]:
+    def learn(seconds: float) -> tuple[Agent, float]:
         nonlocal trained
         zero = time.perf_counter() - trained
         while time.perf_counter() - zero < seconds:
@@ -90,7 +79,8 @@ def _stock(game: Game, limit: float) -> Learner:
 
 def _race(name: str, learn: Learner, game: Game, bench: Bench) -> Iterator[Row]:
     """The clock stops for a match every second, and later at every tenth more of the time."""
-    limit, seconds, share = 60 * bench.minutes, 0.0, 0.0
+    limit = 60 * bench.minutes
+    seconds = share = 0.0
     while share < MARK and seconds < limit:
         bench.show(seconds / limit)
         agent, seconds = learn(min(limit, max(seconds + 1, seconds * 1.1)))
@@ -100,9 +90,9 @@ def _race(name: str, learn: Learner, game: Game, bench: Bench) -> Iterator[Row]:
 
 
 def learning(bench: Bench) -> list[Row]:
-    if not _can_train(bench, "sb3"):
+    if not _can_train(bench, "sb3_contrib"):
         return []
     game = load_game("pick_a_pen", level=1, players=2)
     with TemporaryDirectory() as folder:
-        rows = list(_race(OURS, _ours(game, folder), game, bench))
+        rows = list(_race(game.variant, partial(_ours, game, Path(folder, "run")), game, bench))
     return [*rows, *_race(STOCK, _stock(game, 60 * bench.minutes), game, bench)]

@@ -8,11 +8,13 @@ from typing import Any
 from gamenight.envs import Game, make
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 
-PETTINGZOO, OPEN_SPIEL = "PettingZoo connect_four_v3", "OpenSpiel connect_four"
+AEC = "AEC loop"
+PETTINGZOO = "PettingZoo connect_four_v3"
+OPEN_SPIEL = "OpenSpiel connect_four"
 _STATE_CASES = {"moves only": False, "with observation and mask": True}
 
 
-def play_aec(env: Any, rng: random.Random) -> int:
+def _play_aec(env: Any, rng: random.Random) -> int:
     """Plays a game at random, and returns its decisions. Ours and PettingZoo's both go through here."""
     env.reset()
     decisions = 0
@@ -35,18 +37,17 @@ def aec(bench: Bench) -> list[Row]:
         bench.skip(f"{PETTINGZOO}: pip install pygame-ce")
     for env in envs.values():
         env.reset(seed=0)
-    rng = random.Random(0)
-    return bench.timed(
-        [(Row(name, "AEC loop", DECISIONS), partial(play_aec, env, rng)) for name, env in envs.items()]
-    )
+    play = partial(_play_aec, rng=random.Random(0))
+    return bench.timed([(Row(name, AEC, DECISIONS), partial(play, env)) for name, env in envs.items()])
 
 
 def _play_state(game: Game, observed: bool, rng: random.Random) -> int:
-    state, decisions = game.new_state(), 0
+    state = game.new_state()
+    decisions = 0
     while not state.is_terminal:
         if state.is_chance:
-            outcomes, odds = zip(*state.chance_outcomes(), strict=True)
-            state.apply(rng.choices(outcomes, odds)[0])
+            outcomes, probs = zip(*state.chance_outcomes(), strict=True)
+            state.apply(rng.choices(outcomes, probs)[0])
             continue
         if observed:
             view = state.view(state.player)
@@ -58,7 +59,8 @@ def _play_state(game: Game, observed: bool, rng: random.Random) -> int:
 
 
 def _play_open_spiel(game: Any, observed: bool, rng: random.Random) -> int:
-    state, decisions = game.new_initial_state(), 0
+    state = game.new_initial_state()
+    decisions = 0
     while not state.is_terminal():
         if observed:
             _ = state.observation_tensor(), state.legal_actions_mask()

@@ -17,8 +17,8 @@ def pgx_cases(sizes: Sequence[int], cores: int) -> Iterator[Case]:
     jax.config.update("jax_platforms", "cpu")
     with suppress(AttributeError, RuntimeError):  # this JAX is too old, or has already begun
         jax.config.update("jax_num_cpu_devices", cores)
-    env, auto_reset = import_module("pgx").make("connect_four"), import_module("pgx.experimental").auto_reset
-    play = jax.vmap(auto_reset(env.step, env.init))
+    env = import_module("pgx").make("connect_four")
+    play = jax.vmap(import_module("pgx.experimental").auto_reset(env.step, env.init))
 
     def advance(state: Any, key: Any) -> tuple[Any, Any]:
         """The state that it returns holds the masks and observations, so none is optimised away."""
@@ -27,7 +27,8 @@ def pgx_cases(sizes: Sequence[int], cores: int) -> Iterator[Case]:
         tickets = jax.random.uniform(for_actions, (len(counted), 1)) * counted[:, -1:]
         return play(state, (counted <= tickets).sum(1), jax.random.split(for_games, len(counted))), key
 
-    step, begin = jax.jit(advance, donate_argnums=0), jax.jit(jax.vmap(env.init))
+    step = jax.jit(advance, donate_argnums=0)
+    begin = jax.jit(jax.vmap(env.init))
 
     def stepper(size: int, devices: Sequence[Any]) -> Work:
         each = size // len(devices)

@@ -6,11 +6,9 @@ import subprocess
 import sys
 from tempfile import TemporaryDirectory
 
-from gamenight.envs import Game, make
+from gamenight.envs import Game
 from gamenight.training.benchmark.timing import Bench, Row
 
-WARM, COLD = "warm start", "cold start"
-_MOST_RUNS = 3
 _PROGRAM = """
 import json, sys, time
 began = time.perf_counter()
@@ -31,28 +29,20 @@ def _seconds(game: Game, **variables: str) -> float:
     return float(done.stdout.split()[-1])
 
 
+def _warm_seconds(game: Game, run: int) -> float:
+    if run == 0:
+        _seconds(game)  # it fills the cache
+    return _seconds(game)
+
+
+def _cold_seconds(game: Game, run: int) -> float:
+    with TemporaryDirectory() as empty:
+        return _seconds(game, GAMENIGHT_CACHE_DIR=empty)
+
+
 def warm(bench: Bench) -> list[Row]:
-    rows, runs = [Row(game.variant, WARM, "s") for game in bench.games], min(bench.runs, _MOST_RUNS)
-    for run in range(runs):
-        for index, (row, game) in enumerate(zip(rows, bench.games, strict=True)):
-            bench.show((run + index / len(rows)) / runs)
-            if not run:
-                _fill_cache(game)
-            row.runs.append(_seconds(game))
-    return rows
-
-
-def _fill_cache(game: Game) -> None:
-    env = make(game.id, **game.given_options)
-    env.reset()
-    env.last()
+    return bench.each_game("warm start", "s", _warm_seconds, most_runs=3)
 
 
 def cold(bench: Bench) -> list[Row]:
-    """Once each, since it takes so long."""
-    rows = []
-    for index, game in enumerate(bench.games):
-        bench.show(index / len(bench.games))
-        with TemporaryDirectory() as empty:
-            rows.append(Row(game.variant, COLD, "s", runs=[_seconds(game, GAMENIGHT_CACHE_DIR=empty)]))
-    return rows
+    return bench.each_game("cold start", "s", _cold_seconds, most_runs=1)

@@ -1,16 +1,22 @@
 """Choosing what to measure, and gathering the figures into one report."""
 
+import platform
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import partial
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.compiler.threads import usable_cores
 from gamenight.envs.core import registry
 from gamenight.envs.core.game import variants
 from gamenight.envs.support.errors import one_of, whole_number
-from gamenight.training.benchmark import batches, learners, machine, one_game, start_up
-from gamenight.training.benchmark.targets import Target, targets
+from gamenight.envs.support.memory import memory_limit
+from gamenight.training.benchmark import batches, learners, one_game, start_up
+from gamenight.training.benchmark.ratios import ratios
 from gamenight.training.benchmark.timing import Bench, Row
 
 # In the order in which they run: the learners' threads may go on spinning, so they come late.
@@ -27,37 +33,37 @@ SECTIONS: dict[str, Callable[[Bench], list[Row]]] = {
     "learning": learners.learning,
 }
 _DEFAULT = "default"  # all but `learning`, which takes ten minutes
-_FORMAT = 1
+_FORMAT = 2
+_PACKAGES = ("gamenight", "numpy", "numba", "pettingzoo", "open-spiel", "pgx", "jax", "torch", "sb3-contrib")
 
 
-@dataclass(frozen=True)
-class Report:
-    hardware: dict[str, Any]
-    versions: dict[str, str]
-    settings: dict[str, float]
-    sections: dict[str, list[Row]]
-    targets: list[Target]
-    skipped: list[str]
+def _hardware() -> dict[str, Any]:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, IndexError):
+        processor = re.findall(r"(?m)^model name\s*: (.+)", Path("/proc/cpuinfo").read_text("utf-8"))[0]
+    return {
+        "processor": processor,
+        "cores": usable_cores(),
+        "memory_gib": round(memory_limit() / 2**30, 1),
+        "system": f"{platform.system()} {platform.machine()}",
+    }
 
-    def to_dict(self) -> dict[str, Any]:
-        rows = [
-            {"section": section, "median": row.median, "cores": row.cores}
-            | {key: value for key, value in vars(row).items() if key != "busy"}
-            for section, rows in self.sections.items()
-            for row in rows
-        ]
-        return {
-            "format": _FORMAT,
-            **{key: getattr(self, key) for key in ("hardware", "versions", "settings", "skipped")},
-            "rows": rows,
-            "targets": [target._asdict() | {"met": target.met} for target in self.targets],
-        }
+
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            found[package] = metadata.version(package)
+    return found
 
 
 def _chosen_games(names: Sequence[str]) -> list[Game]:
-    """Each name is a game's or a variant's. With none, all."""
-    games = [game.with_options(players=game.players) for name in registry.names() for game in variants(name)]
-    choices = dict.fromkeys(name for game in games for name in (game.name, game.variant))
+    """Each name is a game's or a variant's. An outside game is loaded only if it is named."""
+    games = []
+    for known in registry.names():
+        if registry.is_built_in(known) or any(name.lower().startswith(known) for name in names):
+            games += [game.with_options(players=game.players) for game in variants(known)]
+    choices = dict.fromkeys([*registry.names(), *(game.variant for game in games)])
     wanted = {one_of("game or variant", name, choices) for name in names}
     return [game for game in games if not wanted or wanted & {game.name, game.variant}]
 
@@ -74,22 +80,31 @@ def benchmark(
     seconds: float,
     minutes: float,
     progress: Callable[[float, str], None],
-) -> Report:
-    games, chosen, runs = _chosen_games(names), _chosen_sections(sections), whole_number("runs", runs, 1, 100)
+) -> dict[str, Any]:
+    """The report, as `--json` prints it."""
+    games = _chosen_games(names)
+    chosen = _chosen_sections(sections)
+    runs = whole_number("runs", runs, 1, 100)
     for what, value, most in (("seconds", seconds, 60), ("minutes", minutes, 1440)):
         if not 0 < value <= most:
             raise GamenightError(f"{what} must be above 0 and at most {most:,}, not {value:g}")
 
-    def show(index: int, share: float) -> None:
-        progress((index + share) / len(chosen), chosen[index])
+    def show(name: str, share: float) -> None:
+        progress((chosen.index(name) + share) / len(chosen), name)
 
-    measured, skipped = {}, list[str]()
-    for index, name in enumerate(chosen):
-        show(index, 0)
-        measured[name] = SECTIONS[name](
-            Bench(games, runs, seconds, minutes, partial(show, index), skipped.append)
-        )
+    measured: dict[str, list[Row]] = {}
+    skipped: list[str] = []
+    for name in chosen:
+        show(name, 0)
+        bench = Bench(games, runs, seconds, minutes, partial(show, name), skipped.append)
+        measured[name] = SECTIONS[name](bench)
     progress(1, "")
-    judged = targets([row for rows in measured.values() for row in rows], games)
-    settings = {"runs": runs, "seconds": seconds, "minutes": minutes}
-    return Report(machine.hardware(), machine.versions(), settings, measured, judged, skipped)
+    measured["ratios"] = ratios([row for rows in measured.values() for row in rows])
+    return {
+        "format": _FORMAT,
+        "hardware": _hardware(),
+        "versions": _versions(),
+        "settings": {"runs": runs, "seconds": seconds, "minutes": minutes},
+        "skipped": skipped,
+        "rows": [{"section": name} | row.to_dict() for name in measured for row in measured[name]],
+    }

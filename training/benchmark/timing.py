@@ -2,12 +2,14 @@
 
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from gamenight.envs import Game
 
 DECISIONS = "decisions/s"
+T = TypeVar("T")
 
 
 @dataclass
@@ -24,9 +26,10 @@ class Row:
     def median(self) -> float:
         return statistics.median(self.runs)
 
-    @property
-    def cores(self) -> float | None:
-        return statistics.median(self.busy) if self.busy else None
+    def to_dict(self) -> dict[str, object]:
+        cores = statistics.median(self.busy) if self.busy else None
+        fields = {key: value for key, value in vars(self).items() if key != "busy"}
+        return {"median": self.median, "cores": cores} | fields
 
 
 # It does a little work, and returns how many of its row's units that was.
@@ -45,15 +48,29 @@ class Bench:
     show: Callable[[float], None]  # is told how much of the section is done
     skip: Callable[[str], None]  # is told what is left out, and why
 
+    def in_turn(self, items: Sequence[T], runs: int = 1) -> Iterator[T]:
+        """Each comes once before any comes again, so that a slow spell falls on all alike."""
+        for index, item in enumerate([*items] * runs):
+            self.show(index / (len(items) * runs))
+            yield item
+
     def timed(self, cases: Sequence[Case]) -> list[Row]:
-        """Each case runs once before any runs again, so that a slow spell falls on all alike."""
-        for run in range(self.runs):
-            for index, (row, work) in enumerate(cases):
-                self.show((run + index / len(cases)) / self.runs)
-                work()  # it compiles, and fills the processor's caches
-                began, cpu, count = time.perf_counter(), time.process_time(), work()
-                while (took := time.perf_counter() - began) < self.seconds:
-                    count += work()
-                row.runs.append(count / took)
-                row.busy.append((time.process_time() - cpu) / took)
+        for row, work in self.in_turn(cases, self.runs):
+            work()  # it compiles, and fills the processor's caches
+            began = time.perf_counter()
+            cpu = time.process_time()
+            count = work()
+            while (took := time.perf_counter() - began) < self.seconds:
+                count += work()
+            row.runs.append(count / took)
+            row.busy.append((time.process_time() - cpu) / took)
         return [row for row, _ in cases]
+
+    def each_game(
+        self, case: str, unit: str, measure: Callable[[Game, int], float], most_runs: int
+    ) -> list[Row]:
+        """For slow measurements. `measure` is given the game and the number of the run."""
+        rows = [(Row(game.variant, case, unit), game) for game in self.games]
+        for row, game in self.in_turn(rows, min(self.runs, most_runs)):
+            row.runs.append(measure(game, len(row.runs)))
+        return [row for row, _ in rows]

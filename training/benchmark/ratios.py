@@ -1,0 +1,38 @@
+"""Ratios between the rows of one run, which depend less on the machine than the rows do."""
+
+from collections.abc import Iterator, Sequence
+
+from gamenight.training.benchmark.batches import BATCH, NO_COPY, SIZES, WRITE_LIMIT
+from gamenight.training.benchmark.learners import GAVE_UP, REACHED, STOCK
+from gamenight.training.benchmark.one_game import AEC, PETTINGZOO
+from gamenight.training.benchmark.pgx_peer import PGX
+from gamenight.training.benchmark.timing import Row
+
+
+def ratios(rows: Sequence[Row]) -> list[Row]:
+    """Those for which the rows hold both sides."""
+    variants = dict.fromkeys(row.subject for row in rows if row.subject not in (PETTINGZOO, PGX, STOCK))
+    return [ratio for variant in variants for ratio in _of_variant(rows, variant)]
+
+
+def _of_variant(rows: Sequence[Row], variant: str) -> Iterator[Row]:
+    def best(subject: str = variant, **wanted: object) -> Row | None:
+        matching = (row for row in rows if row.subject == subject and wanted.items() <= vars(row).items())
+        return max(matching, key=lambda row: row.median, default=None)
+
+    small = best(case=BATCH, games=SIZES[0])
+    fastest = best(case=BATCH)
+    limit = fastest and best(case=WRITE_LIMIT, games=fastest.games, threads=fastest.threads)
+    one, two = (best(case=BATCH, games=SIZES[-1], threads=threads) for threads in (1, 2))
+    for name, above, below in (
+        (f"batch / Pgx, {SIZES[0]:,} games", small, best(PGX, case=BATCH, games=SIZES[0])),
+        ("batch / Pgx, each at its best", fastest, best(PGX)),
+        (f"batch / copy=False, {SIZES[0]:,} games", small, best(case=NO_COPY)),
+        ("batch / write limit", fastest, limit),
+        (f"two threads / one, {SIZES[-1]:,} games", two, one),
+        ("AEC / PettingZoo", best(case=AEC), best(PETTINGZOO)),
+        ("time to learn / MaskablePPO", best(case=REACHED), best(STOCK, case=REACHED)),
+        ("time to learn / MaskablePPO, at most", best(case=REACHED), best(STOCK, case=GAVE_UP)),
+    ):
+        if above and below:
+            yield Row(variant, name, "times", runs=[above.median / below.median])
