@@ -5,36 +5,32 @@ from statistics import median
 from typing import Any
 
 import matplotlib.pyplot as plt
-from keeping import ROOT, kept, write_table
+from measurements import ROOT, built_in_variants, figures, kept, share, write_table
 
 from gamenight.envs import Game
-from gamenight.envs.core import registry
-from gamenight.envs.core.game import variants
 from gamenight.training import evaluate, train
 
 SEEDS = (1, 2, 3)
-MATCH_SEED, GAMES = 20261227, 2000
+MATCH_SEED = 20261227
+GAMES = 2000
 RIVALS = {"greedy": ("#0072b2", "-"), "expert": ("#d55e00", "--")}
 
 
 def minute(game: Game, seed: int) -> dict[str, Any]:
     run = train(game.with_options(players=2), {"threads": 1}, minutes=1, seed=seed)
     table = game.with_options(**run.config["report_options"])
+    drawn = ["seconds", *(f"win_share/{rival}" for rival in RIVALS)]
     return {
         "steps": run.steps,
-        "live": [row for row in run.metrics if "win_share/greedy" in row],
-        "final": {name: evaluate(table, run.agent, name, GAMES, MATCH_SEED).to_dict() for name in RIVALS},
+        "live": [{key: row[key] for key in drawn} for row in run.metrics if "win_share/greedy" in row],
+        "final": {name: figures(evaluate(table, run.agent, name, GAMES, MATCH_SEED)) for name in RIVALS},
     }
 
 
 def middle(runs: list[dict[str, Any]], rival: str) -> str:
     """The median seed's share and interval, then the other two's."""
     worst, match, best = sorted((run["final"][rival] for run in runs), key=lambda match: match["win_share"])
-    share, low, high, least, most = (
-        f"{100 * value:.1f}"
-        for value in (match["win_share"], *match["ci95"], worst["win_share"], best["win_share"])
-    )
-    return f"**{share}** ({low}-{high}); {least}, {most}"
+    return f"{share(match)}; {100 * worst['win_share']:.1f}, {100 * best['win_share']:.1f}"
 
 
 def draw(curves: dict[str, list[dict[str, Any]]]) -> None:
@@ -63,8 +59,7 @@ def main() -> None:
             kept(f"{game.variant} minute {seed}", f"{GAMES} {MATCH_SEED}", partial(minute, game, seed))
             for seed in SEEDS
         ]
-        for name in registry.names()
-        for game in variants(name)
+        for game in built_in_variants()
     }
     curves = {variant: runs for variant, runs in curves.items() if all(runs)}
     rows = [["Variant", "Steps", *(f"Against `{rival}`" for rival in RIVALS)]]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from keeping import markdown, write_block
+from measurements import markdown, write_block
 
 TITLES = {
     "ratios": "Ratios",

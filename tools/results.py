@@ -5,14 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from keeping import kept, write_table
+from measurements import built_in_variants, figures, kept, mark, share, write_table
 from scipy.stats import binomtest
 
 from gamenight.agents import load_agent
 from gamenight.agents.loading import shipped_path
 from gamenight.envs import BatchEnv, Game
-from gamenight.envs.core import registry
-from gamenight.envs.core.game import variants
 from gamenight.training import evaluate, exploit
 
 PAGE = "docs/results.md"
@@ -21,14 +19,15 @@ ON_TOP = "search:32:pretrained"
 GAMES = {"expert": 4000, "greedy": 2000, "random": 2000, "search:1000": 400, "staller": 2000}
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}
-RACES, MINUTES = 20_000, 5
+RACES = 20_000
+MINUTES = 5
 MISSING = "not measured"
 
 Result = dict[str, Any] | None
 
 
 def champions() -> list[Game]:
-    shipped = [game for name in registry.names() for game in variants(name) if shipped_path(game).exists()]
+    shipped = [game for game in built_in_variants() if shipped_path(game).exists()]
     return [game.with_options(split="test") if "split" in game.options else game for game in shipped]
 
 
@@ -48,22 +47,15 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
             return None
         games = FEWER.get(against, games)
     what = "on-top" if agent == ON_TOP else against
-    return measured(game, what, games, lambda: evaluate(game, agent, against, games, SEED).to_dict())
+    return measured(game, what, games, lambda: figures(evaluate(game, agent, against, games, SEED)))
 
 
-def share(result: Result) -> str:
-    if result is None:
-        return MISSING
-    low, high = result["ci95"]
-    return f"**{100 * result['win_share']:.1f}** ({100 * low:.1f}-{100 * high:.1f}){mark(result)}"
-
-
-def mark(result: dict[str, Any]) -> str:
-    return " †" * bool(result.get("met_in_training") and result["agent"] != "exploiter")
+def share_if_measured(result: Result) -> str:
+    return share(result) if result else MISSING
 
 
 def share_and_score(result: Result) -> str:
-    return share(result) + (f", {result['mean_score']:.1f}" if result else "")
+    return f"{share(result)}, {result['mean_score']:.1f}" if result else MISSING
 
 
 def endings(result: Result) -> str:
@@ -76,11 +68,15 @@ def endings(result: Result) -> str:
 def races(game: Game) -> dict[str, int]:
     """Counts one-round games' races, from what each seat observes when it calls done."""
     game = game.with_options(rounds=1)
-    agent, batch = load_agent("pretrained", game, SEED), BatchEnv(game, RACES // game.players, SEED)
-    step, playing, solved = batch.reset(), np.ones(batch.num_envs, np.bool_), 0
+    agent = load_agent("pretrained", game, SEED)
+    batch = BatchEnv(game, RACES // game.players, SEED)
+    step = batch.reset()
+    playing = np.ones(batch.num_envs, np.bool_)
+    solved = 0
     done = 2 * game.encoder().slices["strips"].shape[0] ** 2
     while playing.any():
-        actions, seen = np.zeros(batch.num_envs, np.int64), game.encoder().unpack(step.observation)
+        actions = np.zeros(batch.num_envs, np.int64)
+        seen = game.encoder().unpack(step.observation)
         actions[playing] = agent.act_batch(batch.views(playing))
         in_time = seen["prize"] > 1 / 4  # a late call wins one die
         solved += int((playing & (actions == done) & (seen["whole"] == 1) & in_time).sum())
@@ -100,13 +96,15 @@ def solved_in_time(game: Game) -> str:
 def exploited(game: Game) -> list[str]:
     def measure() -> dict[str, Any]:
         table = game.with_options(split="all", board_seed=0) if "split" in game.options else game
-        return exploit(table, "pretrained", {"threads": 1}, minutes=MINUTES, seed=SEED).to_dict()
+        found = exploit(table, "pretrained", {"threads": 1}, minutes=MINUTES, seed=SEED)
+        final = {"win_share": found.match.win_share, "ci95": found.match.ci95}
+        return {"steps": found.config["steps"], "gain": found.gain, "verdict": found.verdict, "match": final}
 
     result = measured(game, "exploit", MINUTES, measure)
     if result is None:
         return [MISSING] * 4
-    steps, gain = f"{result['config']['steps'] / 1e6:.1f}M", f"{100 * result['gain']:+.1f}"
-    return [steps, share(result["match"]), gain, result["verdict"]]
+    steps = f"{result['steps'] / 1e6:.1f}M"
+    return [steps, share(result["match"]), f"{100 * result['gain']:+.1f}", result["verdict"]]
 
 
 def main() -> None:
@@ -115,14 +113,19 @@ def main() -> None:
     for game in tables():
         cells = [share_and_score(match(game, name)) for name in rivals]
         rows.append(
-            [f"`{game.variant}`", str(game.players), *cells, share(match(game, "pretrained", ON_TOP))]
+            [
+                f"`{game.variant}`",
+                str(game.players),
+                *cells,
+                share_if_measured(match(game, "pretrained", ON_TOP)),
+            ]
         )
     write_table(PAGE, "matches", rows)
 
     rows = [["Variant", "2 players against `greedy`", "2 against `expert`", "4 against `expert`"]]
     for game in champions():
         pairings = [(game, "greedy"), (game, "expert"), (game.with_options(players=4), "expert")]
-        rows.append([f"`{game.variant}`", *(share(match(*pairing)) for pairing in pairings)])
+        rows.append([f"`{game.variant}`", *(share_if_measured(match(*pairing)) for pairing in pairings)])
     write_table("README.md", "headlines", rows)
 
     rivals = ["expert", "staller", "pretrained"]
