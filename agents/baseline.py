@@ -24,9 +24,9 @@ def _nothing(options: Any) -> int:
 
 
 class Baseline(NamedTuple):
-    """`rate(position, setup, actions, worth, tables, stream)` writes a worth for each legal action.
+    """`rate(position, setup, actions, action_values, tables, stream)` writes each legal action's value.
 
-    It is `@compiled`. The position is its own copy, concealed for the mover, and `worth` starts as zeros.
+    It is `@compiled`. The position is its own copy, concealed for the mover, and the values start as zeros.
     `tables` is what `prepare(options)` returned: an array, or a named tuple of arrays and numbers.
     """
 
@@ -103,19 +103,19 @@ def _choosing_kernel(rate: Rate) -> Callable[..., None]:
         scratch = np.empty_like(positions[:1])
         for row in rows:
             actions = legal[offsets[row] : offsets[row + 1]]
-            worth = np.zeros(len(actions))
+            action_values = np.zeros(len(actions))
             scratch[0] = positions[row]
-            rate(scratch[0], setup[0], actions, worth, tables, streams[row])
+            rate(scratch[0], setup[0], actions, action_values, tables, streams[row])
             best, ties = -np.inf, 0
             chosen[row] = actions[0]
-            for value in worth:
+            for value in action_values:
                 best = max(best, value)
             for index in range(len(actions)):
-                if worth[index] >= best - _TIE:
+                if action_values[index] >= best - _TIE:
                     ties += 1
                     if below(streams[row], ties) == 0:
                         chosen[row] = actions[index]
-            for value in worth:
+            for value in action_values:
                 if np.isnan(value):
                     chosen[row] = -1
 

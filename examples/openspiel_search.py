@@ -15,8 +15,8 @@ def against_random(game, bot):
     state = game.new_initial_state()
     while not state.is_terminal():
         if state.is_chance_node():
-            outcomes, odds = zip(*state.chance_outcomes(), strict=True)
-            state.apply_action(rng.choice(outcomes, p=odds))
+            outcomes, probs = zip(*state.chance_outcomes(), strict=True)
+            state.apply_action(rng.choice(outcomes, p=probs))
         else:
             state.apply_action(
                 bot.step(state) if state.current_player() == 0 else rng.choice(state.legal_actions())

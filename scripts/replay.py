@@ -16,7 +16,7 @@ from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
 from gamenight.envs.support.errors import quote
 from gamenight.scripts.arguments import checked_seconds
 from gamenight.scripts.output import progress_bar, say
-from gamenight.scripts.play.chronicle import Chronicle, Sight, chosen_seat, is_human
+from gamenight.scripts.play.game_log import GameLog, Snapshot, chosen_seat, is_human
 from gamenight.scripts.play.prompt import is_quit
 from gamenight.scripts.play.screen import Screen
 from gamenight.scripts.play.terminal import Terminal
@@ -54,7 +54,7 @@ class _Replay:
         game = self._record.game
         first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)
         self.seat = first if seat is None else chosen_seat(seat, game.players)
-        self._moves, self._chronicle = self._record.state.move_ids, Chronicle(game)
+        self._moves, self._chronicle = self._record.state.move_ids, GameLog(game)
         self._ends: list[int] = []  # how many moves have been played at each step
         for played, move in enumerate(self._moves):
             if not self._chronicle.state.is_chance:
@@ -66,8 +66,8 @@ class _Replay:
     def state(self, step: int) -> State:
         return self._at(step).state
 
-    def sight(self, step: int) -> Sight:
-        return self._at(step).sight(self.seat)
+    def snapshot(self, step: int) -> Snapshot:
+        return self._at(step).snapshot(self.seat)
 
     def screen(self, terminal: Terminal) -> Screen:
         return Screen(terminal, self._record.game, self._record.agents)
@@ -75,16 +75,16 @@ class _Replay:
     def show(self, step: int, terminal: Terminal) -> None:
         viewer = "with every secret" if self.seat is None else f"as seat {self.seat} saw it"
         game = f"Game {self.number} of {self._games}. " * (self._games > 1)
-        earlier, screen = self.sight(step - 1) if step else None, self.screen(terminal)
-        screen.show(self.sight(step), earlier, f"Move {step} of {self.steps}, {viewer}", game)
+        earlier, screen = self.snapshot(step - 1) if step else None, self.screen(terminal)
+        screen.show(self.snapshot(step), earlier, f"Move {step} of {self.steps}, {viewer}", game)
         if self.state(step).is_terminal:
             screen.result(self.state(step))
         elif step == self.steps:
             terminal.say("", "The record ends here, before the game does.", style="bold")
 
-    def _at(self, step: int) -> Chronicle:
+    def _at(self, step: int) -> GameLog:
         if len(self._chronicle.moves) > self._ends[step]:
-            self._chronicle = Chronicle(self._record.game)
+            self._chronicle = GameLog(self._record.game)
         for move in self._moves[len(self._chronicle.moves) : self._ends[step]]:
             self._chronicle.play(move)
         return self._chronicle
@@ -100,7 +100,7 @@ def _browse(replay: _Replay, terminal: Terminal) -> None:
             return
         is_stale = False
         if typed.lower() == "history":
-            replay.screen(terminal).history(replay.sight(step))
+            replay.screen(terminal).history(replay.snapshot(step))
             continue
         try:
             (replay, step), is_stale = _obeyed(typed, replay, step), True

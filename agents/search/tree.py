@@ -18,7 +18,7 @@ _MIXER = np.uint64(0x9FB21C651E98DF25)
 class Edge(Record):
     action: int = field(np.int32)
     tries: int = field(np.int32)
-    prior: float = field(np.float64)  # log odds at the root, and a probability below it
+    prior: float = field(np.float64)  # a logit at the root, and a probability below it
     total: float = field(np.float64)  # of the values that it brought its mover
 
 

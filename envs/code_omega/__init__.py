@@ -1,12 +1,13 @@
 """Code Omega, by Grzegorz Rejchtman (Schmidt Spiele)."""
 
-from gamenight.envs.code_omega import notation, picture, render
-from gamenight.envs.code_omega.action_features import action_features
-from gamenight.envs.code_omega.encoders import encoders
-from gamenight.envs.code_omega.options import CodeOmegaOptions, fill_setup
-from gamenight.envs.code_omega.position import BOARDS, MOST_DICE
-from gamenight.envs.code_omega.rules import RULES
 from gamenight.envs.kit import GameDefinition
+
+from . import notation, picture, render
+from .action_features import action_features
+from .encoders import encoders
+from .options import CodeOmegaOptions, fill_setup
+from .position import BOARDS, MOST_DICE
+from .rules import RULES
 
 
 def _max_decisions(options: CodeOmegaOptions) -> int:

@@ -6,19 +6,12 @@ player holding it over the board does; sharing the strips out among the rows is 
 
 from collections.abc import Sequence
 
-from gamenight.envs.code_omega.layouts import (
-    blacks_in,
-    columns_of,
-    covered,
-    longest_line,
-    piece_after,
-    reach_of,
-    split_lay,
-)
-from gamenight.envs.code_omega.options import CodeOmegaOptions
-from gamenight.envs.code_omega.position import NO_MOVE, RACING, SEGMENTS, Position, Racer, Setup
-from gamenight.envs.code_omega.rules import leading_markers, track_of
 from gamenight.envs.kit import Encoding, Floats, Ints, Record, compiled, feature, has
+
+from .layouts import blacks_in, columns_of, covered, longest_line, piece_after, reach_of, split_lay
+from .options import CodeOmegaOptions
+from .position import NO_MOVE, RACING, SEGMENTS, Position, Racer, Setup
+from .rules import leading_markers, track_of
 
 
 class Row(Record):

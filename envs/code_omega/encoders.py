@@ -1,9 +1,21 @@
 """Code Omega's observations. Seats are listed clockwise from the observer; board numbers are left out."""
 
-from gamenight.envs.code_omega.hidden import boards_dealt, has_code
-from gamenight.envs.code_omega.layouts import blacks_in, covered, longest_line, piece_after, segments_of
-from gamenight.envs.code_omega.options import LONGEST_TIMER, LONGEST_TRACK, MOST_ROUNDS, CodeOmegaOptions
-from gamenight.envs.code_omega.position import (
+from gamenight.envs.kit import (
+    TERMINAL,
+    Encoding,
+    Floats,
+    Record,
+    compiled,
+    feature,
+    has,
+    seat_after,
+    steps_to,
+)
+
+from .hidden import boards_dealt, has_code
+from .layouts import blacks_in, covered, longest_line, piece_after, segments_of
+from .options import LONGEST_TIMER, LONGEST_TRACK, MOST_ROUNDS, CodeOmegaOptions
+from .position import (
     ADVANCING,
     EMPTY,
     MAX_OFFSET,
@@ -18,18 +30,7 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.code_omega.rules import dice_for, leading_markers
-from gamenight.envs.kit import (
-    TERMINAL,
-    Encoding,
-    Floats,
-    Record,
-    compiled,
-    feature,
-    has,
-    seat_after,
-    steps_to,
-)
+from .rules import dice_for, leading_markers
 
 _OTHERS = MAX_PLAYERS - 1
 

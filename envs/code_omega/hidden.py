@@ -1,17 +1,9 @@
 """What a seat does not know: the others' moves in this tick, and the boards' numbers."""
 
-from gamenight.envs.code_omega.layouts import race_moves
-from gamenight.envs.code_omega.position import (
-    BOARDS,
-    CODING,
-    DRAWING,
-    NO_MOVE,
-    RACING,
-    UNSEEN,
-    Position,
-    Setup,
-)
 from gamenight.envs.kit import Stream, below, compiled, has, lowest, size
+
+from .layouts import race_moves
+from .position import BOARDS, CODING, DRAWING, NO_MOVE, RACING, UNSEEN, Position, Setup
 
 
 @compiled

@@ -1,7 +1,8 @@
 """Strips on a board: laying them, and the black lines that they make. Sets of columns are bits."""
 
-from gamenight.envs.code_omega.position import EMPTY, NO_MOVE, Racer, Setup
 from gamenight.envs.kit import compiled, lowest
+
+from .position import EMPTY, NO_MOVE, Racer, Setup
 
 
 @compiled

@@ -1,7 +1,9 @@
 """Code Omega's moves in words, and what each seat sees of them."""
 
-from gamenight.envs.code_omega.options import CodeOmegaOptions
-from gamenight.envs.code_omega.position import (
+from gamenight.envs.kit import ActionBlock
+
+from .options import CodeOmegaOptions
+from .position import (
     ADVANCING,
     CODING,
     DRAWING,
@@ -16,8 +18,7 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.code_omega.rules import track_of
-from gamenight.envs.kit import ActionBlock
+from .rules import track_of
 
 _FACES = (*SYMBOLS, "?")
 

@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, field_validator, model_validator
 
-from gamenight.envs.code_omega.boards import both_ways, generate, puzzles
-from gamenight.envs.code_omega.position import CODES, MAX_PLAYERS, SEGMENTS, STRIP_NAMES, STRIPS, Setup
 from gamenight.envs.kit import MAX_SEED, Options
+
+from .boards import both_ways, generate, puzzles
+from .position import CODES, MAX_PLAYERS, SEGMENTS, STRIP_NAMES, STRIPS, Setup
 
 LONGEST_OPEN_GAME = 50
 LONGEST_TIMER = LONGEST_TRACK = MOST_ROUNDS = 100

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from gamenight.envs.code_omega.hidden import boards_dealt, has_code
-from gamenight.envs.code_omega.layouts import columns_of, segments_of
-from gamenight.envs.code_omega.position import (
+from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
+
+from .hidden import boards_dealt, has_code
+from .layouts import columns_of, segments_of
+from .position import (
     DRAWING,
     EMPTY,
     MAX_OFFSET,
@@ -19,10 +21,9 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.code_omega.render import progress, round_in_words, status
-from gamenight.envs.code_omega.rules import leading_markers
-from gamenight.envs.code_omega.symbols import HUES, symbol, symbol_die
-from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
+from .render import progress, round_in_words, status
+from .rules import leading_markers
+from .symbols import HUES, symbol, symbol_die
 
 _WIDTH, _PROGRESS, _ROW, _SPARES, _TRACK = 324, 24, 24, 54, 21
 _SEGMENT, _SPARE_SEGMENT, _DIE = 14, 11, 26

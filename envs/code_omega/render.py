@@ -2,10 +2,12 @@
 
 from functools import cache
 
-from gamenight.envs.code_omega.hidden import boards_dealt, has_code, has_moved
-from gamenight.envs.code_omega.notation import race_move
-from gamenight.envs.code_omega.options import CodeOmegaOptions
-from gamenight.envs.code_omega.position import (
+from gamenight.envs.kit import TERMINAL, has
+
+from .hidden import boards_dealt, has_code, has_moved
+from .notation import race_move
+from .options import CodeOmegaOptions
+from .position import (
     CODING,
     DRAWING,
     EMPTY,
@@ -21,7 +23,6 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.kit import TERMINAL, has
 
 
 def summary(options: CodeOmegaOptions) -> str:

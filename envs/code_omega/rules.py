@@ -1,8 +1,10 @@
 """Code Omega's rounds: drawing boards, the race, the symbol dice, and the end."""
 
-from gamenight.envs.code_omega.hidden import conceal, redeal
-from gamenight.envs.code_omega.layouts import is_solved, piece_after, race_moves
-from gamenight.envs.code_omega.position import (
+from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, size
+
+from .hidden import conceal, redeal
+from .layouts import is_solved, piece_after, race_moves
+from .position import (
     ADVANCING,
     BOARDS,
     CODES,
@@ -22,7 +24,6 @@ from gamenight.envs.code_omega.position import (
     Racer,
     Setup,
 )
-from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, size
 
 _FEWEST_DICE_IN_TIME, _DICE_WHEN_LATE = 2, 1
 

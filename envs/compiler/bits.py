@@ -58,7 +58,9 @@ def _compare_bytes(typing: Any, flags: Any, word: Any) -> Any:
     return types.int64(flags, types.int64), generate
 
 
-_movemask = intrinsic(_compare_bytes, lambda flags, word: np.packbits(flags, bitorder="little").view("<i8")[word])
+_movemask = intrinsic(
+    _compare_bytes, lambda flags, word: np.packbits(flags, bitorder="little").view("<i8")[word]
+)
 
 
 @compiled

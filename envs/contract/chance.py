@@ -31,9 +31,11 @@ def the_batch_draws_by_those_probabilities(game: Game) -> None:
         for index in range(batch.num_envs):
             state, run = game.new_state(), 0
             for move in batch.state(index).move_ids:
-                if odds := dict(state.chance_outcomes()):
-                    points.append(sum(p for id_, p in odds.items() if id_ < move) + rng.random() * odds[move])
-                run = run + 1 if odds else 0
+                if probs := dict(state.chance_outcomes()):
+                    points.append(
+                        sum(p for id_, p in probs.items() if id_ < move) + rng.random() * probs[move]
+                    )
+                run = run + 1 if probs else 0
                 require(run <= game.definition.max_chance_run, "chance outlasts max_chance_run", state)
                 state.apply(move)
             drawn = batch.positions.records[index : index + 1].tobytes()

@@ -89,9 +89,9 @@ class Turn(NamedTuple):
     # stops(position, setup, actions): writes the ids that could end this turn, and returns their count.
     # `apply_action` must take each of them now, and leave what it would after any rolls.
     stops: Callable[[Any, Any, Ints], int]
-    # back_up(position, setup, worth, odds, whole_turn), with arrays by action id: from the stops' worth,
-    # writes the other legal actions', and to the zeroed `odds` the chance that best play ends in each stop.
-    # With `whole_turn`, the odds at a turn's first decision are those before its first roll.
+    # back_up(position, setup, action_values, probs, whole_turn), with arrays by action id. From the stops'
+    # values it writes the other legal actions', and to the zeroed `probs` how likely best play is to end in
+    # each stop. With `whole_turn`, those at a turn's first decision are as before its first roll.
     back_up: Callable[[Any, Any, Floats, Floats, bool], None]
 
 

@@ -238,7 +238,7 @@ def _check_result(result: _Result | None, state: State) -> None:
         return
     if not state.is_terminal:
         raise GamenightError(f"it has a result, but the game is not over after move {len(state.move_ids)}")
-    scores, payoffs, capped = state._tally()
+    scores, payoffs, capped = state._results()
     close = len(result.payoffs) == len(payoffs) and all(
         abs(claimed - paid) <= _PAYOFF_TOLERANCE
         for claimed, paid in zip(result.payoffs, payoffs, strict=True)

@@ -51,7 +51,7 @@ class State:
     @property
     def is_capped(self) -> bool:
         """Whether the game ended at a limit on its length that the rulebook does not have."""
-        return self._tally()[2]
+        return self._results()[2]
 
     def legal_actions(self) -> list[int]:
         """Sorted ids; empty unless a seat is to decide."""
@@ -78,11 +78,11 @@ class State:
 
     def scores(self) -> list[int]:
         """Each seat's score as things stand."""
-        return self._tally()[0]
+        return self._results()[0]
 
     def payoffs(self) -> list[float]:
         """Zero-sum, with 1 for a sole winner; all 0 until the game is over."""
-        return self._tally()[1]
+        return self._results()[1]
 
     def view(self, seat: int, encoder: str = "features") -> View:
         """All that `seat` may know now, as a snapshot with no path back to this state."""
@@ -165,9 +165,9 @@ class State:
             self._known_mask[self.legal_actions()] = 1
         return self._known_mask
 
-    def _tally(self) -> tuple[list[int], list[float], bool]:
+    def _results(self) -> tuple[list[int], list[float], bool]:
         scores, payoffs = np.zeros(self.game.players, np.int32), np.zeros(self.game.players)
-        capped = self.game.kernels.tally(self._position, self.game.setup, scores, payoffs)
+        capped = self.game.kernels.results(self._position, self.game.setup, scores, payoffs)
         return scores.tolist(), payoffs.tolist(), capped
 
     __copy__ = clone

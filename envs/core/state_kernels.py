@@ -22,7 +22,7 @@ class StateKernels(NamedTuple):
     play: Callable[[Records, Records, int], int]
     draw: Callable[[Records, Records, Records, Ints], int]
     move_on: Callable[[Records, Records, Records, int, Ints, Ints], tuple[int, int]]
-    tally: Callable[[Records, Records, Ints, Floats], bool]
+    results: Callable[[Records, Records, Ints, Floats], bool]
     sample: Callable[[Records, Records, int, Records], None]
 
 
@@ -78,7 +78,7 @@ def state_kernels(rules: Rules) -> StateKernels:
         return int(position[0].player), draws
 
     @kernel
-    def tally(position: Records, setup: Records, scores: Ints, payoffs: Floats) -> bool:
+    def results(position: Records, setup: Records, scores: Ints, payoffs: Floats) -> bool:
         """Writes the scores, and a finished game's payoffs; returns whether a cap ended it."""
         for seat in range(setup[0].players):
             scores[seat] = score(position[0], setup[0], seat)
@@ -91,7 +91,7 @@ def state_kernels(rules: Rules) -> StateKernels:
     def sample(position: Records, setup: Records, seat: int, stream: Records) -> None:
         redeal(position[0], setup[0], seat, stream[0])
 
-    return StateKernels(begin, choices, play, draw, move_on, tally, sample)
+    return StateKernels(begin, choices, play, draw, move_on, results, sample)
 
 
 def move_buffer(*shape: int) -> Ints:

@@ -1,13 +1,14 @@
 """Penk!, by Simone Luciani (Cranio Creations)."""
 
 from gamenight.envs.kit import GameDefinition, Turn
-from gamenight.envs.penk import notation, picture, render, turn
-from gamenight.envs.penk.action_features import action_features
-from gamenight.envs.penk.encoders import encoders
-from gamenight.envs.penk.facts import FACTS
-from gamenight.envs.penk.options import PenkOptions, fill_setup
-from gamenight.envs.penk.position import CELLS, CLOSED_TO_END, FACES, REROLLS, SIDE
-from gamenight.envs.penk.rules import RULES
+
+from . import notation, picture, render, turn
+from .action_features import action_features
+from .encoders import encoders
+from .facts import FACTS
+from .options import PenkOptions, fill_setup
+from .position import CELLS, CLOSED_TO_END, FACES, REROLLS, SIDE
+from .rules import RULES
 
 
 def _max_decisions(options: PenkOptions) -> int:

@@ -5,8 +5,9 @@ from itertools import combinations, combinations_with_replacement, product
 import numpy as np
 
 from gamenight.envs.kit import Flags, Ints
-from gamenight.envs.penk.position import DICE, FACES, JOLLY, MOST_MARKS, SIDE
-from gamenight.envs.penk.sheets import cell_at
+
+from .position import DICE, FACES, JOLLY, MOST_MARKS, SIDE
+from .sheets import cell_at
 
 # A hand is up to six dice in ascending order, since equal dice are interchangeable. Smaller hands come
 # first: those before FIRST_ROLL can be kept, and the rest are whole rolls.

@@ -13,11 +13,12 @@ from gamenight.envs.kit import (
     size,
     steps_to,
 )
-from gamenight.envs.penk.dice import MARKABLE, SHOWING
-from gamenight.envs.penk.options import PenkOptions
-from gamenight.envs.penk.outlook import cells_to_close, lead, outlook_of
-from gamenight.envs.penk.position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup
-from gamenight.envs.penk.sheets import ALL_CELLS, ROWS, closed_columns, value_of
+
+from .dice import MARKABLE, SHOWING
+from .options import PenkOptions
+from .outlook import cells_to_close, lead, outlook_of
+from .position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup
+from .sheets import ALL_CELLS, ROWS, closed_columns, value_of
 
 
 class Raw(Record):

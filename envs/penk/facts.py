@@ -6,8 +6,9 @@ A column's fact does not name its face, so the value is the same however the fac
 import numpy as np
 
 from gamenight.envs.kit import Facts, Floats, Ints, compiled, size
-from gamenight.envs.penk.position import CELLS, MAX_PLAYERS, SIDE, Position, Setup
-from gamenight.envs.penk.sheets import ROWS, in_column
+
+from .position import CELLS, MAX_PLAYERS, SIDE, Position, Setup
+from .sheets import ROWS, in_column
 
 _SETS = 2**SIDE
 _MEMBERS = np.array([[rows >> row & 1 for row in range(SIDE)] for rows in range(_SETS)])

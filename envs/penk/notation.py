@@ -1,10 +1,11 @@
 """Penk!'s moves in words."""
 
 from gamenight.envs.kit import CHANCE, ActionBlock
-from gamenight.envs.penk.dice import HANDS, MARKS
-from gamenight.envs.penk.options import PenkOptions
-from gamenight.envs.penk.position import SIDE, Position, Setup
-from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
+
+from .dice import HANDS, MARKS
+from .options import PenkOptions
+from .position import SIDE, Position, Setup
+from .rules import FIRST_MARK, FIRST_STRIKE
 
 _FACE_NAMES = "12345J"
 

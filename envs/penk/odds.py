@@ -1,31 +1,32 @@
-"""The exact odds of Penk!'s dice."""
+"""The exact probabilities of Penk!'s dice."""
 
 from itertools import product
 
 import numpy as np
 
 from gamenight.envs.kit import Floats, compiled
-from gamenight.envs.penk.dice import FIRST_ROLL, MARKABLE, NUM_HANDS, WITH_DIE
-from gamenight.envs.penk.position import DICE, FACES, REROLLS, SIDE
+
+from .dice import FIRST_ROLL, MARKABLE, NUM_HANDS, WITH_DIE
+from .position import DICE, FACES, REROLLS, SIDE
 
 
 def _reach_odds() -> Floats:
     """[rerolls - 1, dice rerolled now, dice kept of a face, 1 if a jolly is kept, n]: the chance that the
     turn ends with n dice for one cell of that face, when a later reroll keeps only the face and one jolly.
     """
-    odds = np.zeros((REROLLS, DICE + 1, DICE + 1, 2, SIDE + 1))
+    probs = np.zeros((REROLLS, DICE + 1, DICE + 1, 2, SIDE + 1))
     for rerolls, dice, showing, jolly in product(range(REROLLS), range(DICE + 1), range(DICE + 1), range(2)):
         if dice + showing + jolly > DICE:
             continue
         if dice:  # the next die shows the face, a jolly, or something else
-            rest = odds[rerolls, dice - 1]
+            rest = probs[rerolls, dice - 1]
             ways = rest[showing + 1, jolly] + rest[showing, 1] + (FACES - 2) * rest[showing, jolly]
-            odds[rerolls, dice, showing, jolly] = ways / FACES
+            probs[rerolls, dice, showing, jolly] = ways / FACES
         elif rerolls:
-            odds[rerolls, 0, showing, jolly] = odds[rerolls - 1, DICE - showing - jolly, showing, jolly]
+            probs[rerolls, 0, showing, jolly] = probs[rerolls - 1, DICE - showing - jolly, showing, jolly]
         else:
-            odds[0, 0, showing, jolly, min(SIDE, showing + jolly) if showing else 0] = 1
-    return odds
+            probs[0, 0, showing, jolly, min(SIDE, showing + jolly) if showing else 0] = 1
+    return probs
 
 
 REACH_ODDS = _reach_odds()
@@ -34,19 +35,19 @@ REACH_ODDS = _reach_odds()
 @compiled
 def failure_odds(clear: int) -> Floats:
     """For each hand, the chance that it marks no cell once the other dice are rolled."""
-    odds = np.empty(NUM_HANDS)
+    probs = np.empty(NUM_HANDS)
     for hand in range(NUM_HANDS):
-        odds[hand] = MARKABLE[hand] & clear == 0
+        probs[hand] = MARKABLE[hand] & clear == 0
     for hand in range(FIRST_ROLL - 1, -1, -1):
-        if odds[hand]:  # a hand that can mark a cell still can with more dice
-            odds[hand] = after_a_die(odds, hand)
-    return odds
+        if probs[hand]:  # a hand that can mark a cell still can with more dice
+            probs[hand] = after_a_die(probs, hand)
+    return probs
 
 
 @compiled
-def after_a_die(worth: Floats, hand: int) -> float:
-    """The mean worth of the hands that one more die can make."""
+def after_a_die(values: Floats, hand: int) -> float:
+    """The mean value of the hands that one more die can make."""
     total = 0.0
     for face in range(FACES):
-        total += worth[WITH_DIE[hand, face]]
+        total += values[WITH_DIE[hand, face]]
     return total * (1 / FACES)

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from gamenight.envs.kit import Options
-from gamenight.envs.penk.position import MAX_PLAYERS, SIDE, Setup
+
+from .position import MAX_PLAYERS, SIDE, Setup
 
 _LARGEST_VALUE = 99
 

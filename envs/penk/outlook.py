@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamenight.envs.kit import compiled, seat_after, size
-from gamenight.envs.penk.position import MARKS_TO_SCORE, SIDE, Position, Setup, Sheet
-from gamenight.envs.penk.sheets import ROWS, in_column, points_of
+
+from .position import MARKS_TO_SCORE, SIDE, Position, Setup, Sheet
+from .sheets import ROWS, in_column, points_of
 
 
 class Outlook(NamedTuple):

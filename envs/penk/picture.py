@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
-from gamenight.envs.penk.dice import HANDS
-from gamenight.envs.penk.position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
-from gamenight.envs.penk.render import status
-from gamenight.envs.penk.sheets import COLUMNS, ROWS, cell_at, penks
+
+from .dice import HANDS
+from .position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
+from .render import status
+from .sheets import COLUMNS, ROWS, cell_at, penks
 
 _CELL, _LABELS, _BOXES, _DIE = 42, 28, 32, 44
 _PIPS = (

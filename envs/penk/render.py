@@ -1,10 +1,11 @@
 """Penk! in plain text: the position, and a summary of the rules."""
 
 from gamenight.envs.kit import CHANCE, TERMINAL
-from gamenight.envs.penk.notation import spell_hand
-from gamenight.envs.penk.options import PenkOptions
-from gamenight.envs.penk.position import SIDE, Position, Setup, Sheet
-from gamenight.envs.penk.sheets import cell_at
+
+from .notation import spell_hand
+from .options import PenkOptions
+from .position import SIDE, Position, Setup, Sheet
+from .sheets import cell_at
 
 
 def summary(options: PenkOptions) -> str:

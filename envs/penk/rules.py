@@ -3,7 +3,8 @@
 import numpy as np
 
 from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, seat_after
-from gamenight.envs.penk.dice import (
+
+from .dice import (
     FIRST_ROLL,
     HAND_KEEPS,
     HAND_KEEPS_START,
@@ -15,8 +16,8 @@ from gamenight.envs.penk.dice import (
     NO_DICE,
     WITH_DIE,
 )
-from gamenight.envs.penk.position import CLOSED_TO_END, FACES, REROLLS, SIDE, Position, Setup
-from gamenight.envs.penk.sheets import ALL_CELLS, COLUMNS, closed_columns, penks, points_of
+from .position import CLOSED_TO_END, FACES, REROLLS, SIDE, Position, Setup
+from .sheets import ALL_CELLS, COLUMNS, closed_columns, penks, points_of
 
 # Action ids: a keep's is the hand kept; then come the marks, and the strikes.
 FIRST_MARK = FIRST_ROLL

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gamenight.envs.kit import compiled, size
-from gamenight.envs.penk.position import CELLS, MARKS_TO_SCORE, SIDE, Setup
+
+from .position import CELLS, MARKS_TO_SCORE, SIDE, Setup
 
 ALL_CELLS = 2**CELLS - 1
 

@@ -1,9 +1,10 @@
-"""The exact expectation over a turn's rerolls, given a worth for each way to stop."""
+"""The exact expectation over a turn's rerolls, given a value for each way to stop."""
 
 import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, compiled
-from gamenight.envs.penk.dice import (
+
+from .dice import (
     CAN_MARK,
     DICE_NEEDED,
     FIRST_ROLL,
@@ -16,10 +17,10 @@ from gamenight.envs.penk.dice import (
     WITHOUT_DIE,
     listed,
 )
-from gamenight.envs.penk.odds import after_a_die
-from gamenight.envs.penk.position import FACES, REROLLS, SIDE, Position, Setup
-from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
-from gamenight.envs.penk.sheets import COLUMNS
+from .odds import after_a_die
+from .position import FACES, REROLLS, SIDE, Position, Setup
+from .rules import FIRST_MARK, FIRST_STRIKE
+from .sheets import COLUMNS
 
 NUM_ACTIONS = FIRST_STRIKE + SIDE
 # For each mark, the hands that make it with no die to spare.
@@ -44,44 +45,44 @@ def stops(position: Position, setup: Setup, actions: Ints) -> int:
 def _inherit(best: Floats, choice: Ints) -> None:
     """Gives each hand the best choice of any hand within it."""
     for hand in range(NUM_HANDS):
-        worth, source = best[hand], np.uint16(hand)
+        value, source = best[hand], np.uint16(hand)
         for face in range(FACES):
             within = WITHOUT_DIE[hand, face]
-            source = within if best[within] > worth else source
-            worth = max(worth, best[within])
-        best[hand], choice[hand] = worth, choice[source]
+            source = within if best[within] > value else source
+            value = max(value, best[within])
+        best[hand], choice[hand] = value, choice[source]
 
 
 @compiled
-def _best_stops(clear: int, worth: Floats, best: Floats, choice: Ints) -> None:
+def _best_stops(clear: int, action_values: Floats, best: Floats, choice: Ints) -> None:
     for hand in range(NUM_HANDS):
         best[hand], choice[hand] = -np.inf, FIRST_STRIKE
     for mark in range(len(MARK_CELLS)):
         if MARK_CELLS[mark] & ~clear == 0:
             for entry in range(_EXACT_START[mark], _EXACT_START[mark + 1]):
                 hand, action = _EXACT[entry], FIRST_MARK + mark
-                choice[hand] = action if worth[action] > best[hand] else choice[hand]
-                best[hand] = max(best[hand], worth[action])
+                choice[hand] = action if action_values[action] > best[hand] else choice[hand]
+                best[hand] = max(best[hand], action_values[action])
     _inherit(best, choice)
     for roll in range(FIRST_ROLL, NUM_HANDS):
         if not MARKABLE[roll] & clear:
             for column in range(SIDE):
-                if clear & COLUMNS[column] and worth[FIRST_STRIKE + column] > best[roll]:
-                    best[roll], choice[roll] = worth[FIRST_STRIKE + column], FIRST_STRIKE + column
+                if clear & COLUMNS[column] and action_values[FIRST_STRIKE + column] > best[roll]:
+                    best[roll], choice[roll] = action_values[FIRST_STRIKE + column], FIRST_STRIKE + column
 
 
 @compiled
-def rate_keeps(position: Position, worth: Floats) -> Ints:
-    """Writes each keep's expected worth, by action id, from that of the `stops`.
+def rate_keeps(position: Position, action_values: Floats) -> Ints:
+    """Writes each keep's expected value, by action id, from that of the `stops`.
 
     Returns the best action by [rerolls left, roll].
     """
     best, choices = np.empty(NUM_HANDS), np.empty((position.rerolls_left + 1, NUM_HANDS), np.int32)
-    _best_stops(position.sheets[position.turn].clear, worth, best, choices[0])
+    _best_stops(position.sheets[position.turn].clear, action_values, best, choices[0])
     stopping = best.copy()
     for left in range(1, position.rerolls_left + 1):
         for hand in range(FIRST_ROLL - 1, -1, -1):
-            best[hand] = worth[hand] = after_a_die(best, hand)
+            best[hand] = action_values[hand] = after_a_die(best, hand)
             choices[left, hand] = hand
         for roll in range(FIRST_ROLL, NUM_HANDS):
             best[roll], choices[left, roll] = stopping[roll], choices[0, roll]
@@ -90,8 +91,8 @@ def rate_keeps(position: Position, worth: Floats) -> Ints:
 
 
 @compiled
-def back_up(position: Position, setup: Setup, worth: Floats, odds: Floats, whole_turn: bool) -> None:
-    choices, held = rate_keeps(position, worth), np.zeros(NUM_HANDS)
+def back_up(position: Position, setup: Setup, action_values: Floats, probs: Floats, whole_turn: bool) -> None:
+    choices, held = rate_keeps(position, action_values), np.zeros(NUM_HANDS)
     held[NO_DICE if whole_turn and position.rerolls_left == REROLLS else position.hand] = 1
     for left in range(position.rerolls_left, -1, -1):
         for hand in range(FIRST_ROLL):
@@ -99,7 +100,7 @@ def back_up(position: Position, setup: Setup, worth: Floats, odds: Floats, whole
             for face in range(FACES if share else 0):
                 held[WITH_DIE[hand, face]] += share
         for roll in range(FIRST_ROLL, NUM_HANDS):
-            odds[choices[left, roll]] += held[roll]
+            probs[choices[left, roll]] += held[roll]
             held[roll] = 0
         for kept in range(FIRST_ROLL):
-            held[kept], odds[kept] = odds[kept], 0
+            held[kept], probs[kept] = probs[kept], 0

@@ -1,12 +1,13 @@
 """Pick a Pen: Hackers, by Reiner Knizia (999 Games, AMIGO)."""
 
 from gamenight.envs.kit import GameDefinition
-from gamenight.envs.pick_a_pen import notation, picture, render
-from gamenight.envs.pick_a_pen.action_features import action_features
-from gamenight.envs.pick_a_pen.encoders import encoders
-from gamenight.envs.pick_a_pen.options import PickAPenOptions, fill_setup
-from gamenight.envs.pick_a_pen.position import NUMBERS
-from gamenight.envs.pick_a_pen.rules import RULES
+
+from . import notation, picture, render
+from .action_features import action_features
+from .encoders import encoders
+from .options import PickAPenOptions, fill_setup
+from .position import NUMBERS
+from .rules import RULES
 
 
 def _max_decisions(options: PickAPenOptions) -> int:

@@ -3,21 +3,11 @@
 import numpy as np
 
 from gamenight.envs.kit import Encoding, Floats, Record, compiled, feature, has, seat_after, size, steps_to
-from gamenight.envs.pick_a_pen.options import PickAPenOptions
-from gamenight.envs.pick_a_pen.position import (
-    COLUMN,
-    FIRST_COLUMN,
-    MAX_PLAYERS,
-    MAX_SIDE,
-    NUMBERS,
-    PENS,
-    ROW,
-    Position,
-    Setup,
-    cells,
-)
-from gamenight.envs.pick_a_pen.rules import pens_left, score
-from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS_POINTS, barred, fitting_pens
+
+from .options import PickAPenOptions
+from .position import COLUMN, FIRST_COLUMN, MAX_PLAYERS, MAX_SIDE, NUMBERS, PENS, ROW, Position, Setup, cells
+from .rules import pens_left, score
+from .sheets import ALL_COLOURS_POINTS, barred, fitting_pens
 
 _LARGEST_SUM = 21  # of a level 2 line, which has no number twice
 _LARGE_LEAD = 40

@@ -1,8 +1,9 @@
 """Pick a Pen's moves in words."""
 
 from gamenight.envs.kit import CHANCE, ActionBlock
-from gamenight.envs.pick_a_pen.options import PickAPenOptions
-from gamenight.envs.pick_a_pen.position import COLOURS, PENS, SCORING_CHOICES, Position, Setup
+
+from .options import PickAPenOptions
+from .position import COLOURS, PENS, SCORING_CHOICES, Position, Setup
 
 _SCORINGS = ("none", "row", "column", "both")
 

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import Field, ValidationInfo, field_validator
 
 from gamenight.envs.kit import Options
-from gamenight.envs.pick_a_pen.position import MAX_PLAYERS, MAX_SIDE, PENS, Setup
+
+from .position import MAX_PLAYERS, MAX_SIDE, PENS, Setup
 
 _SHEET_SIZES = {1: (4, 4), 2: (4, 5), 3: (5, 5)}
 _BY_LEVEL: Any = None

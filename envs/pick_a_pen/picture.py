@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
-from gamenight.envs.pick_a_pen.position import COLOURS, FIRST_COLUMN, PENS, Position, Setup, Sheet
-from gamenight.envs.pick_a_pen.render import status
-from gamenight.envs.pick_a_pen.rules import score
+
+from .position import COLOURS, FIRST_COLUMN, PENS, Position, Setup, Sheet
+from .render import status
+from .rules import score
 
 _HUES = (style.RED, style.ORANGE, style.GREEN, style.BLUE, style.PURPLE)
 _CELL, _LABELS, _BOXES, _TICKS = 46, 22, 32, 36

@@ -1,9 +1,10 @@
 """Pick a Pen in plain text: the position, and a summary of the rules."""
 
 from gamenight.envs.kit import CHANCE, TERMINAL
-from gamenight.envs.pick_a_pen.options import PickAPenOptions
-from gamenight.envs.pick_a_pen.position import COLOURS, FIRST_COLUMN, Position, Setup, Sheet
-from gamenight.envs.pick_a_pen.rules import score
+
+from .options import PickAPenOptions
+from .position import COLOURS, FIRST_COLUMN, Position, Setup, Sheet
+from .rules import score
 
 _SCORING = {
     1: "When two cells in a row or a column share a number or a colour, both are crossed out (shown as x), "

@@ -1,17 +1,9 @@
 """Pick a Pen's turns: rolling the pens, drafting them, and the end."""
 
 from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, seat_after
-from gamenight.envs.pick_a_pen.position import (
-    NUMBERS,
-    PENS,
-    SCORING_CHOICES,
-    Position,
-    Setup,
-    cells,
-    split_take,
-    takes,
-)
-from gamenight.envs.pick_a_pen.sheets import empty_cells, optional_bonus, score_through, total, write
+
+from .position import NUMBERS, PENS, SCORING_CHOICES, Position, Setup, cells, split_take, takes
+from .sheets import empty_cells, optional_bonus, score_through, total, write
 
 
 @compiled

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gamenight.envs.kit import compiled, has
-from gamenight.envs.pick_a_pen.position import (
+
+from .position import (
     COLUMN,
     FIRST_COLUMN,
     MAX_LINES,

@@ -1,14 +1,15 @@
 """Super Hack Override, by Carla and Nick Kopp (Weird Giraffe Games)."""
 
 from gamenight.envs.kit import GameDefinition
-from gamenight.envs.super_hack_override import notation, picture, render
-from gamenight.envs.super_hack_override.action_features import action_features
-from gamenight.envs.super_hack_override.effects import FACTORIALS
-from gamenight.envs.super_hack_override.encoders import encoders
-from gamenight.envs.super_hack_override.history import recount
-from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions, fill_setup
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS
-from gamenight.envs.super_hack_override.rules import RULES
+
+from . import notation, picture, render
+from .action_features import action_features
+from .effects import FACTORIALS
+from .encoders import encoders
+from .history import recount
+from .options import SuperHackOverrideOptions, fill_setup
+from .position import MAX_PLAYERS
+from .rules import RULES
 
 
 def _max_decisions(options: SuperHackOverrideOptions) -> int:

@@ -5,23 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, feature, has, steps_to
-from gamenight.envs.super_hack_override.actions import LEFT, PASS, PLAY_PUPPET, SEAT, card_of, seat_of
-from gamenight.envs.super_hack_override.cards import (
-    HACKS,
-    MARKED,
-    PUPPET,
-    hack_of,
-    is_face_in,
-    is_face_out,
-    owner_of,
-)
-from gamenight.envs.super_hack_override.encoders import seen_cred
-from gamenight.envs.super_hack_override.foresight.dangers import on_the_brink, peril, threat, verdict
-from gamenight.envs.super_hack_override.foresight.endings import begin, finish, list_endings, workspace
-from gamenight.envs.super_hack_override.foresight.outlook import OUTLOOK, Outlook, holds, survey
-from gamenight.envs.super_hack_override.handling import named
-from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Phase, Position, Setup, next_free
+
+from .actions import LEFT, PASS, PLAY_PUPPET, SEAT, card_of, seat_of
+from .cards import HACKS, MARKED, PUPPET, hack_of, is_face_in, is_face_out, owner_of
+from .encoders import seen_cred
+from .foresight.dangers import on_the_brink, peril, threat, verdict
+from .foresight.endings import begin, finish, list_endings, workspace
+from .foresight.outlook import OUTLOOK, Outlook, holds, survey
+from .handling import named
+from .options import SuperHackOverrideOptions
+from .position import MAX_PLAYERS, Phase, Position, Setup, next_free
 
 _NOW, _BEGUN, _ENDED = range(3)
 

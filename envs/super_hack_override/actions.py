@@ -1,7 +1,8 @@
 """Action ids. Most point at a card, by its owner's place clockwise from the mover; the phase is the verb."""
 
 from gamenight.envs.kit import Ints, compiled, has, seat_after, steps_to
-from gamenight.envs.super_hack_override.cards import (
+
+from .cards import (
     DISKETTE,
     HACKS,
     NO_CARD,
@@ -18,7 +19,7 @@ from gamenight.envs.super_hack_override.cards import (
     one,
     owner_of,
 )
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Position, Seats, Setup
+from .position import MAX_PLAYERS, Position, Seats, Setup
 
 # The first id of each block: a hack in the mover's hand, a face-out hack, a random card of a hand, a seat.
 OWN = 0

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gamenight.envs.kit import Ints, Stream, below, compiled, weighted
-from gamenight.envs.super_hack_override.cards import (
+
+from .cards import (
     CIA,
     HACKS,
     NO_CARD,
@@ -21,9 +22,9 @@ from gamenight.envs.super_hack_override.cards import (
     owner_of,
     unmarked,
 )
-from gamenight.envs.super_hack_override.handling import THE_MARKED_ONE, draw_weights, drawn, named
-from gamenight.envs.super_hack_override.knowledge import onlooker, unseen_by
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Phase, Position, Setup, next_free
+from .handling import THE_MARKED_ONE, draw_weights, drawn, named
+from .knowledge import onlooker, unseen_by
+from .position import MAX_PLAYERS, Phase, Position, Setup, next_free
 
 
 @compiled

@@ -3,18 +3,10 @@
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled, has
-from gamenight.envs.super_hack_override import knowledge, swaps
-from gamenight.envs.super_hack_override.actions import (
-    ANY,
-    EXECUTABLE,
-    FLIPPABLE,
-    HAND,
-    SEAT,
-    offer_own,
-    offer_seats,
-    offer_tables,
-)
-from gamenight.envs.super_hack_override.cards import (
+
+from . import knowledge, swaps
+from .actions import ANY, EXECUTABLE, FLIPPABLE, HAND, SEAT, offer_own, offer_seats, offer_tables
+from .cards import (
     CIA,
     FIREWALL,
     GOGGLES,
@@ -31,8 +23,8 @@ from gamenight.envs.super_hack_override.cards import (
     owner_of,
     unmarked,
 )
-from gamenight.envs.super_hack_override.handling import deliver, disturb, flip, next_to_draw
-from gamenight.envs.super_hack_override.position import (
+from .handling import deliver, disturb, flip, next_to_draw
+from .position import (
     MAX_PLAYERS,
     Phase,
     Position,

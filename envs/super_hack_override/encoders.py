@@ -14,23 +14,13 @@ from gamenight.envs.kit import (
     seat_after,
     steps_to,
 )
-from gamenight.envs.super_hack_override.cards import (
-    FIREWALL,
-    HACKS,
-    MARKED,
-    NO_CARD,
-    SPOOF,
-    UNDRAWN,
-    copies,
-    hack_of,
-    is_face_in,
-    owner_of,
-)
-from gamenight.envs.super_hack_override.foresight.dangers import on_the_brink, peril, threat, verdict
-from gamenight.envs.super_hack_override.foresight.outlook import OUTLOOK, survey
-from gamenight.envs.super_hack_override.knowledge import onlooker, unseen_by
-from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS, PHASES, Phase, Position, Setup
+
+from .cards import FIREWALL, HACKS, MARKED, NO_CARD, SPOOF, UNDRAWN, copies, hack_of, is_face_in, owner_of
+from .foresight.dangers import on_the_brink, peril, threat, verdict
+from .foresight.outlook import OUTLOOK, survey
+from .knowledge import onlooker, unseen_by
+from .options import SuperHackOverrideOptions
+from .position import MAX_PLAYERS, PHASES, Phase, Position, Setup
 
 _PICKS = 2  # a seat never sees more at once
 

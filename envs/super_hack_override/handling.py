@@ -1,8 +1,9 @@
 """Handling cards: naming one, drawing one at random, flipping it and passing it on."""
 
 from gamenight.envs.kit import Ints, compiled, has
-from gamenight.envs.super_hack_override import knowledge
-from gamenight.envs.super_hack_override.cards import (
+
+from . import knowledge
+from .cards import (
     HACKS,
     MARKED,
     NO_CARD,
@@ -16,7 +17,7 @@ from gamenight.envs.super_hack_override.cards import (
     owner_of,
     unmarked,
 )
-from gamenight.envs.super_hack_override.position import Position, Setup
+from .position import Position, Setup
 
 # The outcome of a draw is a hack, or this for the copy that its holder is ordered to execute.
 THE_MARKED_ONE = HACKS

@@ -3,22 +3,14 @@
 from collections.abc import Iterator
 
 from gamenight.envs.kit import CHANCE, has
-from gamenight.envs.super_hack_override import notation
-from gamenight.envs.super_hack_override.actions import SEAT, card_of
-from gamenight.envs.super_hack_override.cards import (
-    CIA,
-    FIREWALL,
-    NO_CARD,
-    Card,
-    hack_of,
-    is_face_in,
-    one,
-    owner_of,
-)
-from gamenight.envs.super_hack_override.concealment import as_seen, picks_are_secret
-from gamenight.envs.super_hack_override.handling import drawn, next_to_draw
-from gamenight.envs.super_hack_override.position import Phase, Position, Setup
-from gamenight.envs.super_hack_override.rules import next_dealt_to
+
+from . import notation
+from .actions import SEAT, card_of
+from .cards import CIA, FIREWALL, NO_CARD, Card, hack_of, is_face_in, one, owner_of
+from .concealment import as_seen, picks_are_secret
+from .handling import drawn, next_to_draw
+from .position import Phase, Position, Setup
+from .rules import next_dealt_to
 
 
 def recount(before: Position, setup: Setup, move: int, after: Position, seat: int) -> list[str]:

@@ -4,19 +4,9 @@ Knowledge is a least count of each hack. It never rests on a guess about how som
 """
 
 from gamenight.envs.kit import compiled, has, size
-from gamenight.envs.super_hack_override.cards import (
-    HACKS,
-    UNSEEN,
-    Pile,
-    copies,
-    hack_of,
-    is_face_in,
-    kinds_in,
-    one,
-    owner_of,
-    without,
-)
-from gamenight.envs.super_hack_override.position import Position, Setup, but
+
+from .cards import HACKS, UNSEEN, Pile, copies, hack_of, is_face_in, kinds_in, one, owner_of, without
+from .position import Position, Setup, but
 
 
 @compiled

@@ -1,23 +1,14 @@
 """Super Hack Override's moves in words. `own 7` is in the mover's hand; `p2 7` is face-out before seat 2."""
 
 from gamenight.envs.kit import CHANCE, ActionBlock
-from gamenight.envs.super_hack_override import actions as ids
-from gamenight.envs.super_hack_override.cards import (
-    MARKED,
-    UNDRAWN,
-    UNSEEN,
-    Card,
-    Pile,
-    hack_of,
-    hacks_in,
-    is_face_in,
-    owner_of,
-)
-from gamenight.envs.super_hack_override.effects import shuffle
-from gamenight.envs.super_hack_override.handling import drawn, next_to_draw
-from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
-from gamenight.envs.super_hack_override.position import Phase, Position, Setup
-from gamenight.envs.super_hack_override.rules import next_dealt_to
+
+from . import actions as ids
+from .cards import MARKED, UNDRAWN, UNSEEN, Card, Pile, hack_of, hacks_in, is_face_in, owner_of
+from .effects import shuffle
+from .handling import drawn, next_to_draw
+from .options import SuperHackOverrideOptions
+from .position import Phase, Position, Setup
+from .rules import next_dealt_to
 
 _VERBS = {
     Phase.EXECUTE: "execute",

@@ -5,8 +5,9 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from gamenight.envs.kit import Options
-from gamenight.envs.super_hack_override.cards import one
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Setup
+
+from .cards import one
+from .position import MAX_PLAYERS, Setup
 
 # The rulebook's table: for each player count, the cards each, the winning cred and the government limit.
 SETUP_TABLE = {2: (10, 40, 4), 3: (8, 32, 3), 4: (6, 30, 3), 5: (5, 25, 3), 6: (4, 25, 3)}

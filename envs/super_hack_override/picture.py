@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, has, scenery, style
-from gamenight.envs.super_hack_override.cards import (
+
+from .cards import (
     GOVERNMENT,
     HACKS,
     NAMES,
@@ -23,8 +24,8 @@ from gamenight.envs.super_hack_override.cards import (
     is_face_in,
     unmarked,
 )
-from gamenight.envs.super_hack_override.position import Position, Setup
-from gamenight.envs.super_hack_override.render import card_in_words, hand_as_known, out_of_sight, status
+from .position import Position, Setup
+from .render import card_in_words, hand_as_known, out_of_sight, status
 
 _CARD_WIDTH, _CARD_HEIGHT, _STEP, _BETWEEN = 68, 90, 74, 14
 _METERS, _LABELS, _NOTES = 22, 20, 22

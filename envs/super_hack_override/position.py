@@ -5,7 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from gamenight.envs.kit import CHANCE, BasePosition, BaseSetup, Floats, Ints, compiled, field, has, seat_after
-from gamenight.envs.super_hack_override.cards import HACKS, NO_CARD, Card, Pile, copies
+
+from .cards import HACKS, NO_CARD, Card, Pile, copies
 
 MAX_PLAYERS = 6
 Seats = int  # a set of seats, as bits

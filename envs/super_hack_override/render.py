@@ -1,7 +1,8 @@
 """Super Hack Override in plain text: the position, and a summary of the rules."""
 
 from gamenight.envs.kit import TERMINAL, has
-from gamenight.envs.super_hack_override.cards import (
+
+from .cards import (
     HACKS,
     MARKED,
     NAMES,
@@ -16,10 +17,10 @@ from gamenight.envs.super_hack_override.cards import (
     is_face_in,
     owner_of,
 )
-from gamenight.envs.super_hack_override.knowledge import unseen_by
-from gamenight.envs.super_hack_override.notation import spelled
-from gamenight.envs.super_hack_override.options import SETUP_TABLE, SuperHackOverrideOptions
-from gamenight.envs.super_hack_override.position import Phase, Position, Setup
+from .knowledge import unseen_by
+from .notation import spelled
+from .options import SETUP_TABLE, SuperHackOverrideOptions
+from .position import Phase, Position, Setup
 
 _EFFECTS = (
     "always face-out, and does nothing.",

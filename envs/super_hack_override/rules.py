@@ -1,8 +1,9 @@
 """Super Hack Override's turn flow: the deal, a turn's decisions, jail and the end."""
 
 from gamenight.envs.kit import TERMINAL, Ints, Rules, compiled, has, size
-from gamenight.envs.super_hack_override import effects, knowledge, swaps
-from gamenight.envs.super_hack_override.actions import (
+
+from . import effects, knowledge, swaps
+from .actions import (
     EXECUTABLE,
     LEFT,
     PASS,
@@ -15,21 +16,10 @@ from gamenight.envs.super_hack_override.actions import (
     offer_tables,
     seat_of,
 )
-from gamenight.envs.super_hack_override.cards import (
-    DISKETTE,
-    HACKS,
-    NO_CARD,
-    Card,
-    cards_in,
-    copies,
-    cred_in,
-    government_in,
-    one,
-    owner_of,
-)
-from gamenight.envs.super_hack_override.concealment import conceal, redeal
-from gamenight.envs.super_hack_override.handling import draw_weights, drawn, named, next_to_draw, put
-from gamenight.envs.super_hack_override.position import (
+from .cards import DISKETTE, HACKS, NO_CARD, Card, cards_in, copies, cred_in, government_in, one, owner_of
+from .concealment import conceal, redeal
+from .handling import draw_weights, drawn, named, next_to_draw, put
+from .position import (
     Phase,
     Position,
     Seats,

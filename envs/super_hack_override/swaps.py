@@ -5,17 +5,10 @@ a hand is the third kind, a card given for a random one.
 """
 
 from gamenight.envs.kit import Ints, compiled, has, seat_after, size, steps_to
-from gamenight.envs.super_hack_override import knowledge
-from gamenight.envs.super_hack_override.actions import (
-    ANY,
-    DECLINE,
-    HAND,
-    PLAY_PUPPET,
-    offer_own,
-    offer_seats,
-    offer_tables,
-)
-from gamenight.envs.super_hack_override.cards import (
+
+from . import knowledge
+from .actions import ANY, DECLINE, HAND, PLAY_PUPPET, offer_own, offer_seats, offer_tables
+from .cards import (
     FIREWALL,
     GOGGLES,
     PUPPET,
@@ -27,8 +20,8 @@ from gamenight.envs.super_hack_override.cards import (
     is_face_in,
     owner_of,
 )
-from gamenight.envs.super_hack_override.handling import deliver, flip, named
-from gamenight.envs.super_hack_override.position import (
+from .handling import deliver, flip, named
+from .position import (
     Phase,
     Position,
     Seats,

@@ -13,10 +13,10 @@ from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import listing
 from gamenight.scripts.arguments import GameOptions, Players, checked_seconds, game_options
 from gamenight.scripts.play.champion import champion_of
-from gamenight.scripts.play.chronicle import HUMAN, chosen_seat
+from gamenight.scripts.play.game_log import HUMAN, chosen_seat
+from gamenight.scripts.play.loop import PlayLoop
 from gamenight.scripts.play.saving import SaveFile
-from gamenight.scripts.play.seating import as_recorded, seated
-from gamenight.scripts.play.sitting import Sitting
+from gamenight.scripts.play.seats import as_recorded, seated
 from gamenight.scripts.play.table import Table
 from gamenight.scripts.play.terminal import Terminal
 
@@ -75,7 +75,7 @@ def command(
     else:
         file = SaveFile(rules.variant)
     try:
-        Sitting(terminal, table, file).run(own_seat, seconds)
+        PlayLoop(terminal, table, file).run(own_seat, seconds)
     except AgentFailedError as error:
         raise AgentFailedError(f"{error}; resume with --against to seat another") from None
 

@@ -35,8 +35,8 @@ def hint(champion: Champion, view: View) -> Hint:
     lines = [f"{champion.name} puts your chance of winning at {share:.0%}."]
     remarks = [""] * len(scores)
     if trained.temperature:
-        odds = np.exp((scores - scores.max()) / trained.temperature)
-        remarks = [f"({part:.0%})" for part in odds / odds.sum()]
+        probs = np.exp((scores - scores.max()) / trained.temperature)
+        remarks = [f"({part:.0%})" for part in probs / probs.sum()]
     lines.append(
         "Its top moves, and how often it plays each:" if trained.temperature else "Its top moves, best first:"
     )

@@ -18,7 +18,7 @@ _EXAMPLES = 6
 _LONGEST_INPUT = 200
 _COMMANDS = {
     "moves": "list every legal move; `moves WORDS` those with these words",
-    "hint": "the champion's top moves, and its estimate of winning",
+    "hint": "the shipped policy's top moves, and its estimate of winning",
     "history": "all that you have seen happen",
     "board": "show the board again",
     "rules": "the rules, and how moves are written",

@@ -8,7 +8,7 @@ from rich.text import Text
 from gamenight.envs import Game, State
 from gamenight.envs.support.errors import printable
 from gamenight.scripts.play.board import Painter
-from gamenight.scripts.play.chronicle import Sight
+from gamenight.scripts.play.game_log import Snapshot
 from gamenight.scripts.play.terminal import Terminal
 
 _MOST_NEWS_LINES = 8
@@ -22,20 +22,20 @@ class Screen:
         self.painter = Painter(game)
         self._names = [_shortened(printable(" ".join(name.split()))) for name in names]
 
-    def show(self, sight: Sight, earlier: Sight | None, news_title: str, title: str = "") -> None:
+    def show(self, snapshot: Snapshot, earlier: Snapshot | None, news_title: str, title: str = "") -> None:
         """`earlier` is what the same seat saw before. Its news are cut short only in a terminal."""
         terminal = self.terminal
         seats = ", ".join(f"{seat} {name}" for seat, name in enumerate(self._names))
         room = terminal.height - _LINES_BELOW_BOARD
-        board = self.painter.board(sight.board, earlier.board if earlier else "", terminal.width, room)
-        news = sight.history[len(earlier.history) if earlier else 0 :]
+        board = self.painter.board(snapshot.board, earlier.board if earlier else "", terminal.width, room)
+        news = snapshot.history[len(earlier.history) if earlier else 0 :]
         lines = self._flowed(f"{news_title}:", news or ["nothing"])
         if terminal.is_live and len(lines) > _MOST_NEWS_LINES:
             lines[: 1 - _MOST_NEWS_LINES] = [Text(f"{news_title}, in part:", "bold")]
         terminal.page(Text(f"{title}Seats: {seats}", "dim"), *board, *lines)
 
-    def history(self, sight: Sight) -> None:
-        self.terminal.say(*self._flowed("So far:", sight.history or ["nothing"]))
+    def history(self, snapshot: Snapshot) -> None:
+        self.terminal.say(*self._flowed("So far:", snapshot.history or ["nothing"]))
 
     def result(self, state: State) -> None:
         payoffs, scores, say = state.payoffs(), state.scores(), self.terminal.say

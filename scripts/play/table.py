@@ -11,7 +11,7 @@ from gamenight.envs.core.records import record_line
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.scripts.play.champion import noting_warnings
-from gamenight.scripts.play.chronicle import HUMAN, Chronicle, Sight
+from gamenight.scripts.play.game_log import HUMAN, GameLog, Snapshot
 
 
 class Table:
@@ -24,9 +24,9 @@ class Table:
         self.game, self.names, self.seed = game, names, seed
         self.people = [seat for seat, name in enumerate(names) if name == HUMAN]
         self.notes: list[str] = []
-        self.chronicle = Chronicle(game)
-        self.state = self.chronicle.state
-        self.last_seen: dict[int, Sight] = {}  # by each person, on making their latest move
+        self.log = GameLog(game)
+        self.state = self.log.state
+        self.last_seen: dict[int, Snapshot] = {}  # by each person, on making their latest move
         self._stream = streams_from([seed])
         with noting_warnings(self.notes):
             self._players = {
@@ -47,7 +47,7 @@ class Table:
     def agents_action(self) -> int:
         seat = self.state.player
         player = self._players[seat]
-        player.reseed(np.random.default_rng(derive_seed(self.seed, f"move {len(self.chronicle.moves)}")))
+        player.reseed(np.random.default_rng(derive_seed(self.seed, f"move {len(self.log.moves)}")))
         try:
             return player.choose_in(self.state)
         except ChoiceError as error:
@@ -56,12 +56,12 @@ class Table:
             raise AgentFailedError(f"agent {player.name}, in seat {seat}, {fault}") from error.__cause__
 
     def record(self) -> bytes:
-        return record_line(self.state, self.names, self.seed, self.chronicle.moves)
+        return record_line(self.state, self.names, self.seed, self.log.moves)
 
     def _enter(self, move: int) -> None:
         if (seat := self.state.player) in self.people:
-            self.last_seen[seat] = self.chronicle.sight(seat)
-        self.chronicle.play(move)
+            self.last_seen[seat] = self.log.snapshot(seat)
+        self.log.play(move)
 
     def _settle(self) -> None:
         while self.state.is_chance:

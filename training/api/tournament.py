@@ -14,9 +14,7 @@ from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import WriteError, quote, whole_number
 from gamenight.envs.support.files import Location, claimed
 from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunks
-from gamenight.training.evaluation.matches import (
-    rounds_for,
-)
+from gamenight.training.evaluation.matches import rounds_for
 from gamenight.training.evaluation.tables import AgentError
 from gamenight.training.evaluation.tournaments import (
     Schedule,

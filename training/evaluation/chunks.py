@@ -59,8 +59,8 @@ def play_chunk(chunk: Chunk, players: Sequence[Player]) -> Outcome:
     tallies = [MatchStats.empty(seats) for _ in range(2 if seats == 2 else 1)]
     try:
         for played in play_rounds(chunk.game, players, chunk.seed, chunk.rounds):
-            for side, tally in enumerate(tallies):
-                tally.add(played, side)
+            for side, stats in enumerate(tallies):
+                stats.add(played, side)
             if chunk.record:
                 lines += played.record_lines(chunk.names)
     except AgentError as error:

@@ -69,9 +69,9 @@ def play_rounds(game: Game, players: Sequence[Player], seed: int, rounds: range)
     base = first_chance_seed(seed)
     for start in rounds[::at_once]:
         seeds: Ints = np.add(base, np.arange(start, min(start + at_once, rounds.stop), dtype=np.uint64))
-        seating = np.tile(1 - np.eye(game.players, dtype=np.int64), (len(seeds), 1))
+        lineup = np.tile(1 - np.eye(game.players, dtype=np.int64), (len(seeds), 1))
         try:
-            yield play_tables(game, players, seating, seeds.repeat(game.players))
+            yield play_tables(game, players, lineup, seeds.repeat(game.players))
         except AgentError as error:
             yield error._played
             raise
@@ -111,16 +111,16 @@ def play_match(
     records: RecordWriter | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> MatchResult:
-    tally = MatchStats.empty(game.players)
-    result = partial(tally.result, game, first.name, others.name, seed, met_in_training(first, others, game))
+    stats = MatchStats.empty(game.players)
+    result = partial(stats.result, game, first.name, others.name, seed, met_in_training(first, others, game))
     try:
         for played in play_rounds(game, [first, others], seed, range(rounds_for(games, game))):
-            tally.add(played)
+            stats.add(played)
             if records:
                 records.write(b"".join(played.record_lines([first.name, others.name])))
             if progress:
-                progress(tally.shares.count * game.players)
+                progress(stats.shares.count * game.players)
     except (AgentError, WriteError) as error:
-        error.result = result() if tally.shares.count else None
+        error.result = result() if stats.shares.count else None
         raise
     return result()

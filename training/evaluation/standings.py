@@ -39,10 +39,10 @@ class Standings:
         """New standings, so that Ctrl-C never finds half a chunk counted."""
         tallies = {lone: dict(row) for lone, row in self.tallies.items()}
         players = len(outcome.tallies[0].by_seat)
-        for (lone, table), tally in zip((outcome.names, outcome.names[::-1]), outcome.tallies, strict=False):
-            if tally.shares.count:
+        for (lone, table), stats in zip((outcome.names, outcome.names[::-1]), outcome.tallies, strict=False):
+            if stats.shares.count:
                 row = tallies.setdefault(lone, {})
-                row[table] = row[table] + tally if table in row else tally
+                row[table] = row[table] + stats if table in row else stats
         return replace(
             self,
             tallies=tallies,
@@ -63,31 +63,31 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _adds_up(tally: MatchStats, players: int) -> bool:
+def _adds_up(stats: MatchStats, players: int) -> bool:
     """A file may have no checksum, but it holds most sums in several ways."""
-    seeds, total = tally.shares.count, tally.shares.total
-    groups = np.array((MatchStats.empty(players) + tally).groups).sum(0)
+    seeds, total = stats.shares.count, stats.shares.total
+    groups = np.array((MatchStats.empty(players) + stats).groups).sum(0)
     games = seeds * players
-    counted = (tally.lengths.total(), tally.scores.total(), tally.others_scores.total() / (players - 1))
-    shared = players * total - tally.wins  # what the draws brought
+    counted = (stats.lengths.total(), stats.scores.total(), stats.others_scores.total() / (players - 1))
+    shared = players * total - stats.wins  # what the draws brought
     return (
         all(count == games for count in counted)
         and np.allclose([groups[0], groups[2:].sum(), groups[1]], [seeds, seeds, total], rtol=1e-9)
-        and math.isclose(sum(tally.by_seat), players * total, abs_tol=1e-6)
-        and tally.draws / players - 1e-6 <= shared <= tally.draws / 2 + 1e-6
-        and total**2 / seeds - 1e-6 <= tally.shares.squares <= total + 1e-6
-        and 0 <= tally.capped <= games
+        and math.isclose(sum(stats.by_seat), players * total, abs_tol=1e-6)
+        and stats.draws / players - 1e-6 <= shared <= stats.draws / 2 + 1e-6
+        and total**2 / seeds - 1e-6 <= stats.shares.squares <= total + 1e-6
+        and 0 <= stats.capped <= games
     )
 
 
 def _is_sound(saved: Standings) -> bool:
     players = saved.plan["options"]["players"]
-    tallies = [tally for row in saved.tallies.values() for tally in row.values()]
-    counted = sum(tally.lengths.total() for tally in tallies)
+    tallies = [stats for row in saved.tallies.values() for stats in row.values()]
+    counted = sum(stats.lengths.total() for stats in tallies)
     return (
         counted == saved.games * (2 if players == 2 else 1)
         and min(saved.chunks, saved.record_bytes) >= 0
-        and all(_adds_up(tally, players) for tally in tallies)
+        and all(_adds_up(stats, players) for stats in tallies)
     )
 
 

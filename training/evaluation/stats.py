@@ -82,7 +82,7 @@ class MatchStats:
         """Side 0 is the player who sits alone. At a table of two, side 1 does too."""
         players = len(self.by_seat)
         whole = played.finished.reshape(-1, players).all(1).repeat(players)
-        mine, all_shares = (played.seating == side) & whole[:, None], played.shares
+        mine, all_shares = (played.lineup == side) & whole[:, None], played.shares
         shares = all_shares[mine].reshape(-1, players)[:, :: -1 if side else 1]
         self.shares.add(shares.mean(1))
         self.by_seat = np.add(self.by_seat, shares.sum(0)).tolist()
@@ -129,5 +129,5 @@ def _total(counts: Counter[int]) -> int:
 
 
 def seat_advantage(groups: Floats) -> tuple[tuple[float, float, float], ...]:
-    """From a tally's `groups`, or the sum of several."""
+    """From a `MatchStats`'s `groups`, or the sum of several."""
     return tuple(grouped_means(groups[:, 0], seat) for seat in groups[:, 2:].T)

@@ -19,7 +19,7 @@ class Played:
 
     game: Game
     seeds: Ints
-    seating: Ints  # indices into the players
+    lineup: Ints  # indices into the players
     finished: Flags
     scores: Ints
     payoffs: Floats
@@ -47,7 +47,7 @@ class Played:
     def record_lines(self, names: Sequence[str]) -> Iterator[bytes]:
         """Of the finished games."""
         for index in np.flatnonzero(self.finished).tolist():
-            agents = [names[player] for player in self.seating[index]]
+            agents = [names[player] for player in self.lineup[index]]
             yield record_line(self.replay(index), agents, int(self.seeds[index]))
 
 
@@ -68,8 +68,8 @@ class AgentError(AgentFailedError):
         return AgentError, (str(self), self.state, self._played), {"result": self.result}
 
 
-def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Ints) -> Played:
-    """Game i has the chance seed `seeds[i]`, and `players[seating[i, seat]]` in each seat."""
+def play_tables(game: Game, players: Sequence[Player], lineup: Ints, seeds: Ints) -> Played:
+    """Game i has the chance seed `seeds[i]`, and `players[lineup[i, seat]]` in each seat."""
     count = len(seeds)
     with_history = any(player.wants_history for player in players)
     batch = BatchEnv(game, count, 0, encoder=None, copy=False, history=with_history)
@@ -77,7 +77,7 @@ def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Int
     played = Played(
         game,
         seeds,
-        seating,
+        lineup,
         finished=np.zeros(count, np.bool_),
         scores=np.zeros((count, game.players), np.int32),
         payoffs=np.zeros((count, game.players)),
@@ -86,7 +86,7 @@ def play_tables(game: Game, players: Sequence[Player], seating: Ints, seeds: Int
         actions=[],
     )
     while (live := ~played.finished).any():
-        movers = seating[np.arange(count), step.player]
+        movers = lineup[np.arange(count), step.player]
         actions = np.zeros(count, np.int32)
         for index in np.unique(movers[live]):
             turn = live & (movers == index)

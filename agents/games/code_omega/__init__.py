@@ -17,20 +17,20 @@ _EVERY_COLUMN = -1
 
 
 def _racing_by(rate_lays: Callable[[Racer, Setup, int, Any, Floats], None]) -> Rate:
-    """`rate_lays(racer, setup, ticks, tables, worth)` marks the lays to choose from, by their ids."""
+    """`rate_lays(racer, setup, ticks, tables, action_values)` marks the lays to choose from, by their ids."""
 
     @compiled
     def rate(
-        position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any, stream: Stream
+        position: Position, setup: Setup, actions: Ints, action_values: Floats, tables: Any, stream: Stream
     ) -> None:
         racer = position.racers[position.player]
         if position.phase == ADVANCING:
             for index in range(len(actions)):
-                worth[index] = racer.markers[track_of(setup, actions[index])]
+                action_values[index] = racer.markers[track_of(setup, actions[index])]
         elif is_solved(racer, setup):
-            worth[setup.done] = 1
+            action_values[setup.done] = 1
         else:
-            rate_lays(racer, setup, position.ticks, tables, worth)
+            rate_lays(racer, setup, position.ticks, tables, action_values)
 
     return rate
 
@@ -47,7 +47,7 @@ def _extends(racer: Racer, setup: Setup, tried: Ints, row: int) -> bool:
 
 
 @compiled
-def _trial_and_error(racer: Racer, setup: Setup, ticks: int, tables: Any, worth: Floats) -> None:
+def _trial_and_error(racer: Racer, setup: Setup, ticks: int, tables: Any, action_values: Floats) -> None:
     """Tries strips in alphabetical order from the top row down, a tick for each that extends the line.
 
     It remembers its trials by going over them again. If they ran out on a layout that someone else had a
@@ -65,12 +65,12 @@ def _trial_and_error(racer: Racer, setup: Setup, ticks: int, tables: Any, worth:
             row = (row + 1) % setup.rows
             tried[row] = 0
         else:
-            worth[row * pieces + tried[row]] = 1
+            action_values[row * pieces + tried[row]] = 1
             return
 
 
 @compiled
-def _solve(racer: Racer, setup: Setup, ticks: int, orders: Ints, worth: Floats) -> None:
+def _solve(racer: Racer, setup: Setup, ticks: int, orders: Ints, action_values: Floats) -> None:
     """Marks the solution's pieces that are not yet in place. Laying one never disturbs another."""
     for order in orders:
         line = _EVERY_COLUMN
@@ -81,7 +81,7 @@ def _solve(racer: Racer, setup: Setup, ticks: int, orders: Ints, worth: Floats) 
                 row, piece = split_lay(setup, action)
                 black = columns_of(racer, setup, row, piece)
                 if piece >> 1 == order[row] and black & line:
-                    worth[action] = black != columns_of(racer, setup, row, racer.laid[row])
+                    action_values[action] = black != columns_of(racer, setup, row, racer.laid[row])
             return
 
 

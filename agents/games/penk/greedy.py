@@ -30,16 +30,18 @@ def _target(position: Position, setup: Setup) -> tuple[int, int]:
 
 
 @compiled
-def rate(position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any, stream: Stream) -> None:
+def rate(
+    position: Position, setup: Setup, actions: Ints, action_values: Floats, tables: Any, stream: Stream
+) -> None:
     clear = position.sheets[position.turn].clear
     row, column = _target(position, setup)
     for index in range(len(actions)):
         action = actions[index]
         if action < FIRST_MARK:
-            worth[index] = 1 + 2 * _serving(action, row, column) - HAND_SIZES[action]
+            action_values[index] = 1 + 2 * _serving(action, row, column) - HAND_SIZES[action]
         elif position.rerolls_left:
-            worth[index] = 0  # no cell takes six dice, so there is always one to reroll for free
+            action_values[index] = 0  # no cell takes six dice, so there is always one to reroll for free
         elif action < FIRST_STRIKE:
-            worth[index] = value_of(MARK_CELLS[action - FIRST_MARK], setup)
+            action_values[index] = value_of(MARK_CELLS[action - FIRST_MARK], setup)
         else:
-            worth[index] = -value_of(clear & COLUMNS[action - FIRST_STRIKE], setup)
+            action_values[index] = -value_of(clear & COLUMNS[action - FIRST_STRIKE], setup)

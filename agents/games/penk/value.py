@@ -4,18 +4,11 @@ import math
 
 import numpy as np
 
-from gamenight.agents.games.penk.forecasts import (
-    COLUMN_STATES,
-    GAIN,
-    PENK,
-    ROW_STATES,
-    STEPS,
-    STEPS_A_TURN,
-    Tables,
-)
 from gamenight.envs.kit import TERMINAL, Floats, Record, compiled, field, size
 from gamenight.envs.penk.position import CELLS, MAX_PLAYERS, SIDE, Position, Setup, Sheet
 from gamenight.envs.penk.sheets import ROWS, in_column
+
+from .forecasts import COLUMN_STATES, GAIN, PENK, ROW_STATES, STEPS, STEPS_A_TURN, Tables
 
 _LINES = 2 * SIDE
 _NO_DOUBT = 0.02  # points; so small that a finished game is won, shared or lost

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents.games.pick_a_pen import outlooks
-from gamenight.agents.games.pick_a_pen.outlooks import Offers
 from gamenight.envs.kit import Floats, compiled, has, size
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
 from gamenight.envs.pick_a_pen.position import (
@@ -30,6 +28,9 @@ from gamenight.envs.pick_a_pen.sheets import (
     fitting_pens,
     live_in,
 )
+
+from . import outlooks
+from .outlooks import Offers
 
 
 class Tuning(NamedTuple):
@@ -83,14 +84,14 @@ def _runs_table(cells_in_line: int, tuning: Tuning) -> Floats:
     table = np.zeros((2, (NUMBERS + 1) ** cells_in_line, 2))
     for kind, (symbols, offers) in enumerate([(NUMBERS, tuning.number_offers), (PENS, tuning.colour_offers)]):
         for stage in range(2):
-            worth = outlooks.runs(cells_in_line, symbols, offers[stage], tuning.freedom)
-            table[kind, : len(worth), stage] = worth
+            expected = outlooks.runs(cells_in_line, symbols, offers[stage], tuning.freedom)
+            table[kind, : len(expected), stage] = expected
     return table
 
 
 @compiled
 def _level_1(sheet: Sheet, setup: Setup, tables: Tables) -> float:
-    tuning, empty, worth = tables.tuning, cells(setup) - sheet.filled, 0.0
+    tuning, empty, expected = tables.tuning, cells(setup) - sheet.filled, 0.0
     for row in range(setup.rows):
         across = live_in(sheet, setup, row)
         for column in range(setup.columns):
@@ -102,14 +103,14 @@ def _level_1(sheet: Sheet, setup: Setup, tables: Tables) -> float:
                 mean_number = FREE_SUM[numbers] / max(1, NUMBERS - size(numbers))
                 harmless = fitting_pens(across[0] | down[0], across[1] | down[1])
                 at_stake = (across[2] + down[2]) / max(1, across[3] + down[3])
-                worth += clean * (tuning.cell_points + tuning.number_weight * mean_number)
-                worth -= tables.second[empty, neighbours, harmless] * tuning.loss_weight * at_stake
-    return worth
+                expected += clean * (tuning.cell_points + tuning.number_weight * mean_number)
+                expected -= tables.second[empty, neighbours, harmless] * tuning.loss_weight * at_stake
+    return expected
 
 
 @compiled
 def _level_2(sheet: Sheet, setup: Setup, tables: Tables) -> float:
-    tuning, empty, worth = tables.tuning, cells(setup) - sheet.filled, 0.0
+    tuning, empty, expected = tables.tuning, cells(setup) - sheet.filled, 0.0
     still_open = led = 0
     for line in range(MAX_LINES):
         if length(setup, line) and not sheet.closed[line]:
@@ -120,7 +121,7 @@ def _level_2(sheet: Sheet, setup: Setup, tables: Tables) -> float:
                     leader = 1 << colour if points > best else leader
                     best, second = max(best, points), max(second, min(best, points))
             table = tables.first if line < FIRST_COLUMN else tables.second
-            worth += table[empty, sheet.numbers_in[line], best] + tuning.second_colour * second
+            expected += table[empty, sheet.numbers_in[line], best] + tuning.second_colour * second
             still_open += 1
             led |= leader
     missing = ALL_COLOURS & ~sheet.ticked
@@ -130,13 +131,13 @@ def _level_2(sheet: Sheet, setup: Setup, tables: Tables) -> float:
         chance = (1 - failure) ** size(missing & ~led) * (1 - failure * tuning.led_failure) ** size(
             missing & led
         )
-        worth += ALL_COLOURS_POINTS * chance
-    return worth
+        expected += ALL_COLOURS_POINTS * chance
+    return expected
 
 
 @compiled
 def _level_3(sheet: Sheet, setup: Setup, tables: Tables) -> float:
-    late, worth = sheet.filled / cells(setup), 0.0
+    late, expected = sheet.filled / cells(setup), 0.0
     for line in range(MAX_LINES):
         if empty_in(sheet, setup, line):
             numbers = colours = 0
@@ -148,8 +149,8 @@ def _level_3(sheet: Sheet, setup: Setup, tables: Tables) -> float:
             number_run = (1 - late) * table[0, numbers, 0] + late * table[0, numbers, 1]
             colour_run = (1 - late) * table[1, colours, 0] + late * table[1, colours, 1]
             weight = tables.tuning.row_weight if line < FIRST_COLUMN else 1.0
-            worth += weight * (number_run * colour_run - sheet.box[line])
-    return worth
+            expected += weight * (number_run * colour_run - sheet.box[line])
+    return expected
 
 
 @compiled

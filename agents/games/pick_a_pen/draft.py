@@ -45,10 +45,10 @@ def _draft(gains: Floats, on_table: int, picks: int, players: int) -> Floats:
 
 
 @compiled
-def _best_without(worth: Floats, second_thoughts: Floats) -> int:
+def _best_without(action_values: Floats, second_thoughts: Floats) -> int:
     best = -1
-    for index in range(len(worth)):
-        if np.isnan(second_thoughts[index]) and (best < 0 or worth[index] > worth[best]):
+    for index in range(len(action_values)):
+        if np.isnan(second_thoughts[index]) and (best < 0 or action_values[index] > action_values[best]):
             best = index
     return best
 
@@ -72,15 +72,15 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
     def after_writing(
         sheet: Sheet, setup: Setup, row: int, column: int, number: int, pen: int, tables: Any, trial: Records
     ) -> tuple[float, int]:
-        """The sheet's worth, and the lines that are best scored by choice."""
+        """The sheet's value, and the lines that are best scored by choice."""
         trial[0] = sheet
         scorable = write(trial[0], setup, row, column, number, pen)
         best, chosen = appraise(trial[0], setup, tables), 0
         for lines in range(1, SCORING_CHOICES):
             if lines & scorable == lines:
-                worth = after_scoring(trial[0], setup, row, column, lines, tables, trial)
-                if worth > best:
-                    best, chosen = worth, lines
+                value = after_scoring(trial[0], setup, row, column, lines, tables, trial)
+                if value > best:
+                    best, chosen = value, lines
         return best, chosen
 
     @compiled
@@ -96,10 +96,10 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
     def follow_up(
         position: Position, setup: Setup, action: int, gains: Floats, picks: int, tables: Any, trial: Records
     ) -> float:
-        """A move's worth, with the mover's gains found anew on the sheet that it leaves."""
+        """A move's value, with the mover's gains found anew on the sheet that it leaves."""
         pen, row, column = split_take(setup, action)
         own, on_table = position.sheets[position.turn], 1 << pen
-        worth, lines = after_writing(own, setup, row, column, position.pens[pen], pen, tables, trial)
+        value, lines = after_writing(own, setup, row, column, position.pens[pen], pen, tables, trial)
         trial[2] = trial[0]
         if lines:
             score_through(trial[2], setup, row, column, lines)
@@ -107,25 +107,29 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
             if other != pen and position.pens[other]:
                 on_table |= 1 << other
                 gains[0, other] = (
-                    best_cell(trial[2], setup, position.pens[other], other, tables, trial) - worth
+                    best_cell(trial[2], setup, position.pens[other], other, tables, trial) - value
                 )
-        return float(worth + _draft(gains, on_table, picks, setup.players)[on_table ^ 1 << pen, 0])
+        return float(value + _draft(gains, on_table, picks, setup.players)[on_table ^ 1 << pen, 0])
 
     @compiled
     def plan(
-        position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any, breadth: int
+        position: Position, setup: Setup, actions: Ints, action_values: Floats, tables: Any, breadth: int
     ) -> None:
         own, trial = position.sheets[position.turn], np.empty(3, _SHEET)
         if position.scorable:
             for index in range(len(actions)):
                 lines = actions[index] - takes(setup)
-                worth[index] = after_scoring(own, setup, position.row, position.column, lines, tables, trial)
+                action_values[index] = after_scoring(
+                    own, setup, position.row, position.column, lines, tables, trial
+                )
             return
         gains, on_table = np.full((MAX_PLAYERS, PENS), -np.inf), 0
         for index in range(len(actions)):
             pen, row, column = split_take(setup, actions[index])
-            worth[index] = after_writing(own, setup, row, column, position.pens[pen], pen, tables, trial)[0]
-            gains[0, pen] = max(gains[0, pen], worth[index])
+            action_values[index] = after_writing(
+                own, setup, row, column, position.pens[pen], pen, tables, trial
+            )[0]
+            gains[0, pen] = max(gains[0, pen], action_values[index])
             on_table |= 1 << pen
         picks = min(pens_left(position), (cells(setup) - own.filled) * setup.players - position.turn)
         for place in range(1, min(picks, setup.players)):
@@ -133,20 +137,22 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
             for pen in range(PENS):
                 if has(on_table, pen):
                     gains[place, pen] = best_cell(sheet, setup, position.pens[pen], pen, tables, trial)
-        # Whatever order the pens go in, each seat takes as many, so a sheet's worth serves as a pen's gain.
+        # Whatever order the pens go in, each seat takes as many, so a sheet's value serves as a pen's gain.
         totals = _draft(gains, on_table, picks, setup.players)
         for index in range(len(actions)):
-            worth[index] += totals[on_table ^ 1 << split_take(setup, actions[index])[0], 0]
+            action_values[index] += totals[on_table ^ 1 << split_take(setup, actions[index])[0], 0]
         if breadth and picks > setup.players:
             second_thoughts, least, change = np.full(len(actions), np.nan), np.inf, np.inf
             for _ in range(min(breadth, len(actions))):
-                best = _best_without(worth, second_thoughts)
+                best = _best_without(action_values, second_thoughts)
                 second_thoughts[best] = follow_up(position, setup, actions[best], gains, picks, tables, trial)
                 least = min(least, second_thoughts[best])
-                change = least - worth[best] - _BEHIND
+                change = least - action_values[best] - _BEHIND
             for index in range(len(actions)):
-                worth[index] = (
-                    worth[index] + change if np.isnan(second_thoughts[index]) else second_thoughts[index]
+                action_values[index] = (
+                    action_values[index] + change
+                    if np.isnan(second_thoughts[index])
+                    else second_thoughts[index]
                 )
 
     return plan

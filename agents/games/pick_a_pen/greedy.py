@@ -34,13 +34,15 @@ def _gain(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour
 
 
 @compiled
-def rate(position: Position, setup: Setup, actions: Ints, worth: Floats, tables: int, stream: Stream) -> None:
+def rate(
+    position: Position, setup: Setup, actions: Ints, action_values: Floats, tables: int, stream: Stream
+) -> None:
     sheet = position.sheets[position.turn]
     for index in range(len(actions)):
         if position.scorable:
             nearly_full = ROW * (empty_in(sheet, setup, position.row) == 1)
             nearly_full += COLUMN * (empty_in(sheet, setup, FIRST_COLUMN + position.column) == 1)
-            worth[index] = actions[index] - takes(setup) == nearly_full & position.scorable
+            action_values[index] = actions[index] - takes(setup) == nearly_full & position.scorable
         else:
             pen, row, column = split_take(setup, actions[index])
-            worth[index] = _gain(sheet, setup, row, column, position.pens[pen], pen)
+            action_values[index] = _gain(sheet, setup, row, column, position.pens[pen], pen)

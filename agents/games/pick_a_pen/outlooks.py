@@ -70,12 +70,12 @@ def runs(length: int, symbols: int, offers: float, freedom: float) -> Floats:
     for index in range(1, length):
         run = 1 + run * (digits[:, index] == digits[:, index - 1])
         longest = np.maximum(longest, run)
-    worth = longest * (longest >= 2)
+    expected = longest * (longest >= 2)
     for count in range(1, length + 1):
         lines = np.flatnonzero((digits == 0).sum(1) == count)
         empty = places[np.nonzero(digits[lines] == 0)[1].reshape(-1, count)]
-        after = worth[lines[:, None, None] + empty[..., None] * np.arange(1, symbols + 1)]
-        worth[lines] = freedom * best_of(after.max(1), offers) + (1 - freedom) * best_of(after, offers).mean(
-            1
-        )
-    return worth
+        after = expected[lines[:, None, None] + empty[..., None] * np.arange(1, symbols + 1)]
+        expected[lines] = freedom * best_of(after.max(1), offers) + (1 - freedom) * best_of(
+            after, offers
+        ).mean(1)
+    return expected

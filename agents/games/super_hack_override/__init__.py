@@ -1,7 +1,8 @@
 """Super Hack Override's hand-written players. Each looks as far as the end of the current turn."""
 
 from gamenight.agents.baseline import Baseline, register_baseline
-from gamenight.agents.games.super_hack_override import expert, greedy
+
+from . import expert, greedy
 
 register_baseline("super_hack_override-v0", "greedy", Baseline(0, greedy.rate, lambda options: False))
 register_baseline("super_hack_override-v0", "staller", Baseline(0, greedy.rate, lambda options: True))

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from gamenight.agents.games.super_hack_override.planning import BEGUN, TRIED, planner
 from gamenight.envs.kit import Floats, Ints, Records, Stream, compiled, has, uniform
 from gamenight.envs.super_hack_override.actions import SEAT, card_of
 from gamenight.envs.super_hack_override.cards import (
@@ -35,6 +34,8 @@ from gamenight.envs.super_hack_override.foresight.endings import SWAP, Ending, f
 from gamenight.envs.super_hack_override.foresight.outlook import Outlook, holds, turn_over
 from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
 from gamenight.envs.super_hack_override.position import Phase, Position, Setup, next_free
+
+from .planning import BEGUN, TRIED, planner
 
 
 class Weights(NamedTuple):
@@ -196,9 +197,9 @@ _plan = planner(_appraise)
 
 @compiled
 def rate(
-    position: Position, setup: Setup, actions: Ints, worth: Floats, weigh: Weights, stream: Stream
+    position: Position, setup: Setup, actions: Ints, action_values: Floats, weigh: Weights, stream: Stream
 ) -> None:
-    _plan(position, setup, actions, worth, weigh)
+    _plan(position, setup, actions, action_values, weigh)
     for index in range(len(actions)):
-        if worth[index] < 1:
-            worth[index] *= math.exp(-weigh.restlessness * _rounds(position, setup) * uniform(stream))
+        if action_values[index] < 1:
+            action_values[index] *= math.exp(-weigh.restlessness * _rounds(position, setup) * uniform(stream))

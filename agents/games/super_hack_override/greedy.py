@@ -1,12 +1,13 @@
 """`greedy` takes a sure win, or else the most cred short of jail. `staller` first flips a card back."""
 
-from gamenight.agents.games.super_hack_override.planning import BEGUN, TRIED, planner
 from gamenight.envs.kit import Floats, Ints, Records, Stream, compiled, has
 from gamenight.envs.super_hack_override.actions import HAND, TABLE, card_of
 from gamenight.envs.super_hack_override.cards import hack_of, owner_of
 from gamenight.envs.super_hack_override.foresight.dangers import verdict
 from gamenight.envs.super_hack_override.foresight.endings import ORDER, Ending, finish
 from gamenight.envs.super_hack_override.position import Phase, Position, Setup
+
+from .planning import BEGUN, TRIED, planner
 
 _DECISIVE = 1000  # more than any cred
 
@@ -34,11 +35,13 @@ _plan = planner(_appraise)
 
 @compiled
 def rate(
-    position: Position, setup: Setup, actions: Ints, worth: Floats, stalls: bool, stream: Stream
+    position: Position, setup: Setup, actions: Ints, action_values: Floats, stalls: bool, stream: Stream
 ) -> None:
-    _plan(position, setup, actions, worth, stalls)
+    _plan(position, setup, actions, action_values, stalls)
     if stalls and position.phase == Phase.EXECUTE:
         for index in range(len(actions)):
             if TABLE <= actions[index] < HAND:
                 card = card_of(position, setup, actions[index])
-                worth[index] += 4 * _DECISIVE * hack_of(card) * (not has(position.jailed, owner_of(card)))
+                action_values[index] += (
+                    4 * _DECISIVE * hack_of(card) * (not has(position.jailed, owner_of(card)))
+                )

@@ -20,7 +20,7 @@ def planner(appraise: Appraise) -> Callable[[Position, Setup, Ints, Floats, Any]
     """`appraise(position, setup, action, outlooks, ending, best, tables)` may stop early below `best`."""
 
     @compiled
-    def plan(position: Position, setup: Setup, actions: Ints, worth: Floats, tables: Any) -> None:
+    def plan(position: Position, setup: Setup, actions: Ints, action_values: Floats, tables: Any) -> None:
         if len(actions) == 1:
             return
         outlooks, room = np.zeros(3, OUTLOOK), workspace()
@@ -32,6 +32,6 @@ def planner(appraise: Appraise) -> Callable[[Position, Setup, Ints, Floats, Any]
             for way in range(list_endings(position, setup, actions[index], room)):
                 ending = room.endings[way]
                 best = max(best, appraise(position, setup, actions[index], outlooks, ending, best, tables))
-            worth[index] = best
+            action_values[index] = best
 
     return plan

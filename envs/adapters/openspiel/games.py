@@ -6,11 +6,7 @@ from typing import Any
 import pyspiel
 
 from gamenight.envs.adapters.openspiel.parameters import declared, options_from, parameters_of
-from gamenight.envs.adapters.openspiel.states import (
-    HistoryObserver,
-    PositionObserver,
-    SpielState,
-)
+from gamenight.envs.adapters.openspiel.states import HistoryObserver, PositionObserver, SpielState
 from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.core.game import Game, as_game

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Ints, compiled
-from gamenight.envs.penk.action_features.keeps import describe_keeps
-from gamenight.envs.penk.action_features.row import Row
-from gamenight.envs.penk.action_features.stops import describe_stops
-from gamenight.envs.penk.options import PenkOptions
-from gamenight.envs.penk.position import Position, Setup
-from gamenight.envs.penk.rules import FIRST_MARK
+
+from ..options import PenkOptions
+from ..position import Position, Setup
+from ..rules import FIRST_MARK
+from .keeps import describe_keeps
+from .row import Row
+from .stops import describe_stops
 
 
 @compiled

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, Record, compiled, dtype_of, field, has
-from gamenight.envs.penk.action_features.row import Row, per_point
-from gamenight.envs.penk.action_features.stops import POSITION, blocking, live_cells, live_value
-from gamenight.envs.penk.dice import HAND_MARKS, HAND_MARKS_START, HAND_SIZES, MARK_CELLS, MARKS, SHOWING
-from gamenight.envs.penk.odds import REACH_ODDS, failure_odds
-from gamenight.envs.penk.outlook import lead
-from gamenight.envs.penk.position import DICE, FACES, JOLLY, REROLLS, SIDE, Position, Setup
-from gamenight.envs.penk.rules import FIRST_MARK, apply_action
-from gamenight.envs.penk.sheets import cell_at, in_column, penks
+
+from ..dice import HAND_MARKS, HAND_MARKS_START, HAND_SIZES, MARK_CELLS, MARKS, SHOWING
+from ..odds import REACH_ODDS, failure_odds
+from ..outlook import lead
+from ..position import DICE, FACES, JOLLY, REROLLS, SIDE, Position, Setup
+from ..rules import FIRST_MARK, apply_action
+from ..sheets import cell_at, in_column, penks
+from .row import Row, per_point
+from .stops import POSITION, blocking, live_cells, live_value
 
 
 class Prospects(Record):

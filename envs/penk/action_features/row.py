@@ -1,7 +1,8 @@
 """The layout of an action's row. Stops and keeps share the slices that mean alike for both."""
 
 from gamenight.envs.kit import Floats, Record, compiled, feature
-from gamenight.envs.penk.position import FACES, SIDE, Setup
+
+from ..position import FACES, SIDE, Setup
 
 
 class Row(Record):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled, dtype_of, size
-from gamenight.envs.penk.action_features.row import Row, per_point, per_value
-from gamenight.envs.penk.dice import DICE_NEEDED, SHOWING
-from gamenight.envs.penk.outlook import ceiling, cells_to_close, clipped, lead, outlook_of
-from gamenight.envs.penk.position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
-from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE, apply_action
-from gamenight.envs.penk.sheets import COLUMNS, LINES, ROWS, closed_columns, penks, points_of, value_of
+
+from ..dice import DICE_NEEDED, SHOWING
+from ..outlook import ceiling, cells_to_close, clipped, lead, outlook_of
+from ..position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
+from ..rules import FIRST_MARK, FIRST_STRIKE, apply_action
+from ..sheets import COLUMNS, LINES, ROWS, closed_columns, penks, points_of, value_of
+from .row import Row, per_point, per_value
 
 POSITION = dtype_of(Position)
 

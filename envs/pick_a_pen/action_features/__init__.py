@@ -1,8 +1,9 @@
 """What each Pick a Pen action would visibly do: a module for the draft, and one for each level's sheet."""
 
 from gamenight.envs.kit import Encoding
-from gamenight.envs.pick_a_pen.action_features import level_1, level_2, level_3
-from gamenight.envs.pick_a_pen.options import PickAPenOptions
+
+from ..options import PickAPenOptions
+from . import level_1, level_2, level_3
 
 
 def action_features(options: PickAPenOptions) -> Encoding:

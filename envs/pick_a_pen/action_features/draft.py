@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gamenight.envs.kit import Ints, Record, compiled, feature, seat_after
-from gamenight.envs.pick_a_pen.position import NUMBERS, PENS, Position, Setup, Sheet, cells, split_take
-from gamenight.envs.pick_a_pen.rules import pens_left
+
+from ..position import NUMBERS, PENS, Position, Setup, Sheet, cells, split_take
+from ..rules import pens_left
 
 
 class DraftRow(Record):

@@ -5,19 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamenight.envs.kit import Encoding, Ints, compiled, feature, has
-from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
-from gamenight.envs.pick_a_pen.position import (
-    FIRST_COLUMN,
-    NUMBERS,
-    PENS,
-    Position,
-    Setup,
-    Sheet,
-    cell_of,
-    length,
-    split_take,
-)
-from gamenight.envs.pick_a_pen.sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
+
+from ..position import FIRST_COLUMN, NUMBERS, PENS, Position, Setup, Sheet, cell_of, length, split_take
+from ..sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
+from .draft import DraftRow, drafting
 
 _PAIRS = NUMBERS * PENS
 # Looking these up is quicker than dividing. [numbers barred, colours barred], and [part, whole]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature, has, size
-from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
-from gamenight.envs.pick_a_pen.position import (
+
+from ..position import (
     COLUMN,
     FIRST_COLUMN,
     MAX_LINES,
@@ -22,7 +22,8 @@ from gamenight.envs.pick_a_pen.position import (
     split_take,
     takes,
 )
-from gamenight.envs.pick_a_pen.sheets import colour_sum, repeats
+from ..sheets import colour_sum, repeats
+from .draft import DraftRow, drafting
 
 _LARGEST_SUM = 21
 

@@ -3,19 +3,10 @@
 from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature
-from gamenight.envs.pick_a_pen.action_features.draft import DraftRow, drafting
-from gamenight.envs.pick_a_pen.position import (
-    FIRST_COLUMN,
-    MAX_SIDE,
-    Position,
-    Setup,
-    Sheet,
-    cell_of,
-    empty_in,
-    length,
-    split_take,
-)
-from gamenight.envs.pick_a_pen.sheets import combination, longest_runs
+
+from ..position import FIRST_COLUMN, MAX_SIDE, Position, Setup, Sheet, cell_of, empty_in, length, split_take
+from ..sheets import combination, longest_runs
+from .draft import DraftRow, drafting
 
 
 class Row(DraftRow):

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from gamenight.envs.kit import compiled, has
-from gamenight.envs.super_hack_override.cards import (
+
+from ..cards import (
     FIREWALL,
     GOGGLES,
     GOVERNMENT,
@@ -20,8 +21,8 @@ from gamenight.envs.super_hack_override.cards import (
     is_face_out,
     one,
 )
-from gamenight.envs.super_hack_override.foresight.outlook import Outlook, holds
-from gamenight.envs.super_hack_override.position import Setup
+from ..position import Setup
+from .outlook import Outlook, holds
 
 _LARGEST_GAIN = FIREWALL + HACKS - 1  # in one turn
 

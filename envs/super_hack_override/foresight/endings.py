@@ -5,16 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gamenight.envs.kit import Ints, Record, Records, compiled, dtype_of, field, has, size
-from gamenight.envs.super_hack_override import effects, swaps
-from gamenight.envs.super_hack_override.actions import (
-    ACTIONS,
-    LEFT,
-    PASS,
-    PLAY_PUPPET,
-    card_of,
-    seat_of,
-)
-from gamenight.envs.super_hack_override.cards import (
+
+from .. import effects, swaps
+from ..actions import ACTIONS, LEFT, PASS, PLAY_PUPPET, card_of, seat_of
+from ..cards import (
     NO_CARD,
     NOAA,
     PUPPET,
@@ -28,15 +22,8 @@ from gamenight.envs.super_hack_override.cards import (
     is_face_out,
     owner_of,
 )
-from gamenight.envs.super_hack_override.foresight.outlook import Outlook, add_risk, lift, shift, turn_over
-from gamenight.envs.super_hack_override.position import (
-    Phase,
-    Position,
-    Setup,
-    add_pick,
-    clear_picks,
-    next_free,
-)
+from ..position import Phase, Position, Setup, add_pick, clear_picks, next_free
+from .outlook import Outlook, add_risk, lift, shift, turn_over
 
 NOTHING, SWAP, FLIP, ORDER, SEND, SCATTER = range(6)
 _MOST_ENDINGS = 32 * 32  # 25 cards and 6 hands, in pairs

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, Record, compiled, dtype_of, field, has
-from gamenight.envs.super_hack_override.cards import (
+
+from ..cards import (
     GOVERNMENT,
     HACKS,
     NO_CARD,
@@ -19,8 +20,8 @@ from gamenight.envs.super_hack_override.cards import (
     unmarked,
     without,
 )
-from gamenight.envs.super_hack_override.knowledge import unseen_by
-from gamenight.envs.super_hack_override.position import MAX_PLAYERS, Position, Seats, Setup, free
+from ..knowledge import unseen_by
+from ..position import MAX_PLAYERS, Position, Seats, Setup, free
 
 
 class Outlook(Record):

@@ -91,8 +91,8 @@ def _embed_row_back(
     row: Floats, of_row: Floats, of_mean: Floats, share: np.float32, of_sum: Floats, of_bias: Floats
 ) -> None:
     for unit in range(len(row)):
-        slope = of_row[unit] + of_mean[unit] * share
-        of_sum[unit] = slope if row[unit] > 0 else _ZERO
+        grad = of_row[unit] + of_mean[unit] * share
+        of_sum[unit] = grad if row[unit] > 0 else _ZERO
         of_bias[unit] += of_sum[unit]
 
 
@@ -124,8 +124,8 @@ def _mix_row_back(
     row: Floats, scoring: Floats, of_score: np.float32, of_sum: Floats, of_added: Floats, of_scoring: Floats
 ) -> None:
     for unit in range(len(row)):
-        slope = of_score * scoring[unit]
-        of_sum[unit] = slope if row[unit] > 0 else _ZERO
+        grad = of_score * scoring[unit]
+        of_sum[unit] = grad if row[unit] > 0 else _ZERO
         of_added[unit] += of_sum[unit]
         of_scoring[unit] += of_score * row[unit]
 

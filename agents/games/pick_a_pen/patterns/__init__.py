@@ -1,8 +1,5 @@
 """The patterns that a Pick a Pen sheet shows. They are counts and shapes; what each is worth is learned."""
 
-from gamenight.agents.games.pick_a_pen.draft import drafter
-from gamenight.agents.games.pick_a_pen.patterns import level_1, level_2, level_3
-from gamenight.agents.games.pick_a_pen.patterns.blocks import PLAYERS, SCORELESS, SLOTS
 from gamenight.agents.networks.patterns import FINISHED, Patterns
 from gamenight.envs.kit import Ints, compiled
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
@@ -18,6 +15,10 @@ from gamenight.envs.pick_a_pen.position import (
     length,
 )
 from gamenight.envs.pick_a_pen.sheets import optional_bonus, total
+
+from ..draft import drafter
+from . import level_1, level_2, level_3
+from .blocks import PLAYERS, SCORELESS, SLOTS
 
 
 def _kinds(options: PickAPenOptions) -> int:

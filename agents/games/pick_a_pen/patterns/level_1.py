@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from gamenight.agents.games.pick_a_pen.patterns.blocks import FIRST_OF_A_LEVEL, blocks
 from gamenight.envs.kit import Ints, compiled, size
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, NUMBERS, PENS, Setup, Sheet, cells, empty_in
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS, barred, live_in
+
+from .blocks import FIRST_OF_A_LEVEL, blocks
 
 _BARRED, _CROWDED, _AT_STAKE, _EXPOSED, _FITTING, _HARMLESS, _FITTING_TWICE, KINDS = blocks(
     FIRST_OF_A_LEVEL,

@@ -1,6 +1,5 @@
 """Level 2: the open lines and the colours that lead them, the empty cells where they cross, and the ticks."""
 
-from gamenight.agents.games.pick_a_pen.patterns.blocks import FIRST_OF_A_LEVEL, blocks
 from gamenight.envs.kit import Ints, compiled, has, size
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
@@ -13,6 +12,8 @@ from gamenight.envs.pick_a_pen.position import (
     length,
 )
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS
+
+from .blocks import FIRST_OF_A_LEVEL, blocks
 
 _USED, _SUMS, _LEADER, _CELL, _CROSSING, _ALONE, _COLOUR, _TICKS, _SAFE, _SPARE, KINDS = blocks(
     FIRST_OF_A_LEVEL,

@@ -6,7 +6,6 @@ from itertools import groupby
 
 import numpy as np
 
-from gamenight.agents.games.pick_a_pen.patterns.blocks import FIRST_OF_A_LEVEL, SLOTS, blocks
 from gamenight.envs.kit import Ints, compiled
 from gamenight.envs.pick_a_pen.position import (
     FIRST_COLUMN,
@@ -20,6 +19,8 @@ from gamenight.envs.pick_a_pen.position import (
     empty_in,
     length,
 )
+
+from .blocks import FIRST_OF_A_LEVEL, SLOTS, blocks
 
 # A line's numbers, or its colours, renamed 1, 2, ... in order of appearance. An empty cell is 0.
 Shape = tuple[int, ...]

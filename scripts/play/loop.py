@@ -1,4 +1,4 @@
-"""One sitting at a table: from the first page until the game ends or someone leaves."""
+"""The loop of `play`: show, ask and move, until the game ends or someone leaves."""
 
 import shlex
 import time
@@ -7,7 +7,7 @@ from functools import cache, partial
 from gamenight.agents.loading import runs_code
 from gamenight.scripts.output import say
 from gamenight.scripts.play.champion import champion_of
-from gamenight.scripts.play.chronicle import HUMAN, Sight
+from gamenight.scripts.play.game_log import HUMAN, Snapshot
 from gamenight.scripts.play.prompt import Prompt, QuitError, is_quit
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.screen import Screen
@@ -15,7 +15,7 @@ from gamenight.scripts.play.table import Table
 from gamenight.scripts.play.terminal import Terminal
 
 
-class Sitting:
+class PlayLoop:
     def __init__(self, terminal: Terminal, table: Table, file: SaveFile) -> None:
         self._terminal, self._table, self._file = terminal, table, file
         self._screen = Screen(terminal, table.game, table.names)
@@ -53,16 +53,16 @@ class Sitting:
 
     def _watch(self, seat: int | None, seconds: float) -> None:
         table = self._table
-        earlier: Sight | None = None
+        earlier: Snapshot | None = None
         while True:
-            sight = table.chronicle.sight(seat)
-            self._screen.show(sight, earlier, "Just now" if earlier else "So far", "Ctrl-C stops. ")
+            snapshot = table.log.snapshot(seat)
+            self._screen.show(snapshot, earlier, "Just now" if earlier else "So far", "Ctrl-C stops. ")
             if table.state.is_terminal:
                 return
             self._show_notes()
             if self._terminal.is_live:
                 time.sleep(seconds)
-            earlier = sight
+            earlier = snapshot
             self._move(table.agents_action())
 
     def _move(self, action: int) -> None:
@@ -78,7 +78,7 @@ class Sitting:
                 raise QuitError
         self._at_keyboard = seat
         table = self._table
-        history = partial(self._screen.history, table.chronicle.sight(seat))
+        history = partial(self._screen.history, table.log.snapshot(seat))
         prompt = Prompt(
             self._screen, table.state.view(seat), self._champion, partial(self._show, seat), history
         )
@@ -89,7 +89,7 @@ class Sitting:
 
     def _show(self, seat: int) -> None:
         earlier = self._table.last_seen.get(seat)
-        self._screen.show(self._table.chronicle.sight(seat), earlier, "Latest" if earlier else "So far")
+        self._screen.show(self._table.log.snapshot(seat), earlier, "Latest" if earlier else "So far")
         self._show_notes()
 
     def _show_notes(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gamenight.agents.loading import runs_code
 from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import quote
-from gamenight.scripts.play.chronicle import HUMAN, is_human
+from gamenight.scripts.play.game_log import HUMAN, is_human
 
 
 def seated(names: Sequence[str | None], against: Sequence[str]) -> list[str]:

@@ -10,14 +10,14 @@ from gamenight.envs.support.errors import quote
 HUMAN = "human"  # a person's name in a record
 
 
-class Sight(NamedTuple):
+class Snapshot(NamedTuple):
     """All that a screen is drawn from."""
 
     board: str
     history: Sequence[str]
 
 
-class Chronicle:
+class GameLog:
     def __init__(self, game: Game) -> None:
         self.state = game.new_state()
         self.moves: list[str] = []
@@ -29,13 +29,13 @@ class Chronicle:
         self._credited.append(notation if state.is_chance else f"seat {state.player}: {notation}")
         state.apply_unchecked(move)
 
-    def sight(self, seat: int | None) -> Sight:
+    def snapshot(self, seat: int | None) -> Snapshot:
         """None sees everything."""
         if seat is None:
-            return Sight(position_text(self.state, None), tuple(self._credited))
+            return Snapshot(position_text(self.state, None), tuple(self._credited))
         view = self.state.view(seat)
         is_public = view.game.definition.recount is None  # then its history is the moves, without the movers
-        return Sight(view.text, tuple(self._credited) if is_public else view.history)
+        return Snapshot(view.text, tuple(self._credited) if is_public else view.history)
 
 
 def is_human(name: str) -> bool:
