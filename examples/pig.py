@@ -185,7 +185,12 @@ GAME = kit.GameDefinition(
 
 @compiled
 def hold_at_twenty(
-    position: Position, setup: Setup, actions: kit.Ints, action_values: kit.Floats, tables: int, stream: kit.Stream
+    position: Position,
+    setup: Setup,
+    actions: kit.Ints,
+    action_values: kit.Floats,
+    tables: int,
+    stream: kit.Stream,
 ) -> None:
     """A roll gains 4 on average five times in six, and loses the pot once: even at a pot of 20."""
     for index in range(len(actions)):

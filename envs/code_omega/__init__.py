@@ -4,9 +4,9 @@ from gamenight.envs.kit import GameDefinition
 
 from . import notation, picture, render
 from .action_features import action_features
+from .components import BOARDS, MOST_DICE
 from .encoders import encoders
 from .options import CodeOmegaOptions, fill_setup
-from .position import BOARDS, MOST_DICE
 from .rules import RULES
 
 

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Floats, Ints, Record, compiled, feature, has
 
+from .components import NO_MOVE, SEGMENTS
 from .layouts import blacks_in, columns_of, covered, longest_line, piece_after, reach_of, split_lay
 from .options import CodeOmegaOptions
-from .position import NO_MOVE, RACING, SEGMENTS, Position, Racer, Setup
+from .position import RACING, Position, Racer, Setup
 from .rules import leading_markers, track_of
 
 

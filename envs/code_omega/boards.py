@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .position import BOARDS, CODES, MAX_OFFSET, SEGMENTS, STRIPS
+from .components import BOARDS, CODES, MAX_OFFSET, SEGMENTS, STRIPS
 
 Strips = tuple[tuple[int, int], ...]  # each strip's two black segments
 Shape = tuple[int, ...]  # each row's offset

@@ -12,24 +12,11 @@ from gamenight.envs.kit import (
     steps_to,
 )
 
+from .components import EMPTY, MAX_OFFSET, MAX_PLAYERS, MOST_DICE, SEGMENTS, TRACKS
 from .hidden import boards_dealt, has_code
 from .layouts import blacks_in, covered, longest_line, piece_after, segments_of
 from .options import LONGEST_TIMER, LONGEST_TRACK, MOST_ROUNDS, CodeOmegaOptions
-from .position import (
-    ADVANCING,
-    EMPTY,
-    MAX_OFFSET,
-    MAX_PLAYERS,
-    MOST_DICE,
-    PHASES,
-    RACING,
-    ROLLING,
-    SEGMENTS,
-    TRACKS,
-    Position,
-    Racer,
-    Setup,
-)
+from .position import ADVANCING, PHASES, RACING, ROLLING, Position, Racer, Setup
 from .rules import dice_for, leading_markers
 
 _OTHERS = MAX_PLAYERS - 1

@@ -2,8 +2,9 @@
 
 from gamenight.envs.kit import Stream, below, compiled, has, lowest, size
 
+from .components import BOARDS, NO_MOVE, UNSEEN
 from .layouts import race_moves
-from .position import BOARDS, CODING, DRAWING, NO_MOVE, RACING, UNSEEN, Position, Setup
+from .position import CODING, DRAWING, RACING, Position, Setup
 
 
 @compiled

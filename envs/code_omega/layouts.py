@@ -2,7 +2,8 @@
 
 from gamenight.envs.kit import compiled, lowest
 
-from .position import EMPTY, NO_MOVE, Racer, Setup
+from .components import EMPTY, NO_MOVE
+from .position import Racer, Setup
 
 
 @compiled

@@ -2,22 +2,9 @@
 
 from gamenight.envs.kit import ActionBlock
 
+from .components import NO_MOVE, STRIP_NAMES, SYMBOLS, TRACKS
 from .options import CodeOmegaOptions
-from .position import (
-    ADVANCING,
-    CODING,
-    DRAWING,
-    NO_MOVE,
-    RACING,
-    RANKING,
-    ROLLING,
-    STRIP_NAMES,
-    SYMBOLS,
-    TRACKS,
-    Position,
-    Racer,
-    Setup,
-)
+from .position import ADVANCING, CODING, DRAWING, RACING, RANKING, ROLLING, Position, Racer, Setup
 from .rules import track_of
 
 _FACES = (*SYMBOLS, "?")

@@ -8,7 +8,8 @@ from pydantic import Field, StrictInt, field_validator, model_validator
 from gamenight.envs.kit import MAX_SEED, Options
 
 from .boards import both_ways, generate, puzzles
-from .position import CODES, MAX_PLAYERS, SEGMENTS, STRIP_NAMES, STRIPS, Setup
+from .components import CODES, MAX_PLAYERS, SEGMENTS, STRIP_NAMES, STRIPS
+from .position import Setup
 
 LONGEST_OPEN_GAME = 50
 LONGEST_TIMER = LONGEST_TRACK = MOST_ROUNDS = 100

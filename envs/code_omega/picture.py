@@ -5,22 +5,10 @@ from collections.abc import Sequence
 
 from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
 
+from .components import EMPTY, MAX_OFFSET, NO_MOVE, SEGMENTS, STRIP_NAMES, SYMBOLS, TRACKS
 from .hidden import boards_dealt, has_code
 from .layouts import columns_of, segments_of
-from .position import (
-    DRAWING,
-    EMPTY,
-    MAX_OFFSET,
-    NO_MOVE,
-    ROLLING,
-    SEGMENTS,
-    STRIP_NAMES,
-    SYMBOLS,
-    TRACKS,
-    Position,
-    Racer,
-    Setup,
-)
+from .position import DRAWING, ROLLING, Position, Racer, Setup
 from .render import progress, round_in_words, status
 from .rules import leading_markers
 from .symbols import HUES, symbol, symbol_die

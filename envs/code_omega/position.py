@@ -1,4 +1,4 @@
-"""Code Omega's components, and the records that hold a game of it."""
+"""The records that hold a game of Code Omega."""
 
 from collections.abc import Sequence
 
@@ -6,26 +6,11 @@ import numpy as np
 
 from gamenight.envs.kit import BasePosition, BaseSetup, Ints, Record, field
 
-MAX_PLAYERS = 6
-STRIP_NAMES = "ABCDEFGHIJKLMNO"
-STRIPS = len(STRIP_NAMES)
-SEGMENTS = 12
-MAX_ROWS = 4
-MAX_OFFSET = 5
-BOARDS = 32
-CODES = 8
-SYMBOLS = ("cloud", "star", "bolt", "sun", "moon")
-TRACKS = len(SYMBOLS)
-WILD = TRACKS  # the face of a symbol die that shows "?"
-MOST_DICE = 4
+from .components import BOARDS, CODES, MAX_PIECES, MAX_PLAYERS, MAX_ROWS, STRIPS, TRACKS
 
 # What is going on. Seats decide while RACING and ADVANCING; the rest is chance.
 PHASES = 6
 DRAWING, CODING, RACING, RANKING, ROLLING, ADVANCING = range(PHASES)
-
-# A piece is one of the code's strips, one way round: twice its place in the code, plus 1 if it is turned.
-MAX_PIECES = 2 * MAX_ROWS
-EMPTY = NO_MOVE = UNSEEN = -1
 
 
 class Racer(Record):

@@ -4,25 +4,11 @@ from functools import cache
 
 from gamenight.envs.kit import TERMINAL, has
 
+from .components import EMPTY, MAX_OFFSET, NO_MOVE, SEGMENTS, STRIP_NAMES, SYMBOLS
 from .hidden import boards_dealt, has_code, has_moved
 from .notation import race_move
 from .options import CodeOmegaOptions
-from .position import (
-    CODING,
-    DRAWING,
-    EMPTY,
-    MAX_OFFSET,
-    NO_MOVE,
-    RACING,
-    RANKING,
-    ROLLING,
-    SEGMENTS,
-    STRIP_NAMES,
-    SYMBOLS,
-    Position,
-    Racer,
-    Setup,
-)
+from .position import CODING, DRAWING, RACING, RANKING, ROLLING, Position, Racer, Setup
 
 
 def summary(options: CodeOmegaOptions) -> str:

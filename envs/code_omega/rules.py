@@ -2,28 +2,10 @@
 
 from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, size
 
+from .components import BOARDS, CODES, EMPTY, MAX_ROWS, MOST_DICE, NO_MOVE, TRACKS, UNSEEN, WILD
 from .hidden import conceal, redeal
 from .layouts import is_solved, piece_after, race_moves
-from .position import (
-    ADVANCING,
-    BOARDS,
-    CODES,
-    CODING,
-    DRAWING,
-    EMPTY,
-    MAX_ROWS,
-    MOST_DICE,
-    NO_MOVE,
-    RACING,
-    RANKING,
-    ROLLING,
-    TRACKS,
-    UNSEEN,
-    WILD,
-    Position,
-    Racer,
-    Setup,
-)
+from .position import ADVANCING, CODING, DRAWING, RACING, RANKING, ROLLING, Position, Racer, Setup
 
 _FEWEST_DICE_IN_TIME, _DICE_WHEN_LATE = 2, 1
 

@@ -4,7 +4,7 @@ import math
 
 from gamenight.envs.kit import Box, Canvas, scenery, style
 
-from .position import SYMBOLS
+from .components import SYMBOLS
 
 HUES = dict(zip(SYMBOLS, (style.BLUE, style.GREEN, style.RED, style.ORANGE, style.PURPLE), strict=True))
 _BOLT = [(0.35, -1), (-0.65, 0.18), (-0.08, 0.18), (-0.35, 1), (0.65, -0.22), (0.08, -0.22)]

@@ -14,7 +14,8 @@ from gamenight.envs.kit import (
     steps_to,
 )
 
-from .dice import MARKABLE, SHOWING
+from .dice import SHOWING
+from .marks import MARKABLE
 from .options import PenkOptions
 from .outlook import cells_to_close, lead, outlook_of
 from .position import CELLS, DICE, FACES, MAX_PLAYERS, REROLLS, SIDE, Position, Setup

@@ -2,7 +2,8 @@
 
 from gamenight.envs.kit import CHANCE, ActionBlock
 
-from .dice import HANDS, MARKS
+from .dice import HANDS
+from .marks import MARKS
 from .options import PenkOptions
 from .position import SIDE, Position, Setup
 from .rules import FIRST_MARK, FIRST_STRIKE

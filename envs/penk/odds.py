@@ -6,7 +6,8 @@ import numpy as np
 
 from gamenight.envs.kit import Floats, compiled
 
-from .dice import FIRST_ROLL, MARKABLE, NUM_HANDS, WITH_DIE
+from .dice import FIRST_ROLL, NUM_HANDS, WITH_DIE
+from .marks import MARKABLE
 from .position import DICE, FACES, REROLLS, SIDE
 
 

@@ -4,18 +4,8 @@ import numpy as np
 
 from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, seat_after
 
-from .dice import (
-    FIRST_ROLL,
-    HAND_KEEPS,
-    HAND_KEEPS_START,
-    HAND_MARKS,
-    HAND_MARKS_START,
-    MARK_CELLS,
-    MARKABLE,
-    MARKS,
-    NO_DICE,
-    WITH_DIE,
-)
+from .dice import FIRST_ROLL, HAND_KEEPS, HAND_KEEPS_START, NO_DICE, WITH_DIE
+from .marks import HAND_MARKS, HAND_MARKS_START, MARK_CELLS, MARKABLE, MARKS
 from .position import CLOSED_TO_END, FACES, REROLLS, SIDE, Position, Setup
 from .sheets import ALL_CELLS, COLUMNS, closed_columns, penks, points_of
 

@@ -4,19 +4,8 @@ import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, compiled
 
-from .dice import (
-    CAN_MARK,
-    DICE_NEEDED,
-    FIRST_ROLL,
-    HAND_SIZES,
-    MARK_CELLS,
-    MARKABLE,
-    NO_DICE,
-    NUM_HANDS,
-    WITH_DIE,
-    WITHOUT_DIE,
-    listed,
-)
+from .dice import FIRST_ROLL, HAND_SIZES, NO_DICE, NUM_HANDS, WITH_DIE, WITHOUT_DIE, listed
+from .marks import CAN_MARK, DICE_NEEDED, MARK_CELLS, MARKABLE
 from .odds import after_a_die
 from .position import FACES, REROLLS, SIDE, Position, Setup
 from .rules import FIRST_MARK, FIRST_STRIKE

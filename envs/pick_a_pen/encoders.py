@@ -4,8 +4,9 @@ import numpy as np
 
 from gamenight.envs.kit import Encoding, Floats, Record, compiled, feature, has, seat_after, size, steps_to
 
+from .grid import COLUMN, ROW, cells
 from .options import PickAPenOptions
-from .position import COLUMN, FIRST_COLUMN, MAX_PLAYERS, MAX_SIDE, NUMBERS, PENS, ROW, Position, Setup, cells
+from .position import FIRST_COLUMN, MAX_PLAYERS, MAX_SIDE, NUMBERS, PENS, Position, Setup
 from .rules import pens_left, score
 from .sheets import ALL_COLOURS_POINTS, barred, fitting_pens
 

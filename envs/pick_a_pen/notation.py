@@ -2,8 +2,9 @@
 
 from gamenight.envs.kit import CHANCE, ActionBlock
 
+from .grid import SCORING_CHOICES
 from .options import PickAPenOptions
-from .position import COLOURS, PENS, SCORING_CHOICES, Position, Setup
+from .position import COLOURS, PENS, Position, Setup
 
 _SCORINGS = ("none", "row", "column", "both")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import BasePosition, BaseSetup, Flags, Ints, Record, compiled, field
+from gamenight.envs.kit import BasePosition, BaseSetup, Flags, Ints, Record, field
 
 COLOURS = ("red", "orange", "green", "blue", "purple")
 PENS = len(COLOURS)
@@ -15,10 +15,6 @@ MAX_SIDE = 6
 # Lines are the rows from 0, then the columns from FIRST_COLUMN.
 FIRST_COLUMN = MAX_SIDE
 MAX_LINES = 2 * MAX_SIDE
-
-# The lines that a level 2 player may score, as bits. Action `takes + bits` scores them.
-ROW, COLUMN = 1, 2
-SCORING_CHOICES = 4
 
 
 class Sheet(Record):
@@ -54,39 +50,3 @@ class Setup(BaseSetup):
     columns: int = field(np.int8)
     bonus: bool = field(np.bool_)
     takings: Ints = field(np.int8, PENS * MAX_SIDE * MAX_SIDE, 3)  # each taking action's pen, row and column
-
-
-@compiled
-def cells(setup: Setup) -> int:
-    return int(setup.rows) * int(setup.columns)
-
-
-@compiled
-def takes(setup: Setup) -> int:
-    """How many action ids take a pen. They run through the pens, then rows, then columns."""
-    return PENS * cells(setup)
-
-
-@compiled
-def split_take(setup: Setup, action: int) -> tuple[int, int, int]:
-    """The pen, row and column of a taking action."""
-    pen, row, column = setup.takings[action, 0], setup.takings[action, 1], setup.takings[action, 2]
-    return int(pen), int(row), int(column)
-
-
-@compiled
-def length(setup: Setup, line: int) -> int:
-    """How many cells a line has; 0 for a line that this sheet lacks."""
-    if line < FIRST_COLUMN:
-        return setup.columns if line < setup.rows else 0
-    return setup.rows if line - FIRST_COLUMN < setup.columns else 0
-
-
-@compiled
-def cell_of(line: int, index: int) -> tuple[int, int]:
-    return (line, index) if line < FIRST_COLUMN else (index, line - FIRST_COLUMN)
-
-
-@compiled
-def empty_in(sheet: Sheet, setup: Setup, line: int) -> int:
-    return int(length(setup, line) - sheet.filled_in[line])

@@ -2,7 +2,8 @@
 
 from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, lowest, seat_after
 
-from .position import NUMBERS, PENS, SCORING_CHOICES, Position, Setup, cells, split_take, takes
+from .grid import SCORING_CHOICES, cells, split_take, takes
+from .position import NUMBERS, PENS, Position, Setup
 from .sheets import empty_cells, optional_bonus, score_through, total, write
 
 

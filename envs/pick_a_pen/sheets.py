@@ -4,20 +4,8 @@ import numpy as np
 
 from gamenight.envs.kit import compiled, has
 
-from .position import (
-    COLUMN,
-    FIRST_COLUMN,
-    MAX_LINES,
-    MAX_SIDE,
-    NUMBERS,
-    PENS,
-    ROW,
-    Setup,
-    Sheet,
-    cell_of,
-    empty_in,
-    length,
-)
+from .grid import COLUMN, ROW, cell_of, empty_in, length
+from .position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Setup, Sheet
 
 ALL_COLOURS = (1 << PENS) - 1
 ALL_COLOURS_POINTS = 20

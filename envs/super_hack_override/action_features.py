@@ -7,14 +7,16 @@ import numpy as np
 from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, feature, has, steps_to
 
 from .actions import LEFT, PASS, PLAY_PUPPET, SEAT, card_of, seat_of
-from .cards import HACKS, MARKED, PUPPET, hack_of, is_face_in, is_face_out, owner_of
+from .cards import MARKED, hack_of, is_face_in, is_face_out, owner_of
 from .encoders import seen_cred
 from .foresight.dangers import on_the_brink, peril, threat, verdict
 from .foresight.endings import begin, finish, list_endings, workspace
 from .foresight.outlook import OUTLOOK, Outlook, holds, survey
+from .hacks import HACKS, PUPPET
 from .handling import named
 from .options import SuperHackOverrideOptions
-from .position import MAX_PLAYERS, Phase, Position, Setup, next_free
+from .position import MAX_PLAYERS, Phase, Position, Setup
+from .seats import next_free
 
 _NOW, _BEGUN, _ENDED = range(3)
 

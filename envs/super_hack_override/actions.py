@@ -2,23 +2,9 @@
 
 from gamenight.envs.kit import Ints, compiled, has, seat_after, steps_to
 
-from .cards import (
-    DISKETTE,
-    HACKS,
-    NO_CARD,
-    PUPPET,
-    STOLEN_GOODS,
-    UNDRAWN,
-    Card,
-    copies,
-    face_in,
-    face_out,
-    hack_of,
-    is_face_in,
-    is_face_out,
-    one,
-    owner_of,
-)
+from .cards import NO_CARD, Card, face_in, face_out, hack_of, is_face_in, is_face_out, owner_of
+from .hacks import DISKETTE, HACKS, PUPPET, STOLEN_GOODS, UNDRAWN
+from .piles import copies, one
 from .position import MAX_PLAYERS, Position, Seats, Setup
 
 # The first id of each block: a hack in the mover's hand, a face-out hack, a random card of a hand, a seat.

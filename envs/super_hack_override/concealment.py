@@ -4,27 +4,13 @@ import numpy as np
 
 from gamenight.envs.kit import Ints, Stream, below, compiled, weighted
 
-from .cards import (
-    CIA,
-    HACKS,
-    NO_CARD,
-    UNDRAWN,
-    UNSEEN,
-    Card,
-    Pile,
-    cards_in,
-    copies,
-    face_in,
-    face_out,
-    hack_of,
-    is_face_in,
-    one,
-    owner_of,
-    unmarked,
-)
+from .cards import NO_CARD, Card, face_in, face_out, hack_of, is_face_in, owner_of, unmarked
+from .hacks import CIA, HACKS, UNDRAWN, UNSEEN
 from .handling import THE_MARKED_ONE, draw_weights, drawn, named
 from .knowledge import onlooker, unseen_by
-from .position import MAX_PLAYERS, Phase, Position, Setup, next_free
+from .piles import Pile, cards_in, copies, one
+from .position import MAX_PLAYERS, Phase, Position, Setup
+from .seats import next_free
 
 
 @compiled

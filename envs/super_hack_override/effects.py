@@ -6,39 +6,12 @@ from gamenight.envs.kit import Ints, compiled, has
 
 from . import knowledge, swaps
 from .actions import ANY, EXECUTABLE, FLIPPABLE, HAND, SEAT, offer_own, offer_seats, offer_tables
-from .cards import (
-    CIA,
-    FIREWALL,
-    GOGGLES,
-    MONORAIL,
-    NO_CARD,
-    NOAA,
-    SCREEN_DOOR,
-    SPOOF,
-    STOLEN_GOODS,
-    Card,
-    hack_of,
-    is_face_in,
-    one,
-    owner_of,
-    unmarked,
-)
+from .cards import NO_CARD, Card, hack_of, is_face_in, owner_of, unmarked
+from .hacks import CIA, FIREWALL, GOGGLES, MONORAIL, NOAA, SCREEN_DOOR, SPOOF, STOLEN_GOODS
 from .handling import deliver, disturb, flip, next_to_draw
-from .position import (
-    MAX_PLAYERS,
-    Phase,
-    Position,
-    Setup,
-    add_pick,
-    but,
-    clear_picks,
-    everyone,
-    free,
-    leave_to_chance,
-    next_free,
-    shielded_by,
-    with_hands,
-)
+from .piles import one
+from .position import MAX_PLAYERS, Phase, Position, Setup, add_pick, clear_picks, leave_to_chance
+from .seats import but, everyone, free, next_free, shielded_by, with_hands
 
 FACTORIALS = np.cumprod([1, *range(1, MAX_PLAYERS + 1)])
 

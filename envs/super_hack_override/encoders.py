@@ -15,11 +15,13 @@ from gamenight.envs.kit import (
     steps_to,
 )
 
-from .cards import FIREWALL, HACKS, MARKED, NO_CARD, SPOOF, UNDRAWN, copies, hack_of, is_face_in, owner_of
+from .cards import MARKED, NO_CARD, hack_of, is_face_in, owner_of
 from .foresight.dangers import on_the_brink, peril, threat, verdict
 from .foresight.outlook import OUTLOOK, survey
+from .hacks import FIREWALL, HACKS, SPOOF, UNDRAWN
 from .knowledge import onlooker, unseen_by
 from .options import SuperHackOverrideOptions
+from .piles import copies
 from .position import MAX_PLAYERS, PHASES, Phase, Position, Setup
 
 _PICKS = 2  # a seat never sees more at once

@@ -3,20 +3,9 @@
 from gamenight.envs.kit import Ints, compiled, has
 
 from . import knowledge
-from .cards import (
-    HACKS,
-    MARKED,
-    NO_CARD,
-    UNDRAWN,
-    Card,
-    copies,
-    face_in,
-    hack_of,
-    is_face_in,
-    one,
-    owner_of,
-    unmarked,
-)
+from .cards import MARKED, NO_CARD, Card, face_in, hack_of, is_face_in, owner_of, unmarked
+from .hacks import HACKS, UNDRAWN
+from .piles import copies, one
 from .position import Position, Setup
 
 # The outcome of a draw is a hack, or this for the copy that its holder is ordered to execute.

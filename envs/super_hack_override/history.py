@@ -6,9 +6,11 @@ from gamenight.envs.kit import CHANCE, has
 
 from . import notation
 from .actions import SEAT, card_of
-from .cards import CIA, FIREWALL, NO_CARD, Card, hack_of, is_face_in, one, owner_of
+from .cards import NO_CARD, Card, hack_of, is_face_in, owner_of
 from .concealment import as_seen, picks_are_secret
+from .hacks import CIA, FIREWALL
 from .handling import drawn, next_to_draw
+from .piles import one
 from .position import Phase, Position, Setup
 from .rules import next_dealt_to
 

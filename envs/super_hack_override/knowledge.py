@@ -5,8 +5,11 @@ Knowledge is a least count of each hack. It never rests on a guess about how som
 
 from gamenight.envs.kit import compiled, has, size
 
-from .cards import HACKS, UNSEEN, Pile, copies, hack_of, is_face_in, kinds_in, one, owner_of, without
-from .position import Position, Setup, but
+from .cards import hack_of, is_face_in, owner_of
+from .hacks import HACKS, UNSEEN
+from .piles import Pile, copies, kinds_in, one, without
+from .position import Position, Setup
+from .seats import but
 
 
 @compiled

@@ -3,10 +3,12 @@
 from gamenight.envs.kit import CHANCE, ActionBlock
 
 from . import actions as ids
-from .cards import MARKED, UNDRAWN, UNSEEN, Card, Pile, hack_of, hacks_in, is_face_in, owner_of
+from .cards import MARKED, Card, hack_of, is_face_in, owner_of
 from .effects import shuffle
+from .hacks import UNDRAWN, UNSEEN
 from .handling import drawn, next_to_draw
 from .options import SuperHackOverrideOptions
+from .piles import Pile, hacks_in
 from .position import Phase, Position, Setup
 from .rules import next_dealt_to
 

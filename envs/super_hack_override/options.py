@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from gamenight.envs.kit import Options
 
-from .cards import one
+from .piles import one
 from .position import MAX_PLAYERS, Setup
 
 # The rulebook's table: for each player count, the cards each, the winning cred and the government limit.

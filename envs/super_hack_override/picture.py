@@ -5,25 +5,9 @@ from collections.abc import Sequence
 
 from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, has, scenery, style
 
-from .cards import (
-    GOVERNMENT,
-    HACKS,
-    NAMES,
-    NO_CARD,
-    UNSEEN,
-    Card,
-    Pile,
-    cards_in,
-    copies,
-    cred_in,
-    face_in,
-    face_out,
-    government_in,
-    hack_of,
-    hacks_in,
-    is_face_in,
-    unmarked,
-)
+from .cards import NO_CARD, Card, face_in, face_out, hack_of, is_face_in, unmarked
+from .hacks import GOVERNMENT, HACKS, NAMES, UNSEEN
+from .piles import Pile, cards_in, copies, cred_in, government_in, hacks_in
 from .position import Position, Setup
 from .render import card_in_words, hand_as_known, out_of_sight, status
 

@@ -4,9 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from gamenight.envs.kit import CHANCE, BasePosition, BaseSetup, Floats, Ints, compiled, field, has, seat_after
+from gamenight.envs.kit import CHANCE, BasePosition, BaseSetup, Floats, Ints, compiled, field
 
-from .cards import HACKS, NO_CARD, Card, Pile, copies
+from .cards import NO_CARD, Card
+from .hacks import HACKS
+from .piles import Pile
 
 MAX_PLAYERS = 6
 Seats = int  # a set of seats, as bits
@@ -70,55 +72,6 @@ class Setup(BaseSetup):
     max_turns: int = field(np.int16)
     deck: Pile = field(np.int64)  # with the Diskette, if it is in play
     per_copy: Floats = field(np.float32, HACKS)  # 1 / a hack's copies in the deck
-
-
-@compiled
-def everyone(setup: Setup) -> Seats:
-    return (1 << int(setup.players)) - 1
-
-
-@compiled
-def free(position: Position, setup: Setup) -> Seats:
-    return everyone(setup) & ~int(position.jailed)
-
-
-@compiled
-def but(seats: Seats, seat: int) -> Seats:
-    return seats & ~(1 << seat)
-
-
-@compiled
-def next_free(position: Position, setup: Setup, seat: int, leftward: bool) -> int:
-    steps = 1 if leftward else setup.players - 1
-    seat = seat_after(seat, steps, setup.players)
-    while has(position.jailed, seat):
-        seat = seat_after(seat, steps, setup.players)
-    return seat
-
-
-@compiled
-def with_hands(position: Position, setup: Setup) -> Seats:
-    seats = 0
-    for seat in range(setup.players):
-        seats |= (position.held[seat] > 0) << seat
-    return seats
-
-
-@compiled
-def with_tables(position: Position, setup: Setup) -> Seats:
-    seats = 0
-    for seat in range(setup.players):
-        seats |= (position.table[seat] != 0) << seat
-    return seats
-
-
-@compiled
-def shielded_by(position: Position, setup: Setup, shield: int) -> Seats:
-    """The seats that a face-out Firewall or Proxy Spoof protects from the executor."""
-    seats = 0
-    for seat in range(setup.players):
-        seats |= (copies(position.table[seat], shield) > 0) << seat
-    return but(seats & free(position, setup), position.turn)
 
 
 @compiled

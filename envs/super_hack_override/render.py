@@ -2,24 +2,12 @@
 
 from gamenight.envs.kit import TERMINAL, has
 
-from .cards import (
-    HACKS,
-    MARKED,
-    NAMES,
-    NO_CARD,
-    NOAA,
-    Card,
-    Pile,
-    cards_in,
-    cred_in,
-    government_in,
-    hack_of,
-    is_face_in,
-    owner_of,
-)
+from .cards import MARKED, NO_CARD, Card, hack_of, is_face_in, owner_of
+from .hacks import HACKS, NAMES, NOAA
 from .knowledge import unseen_by
 from .notation import spelled
 from .options import SETUP_TABLE, SuperHackOverrideOptions
+from .piles import Pile, cards_in, cred_in, government_in
 from .position import Phase, Position, Setup
 
 _EFFECTS = (

@@ -16,23 +16,13 @@ from .actions import (
     offer_tables,
     seat_of,
 )
-from .cards import DISKETTE, HACKS, NO_CARD, Card, cards_in, copies, cred_in, government_in, one, owner_of
+from .cards import NO_CARD, Card, owner_of
 from .concealment import conceal, redeal
+from .hacks import DISKETTE, HACKS
 from .handling import draw_weights, drawn, named, next_to_draw, put
-from .position import (
-    Phase,
-    Position,
-    Seats,
-    Setup,
-    add_pick,
-    ask,
-    but,
-    clear_picks,
-    everyone,
-    free,
-    leave_to_chance,
-    next_free,
-)
+from .piles import cards_in, copies, cred_in, government_in, one
+from .position import Phase, Position, Seats, Setup, add_pick, ask, clear_picks, leave_to_chance
+from .seats import but, everyone, free, next_free
 
 
 @compiled

@@ -8,32 +8,12 @@ from gamenight.envs.kit import Ints, compiled, has, seat_after, size, steps_to
 
 from . import knowledge
 from .actions import ANY, DECLINE, HAND, PLAY_PUPPET, offer_own, offer_seats, offer_tables
-from .cards import (
-    FIREWALL,
-    GOGGLES,
-    PUPPET,
-    SCREEN_DOOR,
-    SPOOF,
-    copies,
-    face_in,
-    face_out,
-    is_face_in,
-    owner_of,
-)
+from .cards import face_in, face_out, is_face_in, owner_of
+from .hacks import FIREWALL, GOGGLES, PUPPET, SCREEN_DOOR, SPOOF
 from .handling import deliver, flip, named
-from .position import (
-    Phase,
-    Position,
-    Seats,
-    Setup,
-    add_pick,
-    ask,
-    but,
-    everyone,
-    shielded_by,
-    with_hands,
-    with_tables,
-)
+from .piles import copies
+from .position import Phase, Position, Seats, Setup, add_pick, ask
+from .seats import but, everyone, shielded_by, with_hands, with_tables
 
 
 @compiled

@@ -4,16 +4,7 @@ import pytest
 from gamenight.agents import load_agent
 from gamenight.envs import load_game
 from gamenight.training import evaluate
-from tests.envs.code_omega.racing import (
-    OWN_STRIPS,
-    dealt,
-    dice,
-    puzzle,
-    race,
-    round_of,
-    solution,
-    turned,
-)
+from tests.envs.code_omega.racing import OWN_STRIPS, dealt, dice, puzzle, race, round_of, solution, turned
 from tests.envs.code_omega.solver import ASSUMED, black_columns, picture
 from tests.scenes import all_tables, label, play, scene
 

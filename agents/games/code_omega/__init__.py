@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from gamenight.agents.baseline import Baseline, Rate, register_baseline
+from gamenight.envs.code_omega.components import MAX_ROWS
 from gamenight.envs.code_omega.layouts import columns_of, is_solved, reach_of, split_lay
 from gamenight.envs.code_omega.options import CodeOmegaOptions
-from gamenight.envs.code_omega.position import ADVANCING, MAX_ROWS, Position, Racer, Setup
+from gamenight.envs.code_omega.position import ADVANCING, Position, Racer, Setup
 from gamenight.envs.code_omega.rules import track_of
 from gamenight.envs.kit import Floats, Ints, Stream, compiled
 

@@ -5,19 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamenight.envs.kit import Floats, compiled, has, size
+from gamenight.envs.pick_a_pen.grid import cell_of, cells, empty_in, length
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
-from gamenight.envs.pick_a_pen.position import (
-    FIRST_COLUMN,
-    MAX_LINES,
-    NUMBERS,
-    PENS,
-    Setup,
-    Sheet,
-    cell_of,
-    cells,
-    empty_in,
-    length,
-)
+from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, NUMBERS, PENS, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import (
     ALL_COLOURS,
     ALL_COLOURS_POINTS,

@@ -6,17 +6,8 @@ from typing import Any
 import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, Records, compiled, dtype_of, has, seat_after, size
-from gamenight.envs.pick_a_pen.position import (
-    MAX_PLAYERS,
-    PENS,
-    SCORING_CHOICES,
-    Position,
-    Setup,
-    Sheet,
-    cells,
-    split_take,
-    takes,
-)
+from gamenight.envs.pick_a_pen.grid import SCORING_CHOICES, cells, split_take, takes
+from gamenight.envs.pick_a_pen.position import MAX_PLAYERS, PENS, Position, Setup, Sheet
 from gamenight.envs.pick_a_pen.rules import pens_left
 from gamenight.envs.pick_a_pen.sheets import score_through, write
 

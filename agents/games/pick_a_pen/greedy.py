@@ -1,17 +1,8 @@
 """`greedy`: the most points right now. Level 2 pays only for scored lines, so there it builds sums."""
 
 from gamenight.envs.kit import Floats, Ints, Stream, compiled
-from gamenight.envs.pick_a_pen.position import (
-    COLUMN,
-    FIRST_COLUMN,
-    ROW,
-    Position,
-    Setup,
-    Sheet,
-    empty_in,
-    split_take,
-    takes,
-)
+from gamenight.envs.pick_a_pen.grid import COLUMN, ROW, empty_in, split_take, takes
+from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, Position, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import colour_sum, combination, gain_by_level_1, longest_runs, repeats
 
 _REPEAT = -100  # worse than any sum is good

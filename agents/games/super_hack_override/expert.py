@@ -6,16 +6,8 @@ from typing import NamedTuple
 from gamenight.envs.kit import Floats, Ints, Records, Stream, compiled, has, uniform
 from gamenight.envs.super_hack_override.actions import SEAT, card_of
 from gamenight.envs.super_hack_override.cards import (
-    FIREWALL,
-    GOGGLES,
     NO_CARD,
-    PUPPET,
-    SCREEN_DOOR,
-    SPOOF,
-    STOLEN_GOODS,
     Card,
-    copies,
-    cred_in,
     face_in,
     face_out,
     hack_of,
@@ -32,8 +24,18 @@ from gamenight.envs.super_hack_override.foresight.dangers import (
 )
 from gamenight.envs.super_hack_override.foresight.endings import SWAP, Ending, finish, swap
 from gamenight.envs.super_hack_override.foresight.outlook import Outlook, holds, turn_over
+from gamenight.envs.super_hack_override.hacks import (
+    FIREWALL,
+    GOGGLES,
+    PUPPET,
+    SCREEN_DOOR,
+    SPOOF,
+    STOLEN_GOODS,
+)
 from gamenight.envs.super_hack_override.options import SuperHackOverrideOptions
-from gamenight.envs.super_hack_override.position import Phase, Position, Setup, next_free
+from gamenight.envs.super_hack_override.piles import copies, cred_in
+from gamenight.envs.super_hack_override.position import Phase, Position, Setup
+from gamenight.envs.super_hack_override.seats import next_free
 
 from .planning import BEGUN, TRIED, planner
 

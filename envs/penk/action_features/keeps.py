@@ -6,7 +6,8 @@ import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, Record, compiled, dtype_of, field, has
 
-from ..dice import HAND_MARKS, HAND_MARKS_START, HAND_SIZES, MARK_CELLS, MARKS, SHOWING
+from ..dice import HAND_SIZES, SHOWING
+from ..marks import HAND_MARKS, HAND_MARKS_START, MARK_CELLS, MARKS
 from ..odds import REACH_ODDS, failure_odds
 from ..outlook import lead
 from ..position import DICE, FACES, JOLLY, REROLLS, SIDE, Position, Setup

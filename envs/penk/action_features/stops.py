@@ -6,7 +6,8 @@ import numpy as np
 
 from gamenight.envs.kit import Ints, compiled, dtype_of, size
 
-from ..dice import DICE_NEEDED, SHOWING
+from ..dice import SHOWING
+from ..marks import DICE_NEEDED
 from ..outlook import ceiling, cells_to_close, clipped, lead, outlook_of
 from ..position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
 from ..rules import FIRST_MARK, FIRST_STRIKE, apply_action

@@ -6,7 +6,8 @@ import numpy as np
 
 from gamenight.envs.kit import Ints, Record, compiled, feature, seat_after
 
-from ..position import NUMBERS, PENS, Position, Setup, Sheet, cells, split_take
+from ..grid import cells, split_take
+from ..position import NUMBERS, PENS, Position, Setup, Sheet
 from ..rules import pens_left
 
 

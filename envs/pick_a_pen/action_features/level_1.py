@@ -6,7 +6,8 @@ import numpy as np
 
 from gamenight.envs.kit import Encoding, Ints, compiled, feature, has
 
-from ..position import FIRST_COLUMN, NUMBERS, PENS, Position, Setup, Sheet, cell_of, length, split_take
+from ..grid import cell_of, length, split_take
+from ..position import FIRST_COLUMN, NUMBERS, PENS, Position, Setup, Sheet
 from ..sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
 from .draft import DraftRow, drafting
 

@@ -4,24 +4,8 @@ from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature, has, size
 
-from ..position import (
-    COLUMN,
-    FIRST_COLUMN,
-    MAX_LINES,
-    MAX_SIDE,
-    NUMBERS,
-    PENS,
-    ROW,
-    Position,
-    Setup,
-    Sheet,
-    cell_of,
-    cells,
-    empty_in,
-    length,
-    split_take,
-    takes,
-)
+from ..grid import COLUMN, ROW, cell_of, cells, empty_in, length, split_take, takes
+from ..position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Position, Setup, Sheet
 from ..sheets import colour_sum, repeats
 from .draft import DraftRow, drafting
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature
 
-from ..position import FIRST_COLUMN, MAX_SIDE, Position, Setup, Sheet, cell_of, empty_in, length, split_take
+from ..grid import cell_of, empty_in, length, split_take
+from ..position import FIRST_COLUMN, MAX_SIDE, Position, Setup, Sheet
 from ..sheets import combination, longest_runs
 from .draft import DraftRow, drafting
 

@@ -4,23 +4,9 @@ from typing import NamedTuple
 
 from gamenight.envs.kit import compiled, has
 
-from ..cards import (
-    FIREWALL,
-    GOGGLES,
-    GOVERNMENT,
-    HACKS,
-    MONORAIL,
-    SCREEN_DOOR,
-    SPOOF,
-    STOLEN_GOODS,
-    Pile,
-    copies,
-    government_in,
-    hack_of,
-    is_face_in,
-    is_face_out,
-    one,
-)
+from ..cards import hack_of, is_face_in, is_face_out
+from ..hacks import FIREWALL, GOGGLES, GOVERNMENT, HACKS, MONORAIL, SCREEN_DOOR, SPOOF, STOLEN_GOODS
+from ..piles import Pile, copies, government_in, one
 from ..position import Setup
 from .outlook import Outlook, holds
 

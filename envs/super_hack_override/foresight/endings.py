@@ -8,21 +8,11 @@ from gamenight.envs.kit import Ints, Record, Records, compiled, dtype_of, field,
 
 from .. import effects, swaps
 from ..actions import ACTIONS, LEFT, PASS, PLAY_PUPPET, card_of, seat_of
-from ..cards import (
-    NO_CARD,
-    NOAA,
-    PUPPET,
-    SCREEN_DOOR,
-    Card,
-    cards_in,
-    face_in,
-    face_out,
-    hack_of,
-    is_face_in,
-    is_face_out,
-    owner_of,
-)
-from ..position import Phase, Position, Setup, add_pick, clear_picks, next_free
+from ..cards import NO_CARD, Card, face_in, face_out, hack_of, is_face_in, is_face_out, owner_of
+from ..hacks import NOAA, PUPPET, SCREEN_DOOR
+from ..piles import cards_in
+from ..position import Phase, Position, Setup, add_pick, clear_picks
+from ..seats import next_free
 from .outlook import Outlook, add_risk, lift, shift, turn_over
 
 NOTHING, SWAP, FLIP, ORDER, SEND, SCATTER = range(6)

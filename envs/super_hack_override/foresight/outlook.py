@@ -4,24 +4,12 @@ import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, Record, compiled, dtype_of, field, has
 
-from ..cards import (
-    GOVERNMENT,
-    HACKS,
-    NO_CARD,
-    Card,
-    cards_in,
-    copies,
-    cred_in,
-    government_in,
-    hack_of,
-    is_face_in,
-    one,
-    owner_of,
-    unmarked,
-    without,
-)
+from ..cards import NO_CARD, Card, hack_of, is_face_in, owner_of, unmarked
+from ..hacks import GOVERNMENT, HACKS
 from ..knowledge import unseen_by
-from ..position import MAX_PLAYERS, Position, Seats, Setup, free
+from ..piles import cards_in, copies, cred_in, government_in, one, without
+from ..position import MAX_PLAYERS, Position, Seats, Setup
+from ..seats import free
 
 
 class Outlook(Record):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from gamenight.envs import State, load_game
-from gamenight.envs.super_hack_override.cards import face_in, hacks_in
+from gamenight.envs.super_hack_override.cards import face_in
 from gamenight.envs.super_hack_override.handling import flip
+from gamenight.envs.super_hack_override.piles import hacks_in
 from tests.scenes import offered, play
 
 NAME = "super_hack_override"

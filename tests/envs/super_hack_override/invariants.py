@@ -5,18 +5,10 @@ import numpy as np
 from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.core.definition import CHANCE, TERMINAL
 from gamenight.envs.core.streams import below, weighted
-from gamenight.envs.super_hack_override.cards import (
-    MARKED,
-    UNDRAWN,
-    cards_in,
-    copies,
-    government_in,
-    hack_of,
-    is_face_in,
-    one,
-    owner_of,
-)
+from gamenight.envs.super_hack_override.cards import MARKED, hack_of, is_face_in, owner_of
 from gamenight.envs.super_hack_override.concealment import conceal, redeal
+from gamenight.envs.super_hack_override.hacks import UNDRAWN
+from gamenight.envs.super_hack_override.piles import cards_in, copies, government_in, one
 from gamenight.envs.super_hack_override.position import Phase
 from gamenight.envs.super_hack_override.rules import (
     apply_action,

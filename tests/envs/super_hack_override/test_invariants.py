@@ -7,7 +7,8 @@ import pytest
 
 from gamenight.envs import load_game
 from gamenight.envs.core.streams import streams_from
-from gamenight.envs.super_hack_override.cards import face_out, one
+from gamenight.envs.super_hack_override.cards import face_out
+from gamenight.envs.super_hack_override.piles import one
 from tests.envs.super_hack_override.hack_scenes import NAME, stage
 from tests.envs.super_hack_override.invariants import FAULTS, fault_in, random_games
 

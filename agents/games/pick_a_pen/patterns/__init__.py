@@ -2,18 +2,9 @@
 
 from gamenight.agents.networks.patterns import FINISHED, Patterns
 from gamenight.envs.kit import Ints, compiled
+from gamenight.envs.pick_a_pen.grid import cells, empty_in, length
 from gamenight.envs.pick_a_pen.options import PickAPenOptions
-from gamenight.envs.pick_a_pen.position import (
-    FIRST_COLUMN,
-    MAX_LINES,
-    MAX_SIDE,
-    Position,
-    Setup,
-    Sheet,
-    cells,
-    empty_in,
-    length,
-)
+from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, Position, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import optional_bonus, total
 
 from ..draft import drafter

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled, size
-from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, NUMBERS, PENS, Setup, Sheet, cells, empty_in
+from gamenight.envs.pick_a_pen.grid import cells, empty_in
+from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, NUMBERS, PENS, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS, barred, live_in
 
 from .blocks import FIRST_OF_A_LEVEL, blocks

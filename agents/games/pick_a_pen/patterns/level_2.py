@@ -1,16 +1,8 @@
 """Level 2: the open lines and the colours that lead them, the empty cells where they cross, and the ticks."""
 
 from gamenight.envs.kit import Ints, compiled, has, size
-from gamenight.envs.pick_a_pen.position import (
-    FIRST_COLUMN,
-    MAX_LINES,
-    PENS,
-    Setup,
-    Sheet,
-    cell_of,
-    empty_in,
-    length,
-)
+from gamenight.envs.pick_a_pen.grid import cell_of, empty_in, length
+from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, PENS, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS
 
 from .blocks import FIRST_OF_A_LEVEL, blocks

@@ -7,18 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled
-from gamenight.envs.pick_a_pen.position import (
-    FIRST_COLUMN,
-    MAX_LINES,
-    MAX_SIDE,
-    NUMBERS,
-    PENS,
-    Setup,
-    Sheet,
-    cell_of,
-    empty_in,
-    length,
-)
+from gamenight.envs.pick_a_pen.grid import cell_of, empty_in, length
+from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Setup, Sheet
 
 from .blocks import FIRST_OF_A_LEVEL, SLOTS, blocks
 
