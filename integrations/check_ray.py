@@ -15,13 +15,14 @@ import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import ray.cluster_utils
 
 from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.envs import load_game
 from gamenight.training import evaluate, tournament, train
-from gamenight.training.ray.connection import kept_private
+from gamenight.training.ray.connection import connected, cpus_of_nodes, kept_private
 from gamenight.training.run.metrics import read_metrics
 
 import psutil  # isort: skip (Ray brings it)
@@ -52,6 +53,21 @@ def driver(address):
     game = load_game("pick_a_pen", players=2)
     policy = training(game, address).checkpoint.resolve()
     playing(game, [policy, "greedy", "random"], address)
+    busy(game, address)
+
+
+def busy(game, address):
+    with connected(address, 0), patch("gamenight.training.ray.worker_group._START_SECONDS", 3):
+        holder = ray.remote(num_cpus=1)(type("Holder", (), {}))
+        holders = [holder.remote() for _ in range(sum(cpus_of_nodes()))]
+        ray.get([one.__ray_ready__.remote() for one in holders])
+        said = "nothing"
+        try:
+            train(game, workers=2, steps=1, ray_address=address)
+        except ChildProcessError as error:
+            said = str(error)
+    assert "still busy" in said, said
+    print(f"ray: with every CPU taken, {said}")
 
 
 def training(game, address):

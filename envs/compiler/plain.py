@@ -89,12 +89,8 @@ class _Module:
 
 def widen(value: Any) -> Any:
     match value:
-        case np.uint64():
-            return value
-        case np.integer() | np.bool_():
+        case np.number() | np.bool_() if value.dtype != np.uint64:
             return value.item()
-        case np.floating():
-            return np.float64(value)
         case np.ndarray():
             return value.view(_Array)
         case np.void():

@@ -4,6 +4,7 @@ Numba's own `prange` is no use here: its OpenMP layer kills a forked child, and 
 when two Python threads call it at once.
 """
 
+import _thread
 import atexit
 import os
 import threading
@@ -31,8 +32,8 @@ def usable_cores() -> int:
 class Task(Generic[T]):
     """A call that runs on another thread.
 
-    Ctrl-C inside `concurrent.futures` can leave a lock held, and every later step would then hang. This
-    waits on `SimpleQueue`s alone, whose calls are atomic.
+    Ctrl-C inside `concurrent.futures` or `Thread.start` can leave a lock held, and every later step would
+    then hang. So this makes only calls that are atomic.
     """
 
     def __init__(self, call: Callable[[], T]) -> None:
@@ -44,7 +45,7 @@ class Task(Generic[T]):
             inbox = _idle.pop()
         except IndexError:
             inbox = SimpleQueue()
-            threading.Thread(target=_serve, args=(inbox,), name="gamenight", daemon=True).start()
+            _thread.start_new_thread(_serve, (inbox,))
         inbox.put((self, call))
 
     def wait(self) -> None:

@@ -107,7 +107,7 @@ def test_a_wrong_move_is_named_by_line_and_number_after_the_games_before_it(text
         ({"format": True}, "its format is True"),
         ({"format": float("nan")}, "its format is nan"),
         ({"game": "chess"}, "unknown game 'chess'"),
-        ({"game_version": 1}, "it is of pick_a_pen-v1"),
+        ({"game_version": 1}, "there is no pick_a_pen-v1 here, only v0"),
         ({"options": {"players": 9}}, "pick_a_pen option players must be"),
         ({"agents": ["a"]}, "it names 1 agents for 2 seats"),
         ({"moves": []}, "it has a result, but the game is not over after move 0"),

@@ -17,11 +17,12 @@ from gamenight.training.config.plan import Plan
 from gamenight.training.evaluation.stats import package_version
 from gamenight.training.ray.address import LOCAL
 from gamenight.training.ray.connection import connected, cpus_of_nodes
-from gamenight.training.ray.failures import as_own_error
+from gamenight.training.ray.failures import WorkerLostError, as_own_error
 from gamenight.training.ray.gloo import Rendezvous, join_group
 from gamenight.training.ray.worker import Worker
 
 _LOCAL_WORKERS_A_CORE = 2
+_START_SECONDS = 120  # for busy CPUs to come free
 
 
 @contextmanager
@@ -67,22 +68,19 @@ class ActorGroup:
         self.stop()
         rendezvous = ray.remote(num_cpus=0, max_concurrency=self._count + 1)(Rendezvous).remote()
         worker = ray.remote(num_cpus=self._threads)(TrainingWorker)
-        self._actors = [
-            *(worker.remote(rank, self._count, rendezvous) for rank in range(self._count)),
-            rendezvous,
-        ]
+        self._actors = [worker.remote(rank, self._count, rendezvous) for rank in range(self._count)]
+        self._actors.append(rendezvous)
+        self.call("__ray_ready__", [()] * self._count, _START_SECONDS)
         self.call("begin", [self._beginning] * self._count)
 
-    def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
-        calls = [
-            getattr(actor, method).remote(*its) for actor, its in zip(self._actors, arguments, strict=False)
-        ]
+    def call(self, method: str, arguments: Sequence[tuple[Any, ...]], limit: int | None = None) -> list[Any]:
+        asked = zip(self._actors, arguments, strict=False)
+        waiting = calls = [getattr(actor, method).remote(*its) for actor, its in asked]
         try:
-            waiting = calls
-            while (
-                waiting
-            ):  # as they finish: after one has failed, the others may wait for its gradient for ever
-                finished, waiting = ray.wait(waiting)
+            while waiting:  # one by one, since after a failure the others would wait for ever
+                finished, waiting = ray.wait(waiting, timeout=limit)
+                if not finished:
+                    raise WorkerLostError(f"the cluster's CPUs were still busy after {limit} seconds")
                 ray.get(finished)
             return list(ray.get(calls))
         except RayError as error:

@@ -10,7 +10,8 @@ from tests.scenes import GAMES
 
 @pytest.mark.parametrize("name", GAMES)
 def test_a_gymnasium_id_has_the_version_of_the_rules(name):
-    assert gymnasium.spec(f"gamenight/{name}-v{load_game(name).version}").kwargs == {"game": name}
+    game_id = f"{name}-v{load_game(name).version}"
+    assert gymnasium.spec(f"gamenight/{game_id}").kwargs == {"game": game_id}
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,7 @@ def test_seating(typing, flags, names):
         (f"{PLAY} --record .", "not a plain file"),
         ("play --resume nothing", "cannot read the records nothing"),
         ("play --resume open --seed 1", "keeps its players, options and seed"),
-        ("play penk --resume open", "open is a game of pick_a_pen, not penk"),
+        ("play penk --resume open", "open is a game of pick_a_pen-v0, not penk"),
         ("play --resume two", "two holds 2 games"),
         ("play --resume over", "the game in over is over"),
     ],

@@ -58,6 +58,7 @@ def test_the_pooled_gradient_and_advantages_are_those_of_all_the_decisions(game,
     def pooled(step):
         share._all_reduce = lambda tensor: offered.append(tensor.clone())
         step(everyone[own:])
+        share.optimiser.zero_grad()
         share._all_reduce = lambda tensor: tensor.add_(offered.pop())
         return step(everyone[:own])
 

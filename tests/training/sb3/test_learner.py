@@ -79,7 +79,8 @@ def test_fixed_opponents_play_every_game_or_their_share(game, opponents, games):
             self.moves += len(views)
             return super().act_batch(views)
 
-    plan = plan_of(game, opponents=opponents, opponent_share=0.25, horizon=32)
+    share = {"opponent_share": 0.25} if "self" in opponents else {}
+    plan = planned(game, TINY | {"algo": "sb3", "opponents": opponents, "horizon": 32} | share)
     Sb3PPO(plan, [Player("fixed", fixed := Counting())]).iterate()
     assert fixed.moves == pytest.approx(32 * games, rel=0.1)
 

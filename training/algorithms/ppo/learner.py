@@ -110,7 +110,7 @@ class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
         clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
         policy_loss = -torch.min(ratio * advantage, clipped * advantage).mean()
 
-        seated = torch.arange(values.shape[2], device=self.device) < players[:, None]
+        seated = torch.arange(values.shape[2], device=values.device) < players[:, None]
         seat_weights = seated / (players[:, None] * len(batch))  # for a mean over the seats in play
         value_loss = ((values - returns).square() * seat_weights[:, None]).sum()
 

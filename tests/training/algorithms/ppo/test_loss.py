@@ -37,7 +37,7 @@ def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_pla
     ppo = PPO(planned("pick_a_pen", TINY | weights))
     torch.manual_seed(0)
     for weight in ppo.network.parameters():
-        torch.nn.init.normal_(weight, std=0.1)
+        torch.nn.init.normal_(weight, std=0.2)
     rollout, batch = ppo.next_rollout(), np.arange(5, 125)
     advantages = np.random.default_rng(0).standard_normal(128, np.float32)
     logged = dict(zip(LOGGED, ppo.backward(rollout, batch, advantages).tolist(), strict=True))
