@@ -52,7 +52,8 @@ def test_a_debugger_stops_in_a_rule_and_sees_the_position():
 import sys
 from gamenight.envs import load_game
 state = load_game("pick_a_pen").new_state()
-state.apply(state.chance_outcomes()[0][0])
+while state.is_chance:
+    state.apply(state.chance_outcomes()[0][0])
 
 def trace(frame, event, argument):
     if frame.f_code.co_name == "apply_action" and frame.f_code.co_filename.endswith("rules.py"):
