@@ -68,15 +68,8 @@ class BaselineAgent(BatchAgent):
         if game not in self._tables:
             self._tables[game] = self._baseline.prepare(game.settings)
         choose = _choosing_kernel(self._baseline.rate)
-        given = (
-            views.positions.records,
-            game.setup,
-            views.legal_actions,
-            views.offsets,
-            self._tables[game],
-            streams,
-        )
-        in_slices(lambda part: choose(part, *given, chosen), rows, usable_cores(), smallest=64)
+        given = (views.positions.records, game.setup, views.legal_actions, views.offsets, self._tables[game])
+        in_slices(lambda part: choose(part, *given, streams, chosen), rows, usable_cores(), smallest=64)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_tables": {}, "_baseline": None}

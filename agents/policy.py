@@ -5,13 +5,8 @@ import numpy as np
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.checkpoint import CUSTOM, Checkpoint, check_fit
 from gamenight.agents.networks import load_network
-from gamenight.agents.networks.decisions import (
-    EncodingNetwork,
-    Forward,
-    OwnEncoder,
-    reads_history,
-    sample_rows,
-)
+from gamenight.agents.networks.decisions import EncodingNetwork, Forward, OwnEncoder, reads_history
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.agents.tensor_files import require_finite_tensors
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.support.arrays import Floats, Ints
@@ -69,7 +64,6 @@ class PolicyAgent(BatchAgent):
 
     def choose(self, views: Views) -> Ints:
         temperature = self.checkpoint.description.temperature
-        rows, _ = sample_rows(
-            self.appraise(views)[0], views.offsets, temperature, self.rng.random(len(views))
-        )
+        scores, _ = self.appraise(views)
+        rows, _ = sample_rows(scores, views.offsets, temperature, self.rng.random(len(views)))
         return np.asarray(views.legal_actions[rows], np.int64)

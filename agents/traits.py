@@ -104,11 +104,8 @@ class _Reader:
         if isinstance(value, list | tuple):
             return [], value, in_full
         if isinstance(value, set | frozenset):
-            return (
-                [],
-                sorted(ascii(one) for one in islice(value, _MOST_OBJECTS) if isinstance(one, _PLAIN)),
-                in_full,
-            )
+            members = (ascii(one) for one in islice(value, _MOST_OBJECTS) if isinstance(one, _PLAIN))
+            return [], sorted(members), in_full
         if isinstance(value, CodeType):
             return [value.co_code], [value.co_names, value.co_consts], True
         if isinstance(value, partial):

@@ -1,6 +1,5 @@
 """`gamenight evaluate`."""
 
-import json
 import sys
 from contextlib import redirect_stdout
 from typing import Annotated
@@ -32,29 +31,19 @@ def command(
     table = chosen_game(game, option, players)
     files = result_files(csv, html, curves, [agent, against], record)
 
-    def show_result(result: MatchResult) -> None:
-        try:
-            if as_json:
-                print(json.dumps(result.to_dict()), flush=True)
-            else:
-                fair = f"the fair share is {result.fair_share:.1%}"
-                print_matches(f"{agent} at {table.variant}, seed {seed}; {fair}", [result])
-        finally:
-            files.write(result)
+    def print_table(result: MatchResult) -> None:
+        title = f"{agent} at {table.variant}, seed {seed}; the fair share is {result.fair_share:.1%}"
+        print_matches(title, [result])
 
+    def progress(done: int) -> None:
+        show(min(1, done / games), f"{done:,} games")
+
+    tables = None if as_json else print_table
     try:
         with progress_bar("Playing") as show, redirect_stdout(sys.stderr):  # an agent may print
-            result = evaluate(
-                table,
-                agent,
-                against,
-                games,
-                seed,
-                record=record,
-                progress=lambda done: show(min(1, done / games), f"{done:,} games"),
-            )
+            result = evaluate(table, agent, against, games, seed, record=record, progress=progress)
     except (AgentError, WriteError) as error:
         if error.result:
-            show_result(error.result)
+            files.report(error.result, tables)
         raise
-    show_result(result)
+    files.report(result, tables)

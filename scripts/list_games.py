@@ -21,12 +21,7 @@ def command() -> None:
             players = f"{game.player_counts[0]}-{game.player_counts[-1]}"
             others = [key for key in game.options if key != "players" and key not in game.given_options]
             shown = game.id if len(versions) > 1 else name
-            rows.append(
-                [shown, spell(game.given_options), players, ", ".join(others), ", ".join(agent_names(game))]
-            )
-    print_table(
-        "Choose a variant and set options with -o KEY=VALUE.",
-        ["Game", "Variant", "Players", "Other options", "Agents"],
-        rows,
-        5,
-    )
+            options = spell(game.given_options)
+            rows.append([shown, options, players, ", ".join(others), ", ".join(agent_names(game))])
+    heads = ["Game", "Variant", "Players", "Other options", "Agents"]
+    print_table("Choose a variant and set options with -o KEY=VALUE.", heads, rows, len(heads))

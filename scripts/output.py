@@ -42,9 +42,7 @@ def print_table(
     for index, head in enumerate(heads):
         table.add_column(Text(head), justify="right" if index >= numeric_from else "left", overflow="fold")
     for row in rows:
-        table.add_row(
-            *(Text(_shown(cell, sys.stdout)) for cell in row)
-        )  # Text, so that no name is read as markup
+        table.add_row(*(Text(_shown(cell, sys.stdout)) for cell in row))  # so that no name is read as markup
     say(title)
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
@@ -55,19 +53,11 @@ def interval(bounds: Sequence[float], scale: float = 100, digits: int = 1) -> st
 
 def print_matches(title: str, results: Sequence[MatchResult]) -> None:
     heads = ["Against", "Seats", "Games", "Share %", "95% interval", "Won", "Drawn", "Lost", "Score", "Cap %"]
-    rows = [
-        [
-            *(
-                r.against + r.mark,
-                r.options["players"],
-                r.games,
-                f"{100 * r.win_share:.1f}",
-                interval(r.ci95),
-            ),
-            *(r.wins, r.draws, r.losses, f"{r.mean_score:.1f}", f"{100 * r.cap_share:.1f}"),
-        ]
-        for r in results
-    ]
+    rows = []
+    for r in results:
+        share = (f"{100 * r.win_share:.1f}", interval(r.ci95))
+        counts = (r.wins, r.draws, r.losses, f"{r.mean_score:.1f}", f"{100 * r.cap_share:.1f}")
+        rows.append([r.against + r.mark, r.options["players"], r.games, *share, *counts])
     print_table(title, heads, rows)
     explain_marks(results)
 
@@ -103,9 +93,12 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
         yield show
 
 
-def training_note(now: Progress) -> str:
-    shares = "".join(f", {share:.0%} v {name}" for name, share in now.win_shares.items())
-    return f"{now.seconds:.0f} s, {now.steps / 1e6:.2f}M steps{shares}"
+def showing_training(show: Callable[[float, str], None]) -> Callable[[Progress], None]:
+    def progress(now: Progress) -> None:
+        shares = "".join(f", {share:.0%} v {name}" for name, share in now.win_shares.items())
+        show(now.fraction, f"{now.seconds:.0f} s, {now.steps / 1e6:.2f}M steps{shares}")
+
+    return progress
 
 
 def report_agent_failure(error: AgentError) -> None:

@@ -49,7 +49,9 @@ class _Replay:
     """A step is a decision and the chance that follows it. Step 0 is the opening deal or roll."""
 
     def __init__(self, file: Path, number: int, seat: str | None) -> None:
-        self.file, self.number, self.asked_seat = file, number, seat
+        self.file = file
+        self.number = number
+        self.asked_seat = seat
         self._record, self._games = numbered_record(file, number)
         game = self._record.game
         first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)

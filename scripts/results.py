@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -17,6 +17,7 @@ from gamenight.training.reports.page import REPORT, has_curves, run_curves
 from gamenight.training.reports.spreadsheet import CSV, Result
 from gamenight.training.run.metrics import read_metrics
 
+R = TypeVar("R", bound=Result)
 _JSON = FileKind("a gamenight tournament's results", rb'\{"format": \d+, "game": .*"games_per_match": ')
 
 CsvFile = Annotated[Path | None, typer.Option("--csv", help="Write a row for each match to this file.")]
@@ -38,7 +39,17 @@ class ResultFiles:
     json: Path | None
     runs: list[Path]
 
-    def write(self, result: Result) -> None:
+    def report(self, result: R, print_tables: Callable[[R], None] | None) -> None:
+        """Prints the result, as JSON without `print_tables`, and writes the files even if that fails."""
+        try:
+            if print_tables:
+                print_tables(result)
+            else:
+                print(json.dumps(result.to_dict()), flush=True)
+        finally:
+            self._write(result)
+
+    def _write(self, result: Result) -> None:
         """One that fails does not stop the others."""
         writers: list[tuple[Path | None, Callable[[Path], None]]] = [
             (self.json, lambda path: _JSON.write(path, json.dumps(result.to_dict()).encode() + b"\n")),

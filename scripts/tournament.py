@@ -1,24 +1,16 @@
 """`gamenight tournament`."""
 
-import json
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gamenight.envs.support.errors import WriteError
-from gamenight.scripts.arguments import (
-    AGENTS,
-    AsJson,
-    GameName,
-    GameOptions,
-    Players,
-    RayAddress,
-    Seed,
-    chosen_game,
-)
+from gamenight.scripts import arguments
+from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
 from gamenight.scripts.output import explain_marks, print_table, progress_bar, tell
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, RecordFile, result_files
 from gamenight.training import AgentError, TournamentResult, tournament
@@ -36,7 +28,7 @@ def command(
     seed: Seed = 0,
     anchor: Annotated[str, typer.Option(help="The agent rated 0. It joins if it is not listed.")] = "random",
     workers: Annotated[int | None, typer.Option(help="Processes; one a core by default.")] = None,
-    ray_address: RayAddress = None,
+    ray_address: arguments.RayAddress = None,
     out: Annotated[
         Path | None,
         typer.Option(help="A folder for the progress, results.json, results.csv and report.html."),
@@ -53,19 +45,9 @@ def command(
     saved = out and out / PROGRESS_FILE
     if out:
         csv, html = csv or out / "results.csv", html or out / "report.html"
-    files = result_files(
-        csv, html, curves, [*agents, anchor], record, saved, as_json=out and out / "results.json"
-    )
-
-    def show_result(result: TournamentResult) -> None:
-        try:
-            if as_json:
-                print(json.dumps(result.to_dict()), flush=True)
-            else:
-                _print_standings(result, table.variant)
-        finally:
-            files.write(result)
-
+    json = out and out / "results.json"
+    files = result_files(csv, html, curves, [*agents, anchor], record, saved, as_json=json)
+    tables = None if as_json else partial(_print_standings, variant=table.variant)
     try:
         with progress_bar("Playing") as show, redirect_stdout(sys.stderr):
             result = tournament(
@@ -82,9 +64,9 @@ def command(
         if saved and saved.exists():
             tell(f"The progress is saved in {out}; add --resume to go on.")
         if isinstance(error, AgentError | WriteError) and error.result:
-            show_result(error.result)
+            files.report(error.result, tables)
         raise
-    show_result(result)
+    files.report(result, tables)
 
 
 def _print_standings(result: TournamentResult, variant: str) -> None:

@@ -10,7 +10,7 @@ from gamenight.agents.loading import built_in, source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs.core.streams import derive_seed
 from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
-from gamenight.scripts.output import print_matches, progress_bar, say, tell, training_note
+from gamenight.scripts.output import print_matches, progress_bar, say, showing_training, tell
 from gamenight.training import MatchResult, Run, evaluate
 from gamenight.training.api.train import carry_out
 from gamenight.training.config.merge import request_for
@@ -20,15 +20,11 @@ from gamenight.training.config.settings import RunConfig
 
 def command(
     game: GameName,
-    config: Annotated[
-        Path | None, typer.Option(help="A TOML file, laid over the variant's own config.")
-    ] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file, over the variant's own config.")] = None,
     players: Annotated[int | None, typer.Option(help="Train for this count only, instead of all.")] = None,
     option: GameOptions = None,
     minutes: Annotated[float | None, typer.Option(help="The run's total time; 1 by default.")] = None,
-    steps: Annotated[
-        int | None, typer.Option(help="Its total decisions instead, which is repeatable.")
-    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Its total decisions instead; repeatable.")] = None,
     seed: Annotated[int | None, typer.Option(help="0 by default.")] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder; runs/VARIANT by default.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
@@ -43,26 +39,13 @@ def command(
     ray_address: RayAddress = None,
 ) -> None:
     """Train a policy, then show how it fares against the baselines."""
-    flags = {
-        "algo": algo,
-        "minutes": minutes,
-        "steps": steps,
-        "seed": seed,
-        "device": device,
-        "workers": workers,
-    }
-    request = request_for(game, config, flags | {"options": game_options(option, players)})
+    flags: dict[str, object] = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed}
+    flags |= {"device": device, "workers": workers, "options": game_options(option, players)}
+    request = request_for(game, config, flags)
     out = out or Path("runs") / request.game.variant
     try:
         with progress_bar("Training") as show:
-            run = carry_out(
-                request,
-                out,
-                resume,
-                overwrite,
-                ray_address,
-                lambda now: show(now.fraction, training_note(now)),
-            )
+            run = carry_out(request, out, resume, overwrite, ray_address, showing_training(show))
     except KeyboardInterrupt:
         tell(f"Stopped. If training had begun, go on from its last save with --resume --out {out}")
         raise typer.Exit(130) from None

@@ -25,13 +25,8 @@ class Scorer:
 
     def __init__(self, weights: Tensors) -> None:
         names = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
-        self._layers = {
-            name: (
-                np.ascontiguousarray(weights[f"{name}.weight"].T, np.float32),
-                weights[f"{name}.bias"].astype(np.float32),
-            )
-            for name in names
-        }
+        self._weights = {n: np.ascontiguousarray(weights[f"{n}.weight"].T, np.float32) for n in names}
+        self._biases = {n: weights[f"{n}.bias"].astype(np.float32) for n in names}
         self._trunk, self._head = (
             [f"{stack}.{i}" for i in range(sum(n.startswith(stack) for n in names))]
             for stack in ("trunk", "head")
@@ -54,9 +49,8 @@ class Scorer:
         return self._linear("score", rows)[:, 0], values.reshape(len(values), 2, -1)
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
-        weight, bias = self._layers[name]
-        outputs = inputs @ weight
-        outputs += bias
+        outputs = inputs @ self._weights[name]
+        outputs += self._biases[name]
         return outputs
 
     @staticmethod

@@ -71,13 +71,8 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
             self.render()
         done = bool(outcome.done[0])
         ending = {key: values[0].item() for key, values in outcome.ending.items()}
-        return (
-            one_row(self._batch.observe(), 0),
-            float(outcome.reward[0]),
-            done,
-            False,
-            self._info(ending, 0),
-        )
+        observation = one_row(self._batch.observe(), 0)
+        return observation, float(outcome.reward[0]), done, False, self._info(ending, 0)
 
     def render(self) -> Any:
         """The position as the learner knows it, unless `render_seat` says otherwise."""

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF, require_finite
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF
+from gamenight.agents.networks.sampling import require_finite
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.forest import EDGES_A_SIMULATION, Forest
 from gamenight.agents.search.halving import begin_halving, credit

@@ -1,6 +1,7 @@
 """A seat's view in words, for a reader who has never seen the game."""
 
 import string
+from functools import partial
 
 from gymnasium import spaces
 
@@ -37,9 +38,5 @@ def written(view: View, offer_moves: bool) -> str:
 
 def legal_moves(view: View) -> dict[str, int]:
     """Each legal action's id, by its notation."""
-    describe, position, setup = (
-        view.game.definition.describe,
-        view.batched.positions.records[0],
-        view.game.setup[0],
-    )
-    return {describe(position, setup, action): action for action in view.legal_actions}
+    describe = partial(view.game.definition.describe, view.batched.positions.records[0], view.game.setup[0])
+    return {describe(action): action for action in view.legal_actions}

@@ -59,11 +59,9 @@ def _recount_race(before: Position, setup: Setup, move: int, seat: int) -> list[
 
 def actions(options: CodeOmegaOptions) -> list[ActionBlock]:
     meaning = "Each of the code's strips in alphabetical order, as named and then turned."
+    lays = [f"lay C row {row + 1} [turned]" for row in range(options.rows)]
     return [
-        *(
-            ActionBlock(2 * options.rows, f"lay C row {row + 1} [turned]", meaning)
-            for row in range(options.rows)
-        ),
+        *(ActionBlock(2 * options.rows, lay, meaning) for lay in lays),
         ActionBlock(1, "done", "Call done. Every row must be covered, rightly or not."),
         ActionBlock(TRACKS, "advance " + " / ".join(SYMBOLS), "Put a `?` on a marker that can still move."),
     ]

@@ -141,15 +141,8 @@ def _spare_strips(canvas: Canvas, x: float, y: float, racer: Racer, setup: Setup
     for place in range(setup.rows):
         box = Box(x + 18 + place % 2 * 166, y + place // 2 * 20, SEGMENTS * _SPARE_SEGMENT, 14)
         name, spare = STRIP_NAMES[racer.strips[place]], place not in laid
-        canvas.text(
-            box.x - 12,
-            box.centre[1],
-            name,
-            13,
-            style.INK if spare else style.MUTED,
-            align="centre",
-            bold=spare,
-        )
+        colour = style.INK if spare else style.MUTED
+        canvas.text(box.x - 12, box.centre[1], name, 13, colour, align="centre", bold=spare)
         if spare:
             _strip(canvas, box, segments_of(racer, setup, 2 * place))
         else:

@@ -42,11 +42,8 @@ def notation_round_trips(game: Game) -> None:
     for state in positions(game):
         moves = state.legal_actions() or [outcome for outcome, _ in state.chance_outcomes()]
         spelled = [state.notation(move) for move in moves]
-        require(
-            len({" ".join(s.casefold().split()) for s in spelled}) == len(moves),
-            "two moves read alike",
-            state,
-        )
+        readings = {" ".join(notation.casefold().split()) for notation in spelled}
+        require(len(readings) == len(moves), "two moves read alike", state)
         for move, notation in list(zip(moves, spelled, strict=True))[:: max(1, len(moves) // 4)]:
             by_id, by_name = state.clone(), state.clone()
             by_id.apply(move)

@@ -69,14 +69,8 @@ def advance(env: GameEnv, rng: np.random.Generator) -> tuple[Any, ...]:
     """One random step of an environment. Returns all that the agent saw and did."""
     observed, reward, terminated, truncated, _ = env.last()
     action = None if terminated or truncated else pick(observed, rng)
-    seen = (
-        env.agent_selection,
-        reward,
-        terminated,
-        truncated,
-        action,
-        *(a.tobytes() for a in observed.values()),
-    )
+    arrays = [array.tobytes() for array in observed.values()]
+    seen = (env.agent_selection, reward, terminated, truncated, action, *arrays)
     env.step(action)
     return seen
 

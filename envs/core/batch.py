@@ -109,9 +109,7 @@ class BatchEnv:
         self._lock = threading.RLock()
         self._started = False
         self._streams = streams_from(self._all)
-        self._action_streams: Records | None = (
-            None  # without a seed, until the first reset: copies must differ
-        )
+        self._action_streams: Records | None = None  # unseeded until the first reset, so that copies differ
         if seed is not None:
             self._reseed(seed)
 
@@ -325,7 +323,9 @@ class BatchEnv:
     @cached_property
     def _relay(self) -> Relay:
         """It holds the batch's arrays, so they are only ever written in place."""
-        first, log, listed = self.games[0], self._log, self._all.copy()
+        first = self.games[0]
+        log = self._log
+        listed = self._all.copy()
         games = tuple(self.positions)
         paid = (self._rewards, self._done, self._capped)
         last = (self._final_scores, self._final_payoffs)

@@ -32,15 +32,8 @@ class Table(Canvas):
         self.tray = Box(inner.x, _HEADER, inner.width, tray_height)
         self.box(self.tray, PAPER, radius=12)
         step_x, step_y = (inner.width + GAP) / across, (inner.bottom - _FOOTER - top) // down
-        self._panels = [
-            Box(
-                inner.x + int(seat % across * step_x),
-                top + seat // across * step_y,
-                step_x - GAP,
-                step_y - GAP,
-            )
-            for seat in range(players)
-        ]
+        corners = [(int(seat % across * step_x), seat // across * step_y) for seat in range(players)]
+        self._panels = [Box(inner.x + x, top + y, step_x - GAP, step_y - GAP) for x, y in corners]
 
     def caption(self, title: str, detail: str, status: str, seat: int | None, last_move: str) -> None:
         inner = self._inner

@@ -49,10 +49,8 @@ def _describe_lines(position: Position, setup: Setup, facts: Ints) -> None:
             sheet = position.sheets[seat]
             marked, clear = in_column(sheet.marked, line), in_column(sheet.clear, line)
             threat = _COLUMN_THREAT[clear] * (marked | clear == _SETS - 1)
-            column_first, column_second = (
-                max(column_first, threat),
-                max(column_second, min(column_first, threat)),
-            )
+            column_second = max(column_second, min(column_first, threat))
+            column_first = max(column_first, threat)
             facts[seat, line] = (_TERNARY[marked] + 2 * _TERNARY[clear]) * _COLUMN_THREATS + threat
             marks, clears = size(sheet.marked & ROWS[line]), size(sheet.clear & ROWS[line])
             threat = _ROW_THREAT[clears] * (marks + clears == SIDE)

@@ -20,14 +20,10 @@ def describe(position: Position, setup: Setup, move: int) -> str:
 
 def actions(options: PickAPenOptions) -> list[ActionBlock]:
     rows, columns = options.rows, options.columns
-    blocks = [
-        ActionBlock(
-            rows * columns,
-            f"take {colour} r1c1 ... r{rows}c{columns}",
-            f"Write the {colour} pen's number in a cell; ids run along each row.",
-        )
-        for colour in COLOURS
-    ]
+    blocks = []
+    for colour in COLOURS:
+        meaning = f"Write the {colour} pen's number in a cell; ids run along each row."
+        blocks.append(ActionBlock(rows * columns, f"take {colour} r1c1 ... r{rows}c{columns}", meaning))
     if options.level == 2:
         meaning = "Score lines through the cell just written."
         blocks.append(ActionBlock(SCORING_CHOICES, "score " + " / ".join(_SCORINGS), meaning))

@@ -105,14 +105,7 @@ def _ticks(canvas: Canvas, middle: float, y: float, sheet: Sheet) -> None:
     for pen, (hue, name) in enumerate(zip(_HUES, COLOURS, strict=True)):
         box, ticked = Box(middle + (pen - PENS / 2) * 50 + 3, y - 12, 44, 24), sheet.ticked >> pen & 1
         canvas.box(box, hue.strong if ticked else None, hue.strong if ticked else hue.pale, 2)
-        canvas.text(
-            box.x + 13,
-            y,
-            name[0].upper(),
-            13,
-            style.PAPER if ticked else hue.strong,
-            align="centre",
-            bold=True,
-        )
+        colour = style.PAPER if ticked else hue.strong
+        canvas.text(box.x + 13, y, name[0].upper(), 13, colour, align="centre", bold=True)
         if ticked:
             canvas.line([(box.x + 25, y), (box.x + 29, y + 4), (box.x + 36, y - 5)], style.PAPER, 2.3)

@@ -48,7 +48,9 @@ def _played_out(agent: PolicyAgent, view: View) -> float:
     """The seat's mean payoff with the agent in every seat, over games that agree with the view."""
     rng, batch = np.random.default_rng(0), BatchEnv(view.game, _PLAYOUTS, 0, encoder=None)
     batch.start_from(np.concatenate([view.sample(rng).position for _ in range(_PLAYOUTS)]))
-    live, actions, total = np.ones(_PLAYOUTS, np.bool_), np.zeros(_PLAYOUTS, np.int64), 0.0
+    live = np.ones(_PLAYOUTS, np.bool_)
+    actions = np.zeros(_PLAYOUTS, np.int64)
+    total = 0.0
     while live.any():
         actions[live] = agent.act_batch(batch.views(live))
         step = batch.step(actions, where=live)

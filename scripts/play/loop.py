@@ -17,7 +17,9 @@ from gamenight.scripts.play.terminal import Terminal
 
 class PlayLoop:
     def __init__(self, terminal: Terminal, table: Table, file: SaveFile) -> None:
-        self._terminal, self._table, self._file = terminal, table, file
+        self._terminal = terminal
+        self._table = table
+        self._file = file
         self._screen = Screen(terminal, table.game, table.names)
         self._champion = cache(partial(champion_of, table.game))
         self._hands_over = len(table.people) > 1 and table.game.has_secrets

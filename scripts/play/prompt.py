@@ -47,8 +47,12 @@ class Prompt:
         show_board: Callable[[], None],
         show_history: Callable[[], None],
     ) -> None:
-        self._screen, self._say, self._view = screen, screen.terminal.say, view
-        self._champion, self._show_board, self._show_history = champion, show_board, show_history
+        self._screen = screen
+        self._say = screen.terminal.say
+        self._view = view
+        self._champion = champion
+        self._show_board = show_board
+        self._show_history = show_history
         self._actions = legal_moves(view)
         self._moves = list(self._actions)
         self._is_numbered = not any(move.isdecimal() for move in self._moves)

@@ -38,7 +38,9 @@ class Screen:
         self.terminal.say(*self._flowed("So far:", snapshot.history or ["nothing"]))
 
     def result(self, state: State) -> None:
-        payoffs, scores, say = state.payoffs(), state.scores(), self.terminal.say
+        payoffs = state.payoffs()
+        scores = state.scores()
+        say = self.terminal.say
         winners = [seat for seat, payoff in enumerate(payoffs) if payoff == max(payoffs)]
         listed = " and ".join(f"seat {seat} ({self._names[seat]})" for seat in winners)
         verdict = f"The winner is {listed}" if len(winners) == 1 else f"A tie between {listed}"

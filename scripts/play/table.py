@@ -21,7 +21,9 @@ class Table:
     """
 
     def __init__(self, game: Game, names: Sequence[str], seed: int, moves: Sequence[int] = ()) -> None:
-        self.game, self.names, self.seed = game, names, seed
+        self.game = game
+        self.names = names
+        self.seed = seed
         self.people = [seat for seat, name in enumerate(names) if name == HUMAN]
         self.notes: list[str] = []
         self.log = GameLog(game)

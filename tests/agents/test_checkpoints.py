@@ -7,7 +7,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from gamenight.agents import load_agent
-from gamenight.agents.networks.decisions import sample_rows
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.agents.tensor_files import write_tensors
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import train

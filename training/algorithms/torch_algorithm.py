@@ -48,11 +48,7 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
 
     def state_dict(self) -> Tensors:
         moments = self.optimiser.state_dict()["state"].items()
-        adam = {
-            f"{index}/{name}": value.cpu().numpy()
-            for index, parts in moments
-            for name, value in parts.items()
-        }
+        adam = {f"{i}/{name}": value.cpu().numpy() for i, parts in moments for name, value in parts.items()}
         return (
             with_prefix("network", arrays_of(self.network))
             | with_prefix("average", arrays_of(self.average))
@@ -73,9 +69,8 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
         self.steps = int(state["steps"])
 
     def anneal_learning_rate(self) -> float:
-        rate = self.optimiser.param_groups[0]["lr"] = self.config.anneal(
-            self.steps, self.config.learning_rate
-        )
+        rate = self.config.anneal(self.steps, self.config.learning_rate)
+        self.optimiser.param_groups[0]["lr"] = rate
         return rate
 
     def minibatches(self, rows: Ints, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
@@ -84,9 +79,8 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
 
     def end_iteration(self) -> None:
         self.steps += self.steps_an_iteration
-        update_average(
-            self.average, self.network, self.config.averaging * self.steps / self.steps_an_iteration
-        )
+        iterations = self.steps / self.steps_an_iteration
+        update_average(self.average, self.network, self.config.averaging * iterations)
 
 
 def update_average(average: TorchNetwork, network: TorchNetwork, iterations: float) -> None:

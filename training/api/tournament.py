@@ -13,17 +13,11 @@ from gamenight.envs.compiler.threads import MAX_THREADS, usable_cores
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import WriteError, quote, whole_number
 from gamenight.envs.support.files import Location, claimed
+from gamenight.training.evaluation import tournaments
 from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunks
 from gamenight.training.evaluation.matches import rounds_for
 from gamenight.training.evaluation.tables import AgentError
-from gamenight.training.evaluation.tournaments import (
-    Schedule,
-    TournamentResult,
-    begin,
-    entrants_of,
-    game_to_play,
-    resume_from,
-)
+from gamenight.training.evaluation.tournaments import Schedule, TournamentResult, entrants_of, game_to_play
 from gamenight.training.ray.address import checked_address
 
 _SAVE_SECONDS = 2.0
@@ -90,7 +84,8 @@ def tournament(
         play = _playing(schedule, workers, ray_address, held)
         if folder:
             held.enter_context(claimed(folder))
-        standings, records = resume_from(schedule, folder) if folder and resume else begin(schedule, folder)
+        resumed = tournaments.resume_from(schedule, folder) if folder and resume else None
+        standings, records = resumed or tournaments.begin(schedule, folder)
         if records:
             held.callback(records.close)
         save()

@@ -45,14 +45,8 @@ def train(
     `config` is a TOML file or a dict, laid over the variant's shipped config. Only `out` is written to.
     Several `workers` run on Ray: at `ray_address`, or else on this machine.
     """
-    flags = {
-        "algo": algo,
-        "minutes": minutes,
-        "steps": steps,
-        "seed": seed,
-        "device": device,
-        "workers": workers,
-    }
+    flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed}
+    flags |= {"device": device, "workers": workers}
     if isinstance(encoder, str):
         flags["encoder"], encoder = encoder, None
     folder = None if out is None else Path(out)

@@ -55,7 +55,9 @@ def seated(chunk: Chunk) -> list[Player]:
 
 
 def play_chunk(chunk: Chunk, players: Sequence[Player]) -> Outcome:
-    seats, lines, failure = chunk.game.players, list[bytes](), None
+    seats = chunk.game.players
+    lines = list[bytes]()
+    failure = None
     tallies = [MatchStats.empty(seats) for _ in range(2 if seats == 2 else 1)]
     try:
         for played in play_rounds(chunk.game, players, chunk.seed, chunk.rounds):

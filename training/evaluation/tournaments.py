@@ -120,12 +120,8 @@ class Schedule:
         names, tallies = list(self.entrants), standings.tallies
         cells = [(a, b) for a in names for b in names if b in tallies.get(a, {})]
         players = {name: entrant.probe for name, entrant in self.entrants.items()}
-        matches = tuple(
-            tallies[a][b].result(
-                self.game, a, b, self.seed, met_in_training(players[a], players[b], self.game)
-            )
-            for a, b in cells
-        )
+        met = {(a, b): met_in_training(players[a], players[b], self.game) for a, b in cells}
+        matches = tuple(tallies[a][b].result(self.game, a, b, self.seed, met[a, b]) for a, b in cells)
         groups = {
             (names.index(a), names.index(b)): np.array(tallies[a][b].groups)
             for a, b in set(cells).intersection(self.pairings)

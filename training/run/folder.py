@@ -77,16 +77,13 @@ class RunFolder:
         """The state goes first: it alone is needed to resume, and resuming writes the policy again."""
         require_finite_tensors("the policy to save", checkpoint.weights)
         _FILES[POLICY_FILE].check(self.path / POLICY_FILE)
-        write_tensors(
-            self.path / _RESUME_FILE, _KIND, FORMAT, state, checkpoint.description.model_dump() | more
-        )
+        about = checkpoint.description.model_dump() | more
+        write_tensors(self.path / _RESUME_FILE, _KIND, FORMAT, state, about)
         write_checkpoint(self.path / POLICY_FILE, checkpoint)
 
     def log(self, row: dict[str, float]) -> None:
-        with (
-            writing(self.path / METRICS_FILE),
-            (self.path / METRICS_FILE).open("a", encoding="utf-8") as file,
-        ):
+        path = self.path / METRICS_FILE
+        with writing(path), path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(row) + "\n")
         with writing(self.path / _TENSORBOARD):
             for name, value in row.items():

@@ -91,9 +91,8 @@ def prepare(
         raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
     folder = None if out is None else RunFolder(out)
     if folder and resume:
-        kind, plan = _resumed_plan(
-            request, Description.model_validate(folder.last_save()[1]), network, encoder
-        )
+        stored = Description.model_validate(folder.last_save()[1])
+        kind, plan = _resumed_plan(request, stored, network, encoder)
     else:
         kind = algorithm_for(request.values.get("algo", "selfplay"), request.game)
         config = new_config(request, kind.config_type)
@@ -125,9 +124,8 @@ def _resumed_plan(
     is_own = stored.network.startswith(CUSTOM)
     kind = algorithm_for(algo, game, None if is_own else stored.network)
     config = resumed_config(replace(request, game_id=game_id), kind.config_type, stored.config)
-    plan = make_plan(
-        game_id, config, kind.network_names(game)[-1] if is_own else stored.network, network, encoder
-    )
+    network_name = kind.network_names(game)[-1] if is_own else stored.network
+    plan = make_plan(game_id, config, network_name, network, encoder)
     for part in ("network", "encoder"):
         if (was := getattr(stored, part)) != getattr(plan.description(0), part):
             raise GamenightError(f"the run to resume was trained with the {part} {was}; give that again")

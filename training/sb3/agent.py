@@ -9,7 +9,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from gamenight.agents.agent import BatchAgent
-from gamenight.agents.networks.decisions import Decisions, OwnEncoder, sample_rows
+from gamenight.agents.networks.decisions import Decisions, OwnEncoder
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.agents.one_seat.observations import Observer
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.core.game import as_game

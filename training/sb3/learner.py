@@ -113,11 +113,8 @@ class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
         if self._plays_itself and self.steps // self.steps_an_iteration % config.freeze_every == 0:
             self._past = [*self._past, self.network.export_weights()][-config.past_selves :]
         losses = {ours: float(model.logger.name_to_value[f"train/{its}"]) for ours, its in _LOGGED.items()}
-        return (
-            self._env.take_metrics()
-            | losses
-            | {"entropy": -losses["entropy"], "learning_rate": learning_rate}
-        )
+        losses["entropy"] *= -1
+        return self._env.take_metrics() | losses | {"learning_rate": learning_rate}
 
     def _seat_opponents(self, rng: np.random.Generator) -> None:
         """One past self plays a whole iteration, since each further agent would be a further forward pass."""

@@ -11,7 +11,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from gamenight.agents.networks.decisions import PAYOFF, Decisions, sample_rows
+from gamenight.agents.networks.decisions import PAYOFF, Decisions
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.envs import GamenightError
 from gamenight.training.algorithms.ppo.network import ActionScorer, ActorCritic, Inputs
 

@@ -140,10 +140,7 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
                 least = min(least, second_thoughts[best])
                 change = least - action_values[best] - _BEHIND
             for index in range(len(actions)):
-                action_values[index] = (
-                    action_values[index] + change
-                    if np.isnan(second_thoughts[index])
-                    else second_thoughts[index]
-                )
+                thought = second_thoughts[index]
+                action_values[index] = action_values[index] + change if np.isnan(thought) else thought
 
     return plan

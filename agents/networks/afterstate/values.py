@@ -78,15 +78,21 @@ def _add_forecasts(outputs: Floats, bias: Floats, players: int, actions: Ints, v
 
 @cache
 def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Layers, float, Floats], None]:
-    apply_action, pay, write_leads = rules.apply_action, moves_of(rules).pay, _lead_writer(rules)
-    describe, slots, position_dtype = reads.describe, reads.slots, dtype_of(rules.position)
+    apply_action = rules.apply_action
+    pay = moves_of(rules).pay
+    write_leads = _lead_writer(rules)
+    describe = reads.describe
+    slots = reads.slots
+    position_dtype = dtype_of(rules.position)
 
     @compiled
     def value_stops(
         position: Any, setup: Any, stops: Ints, layers: Layers, score_unit: float, values: Floats
     ) -> None:
         """Writes the final payoffs and margins to expect, by [action, kind, seat from the mover]."""
-        mover, players, table = position.player, int(np.int64(setup.players)), layers.table
+        mover = position.player
+        players = int(np.int64(setup.players))
+        table = layers.table
         width, bias = table.shape[1], layers.biases[0]
         facts, amounts = np.zeros((players, slots), np.int32), np.ones((players, slots), np.float32)
         held, weights = np.zeros_like(facts), np.zeros_like(amounts)
@@ -94,7 +100,9 @@ def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Layers,
         after = np.empty(1, position_dtype)
         payoffs = np.empty(players)
         block = max(1, _PRODUCT // (width * width))
-        seats, waiting, count = np.empty((players, block, width), np.float32), np.empty(block, np.int64), 0
+        seats = np.empty((players, block, width), np.float32)
+        waiting = np.empty(block, np.int64)
+        count = 0
         for index in range(len(stops)):
             action = stops[index]
             after[0] = position

@@ -8,7 +8,8 @@ import numpy as np
 
 from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
 from gamenight.agents.networks.afterstate.values import leads
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF, sample_rows
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.definition import Rules
 from gamenight.envs.core.positions import Positions

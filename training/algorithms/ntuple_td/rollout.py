@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from gamenight.agents.networks.decisions import sample_rows
 from gamenight.agents.networks.ntuple import NTupleValue
 from gamenight.agents.networks.patterns import Patterns
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Flags, Floats, Ints

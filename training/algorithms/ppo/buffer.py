@@ -39,9 +39,8 @@ class DecisionBuffer:
 
     def add(self, decisions: Decisions) -> None:
         starts = self._actions.count + decisions.offsets[:-1]
-        for array, rows in zip(
-            self._arrays, (*decisions[:3], starts, np.diff(decisions.offsets)), strict=True
-        ):
+        columns = (*decisions[:3], starts, np.diff(decisions.offsets))
+        for array, rows in zip(self._arrays, columns, strict=True):
             array.add(rows)
 
     def select(self, chosen: Ints) -> Decisions:

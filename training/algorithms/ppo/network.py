@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gamenight.agents.networks.decisions import Decisions
 from gamenight.envs.support.arrays import Floats, Tensors
-from gamenight.training.algorithms.ppo.row_layers import EmbedAndPool, MixAndScore
+from gamenight.training.algorithms.ppo.row_layers import embed_and_pool, mix_and_score
 from gamenight.training.algorithms.torch_network import Linear, TorchNetwork, arrays_of, load_arrays
 
 
@@ -122,10 +122,10 @@ class ActionScorer(ActorCritic):
         return self.score(rows)[:, 0], self.value(position).unflatten(1, (2, -1))
 
     def _fused(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        rows, means = EmbedAndPool.of(inputs.action_features, inputs.offsets, *self.embed.folded())
+        rows, means = embed_and_pool(inputs.action_features, inputs.offsets, *self.embed.folded())
         position = self._position(inputs.observation, means)
         added = self.context(position).add_(self.mix.bias)
-        scores = MixAndScore.of(rows, inputs.offsets, self.mix.weight, added, self.score.weight[0])
+        scores = mix_and_score(rows, inputs.offsets, self.mix.weight, added, self.score.weight[0])
         return scores + self.score.bias, self.value(position).unflatten(1, (2, -1))
 
     def _position(self, observation: Tensor, mean_row: Tensor) -> Tensor:
@@ -151,8 +151,6 @@ class ActionScorer(ActorCritic):
         unfolded = arrays_of(self) | weights
         for name in ("embed", "observe"):
             weight, mean, spread = (unfolded[f"{name}.{part}"] for part in ("weight", "mean", "spread"))
-            unfolded |= {
-                f"{name}.weight": weight * spread,
-                f"{name}.bias": weights[f"{name}.bias"] + weight @ mean,
-            }
+            unfolded[f"{name}.weight"] = weight * spread
+            unfolded[f"{name}.bias"] = weights[f"{name}.bias"] + weight @ mean
         load_arrays(self, unfolded)

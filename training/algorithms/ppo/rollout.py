@@ -2,15 +2,8 @@
 
 import numpy as np
 
-from gamenight.agents.networks.decisions import (
-    MARGIN,
-    PAYOFF,
-    Decisions,
-    Forward,
-    encoded,
-    reads_history,
-    sample_rows,
-)
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward, encoded, reads_history
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.envs import Step
 from gamenight.envs.support.arrays import Flags, Floats
 from gamenight.envs.support.errors import one_of
@@ -63,14 +56,12 @@ class RolloutCollector:
                 decisions = self.decisions(is_ours[step])
                 buffer.add(decisions)
                 scores, values[step, ours] = policy(decisions)
-                rows, log_probs[step, ours] = sample_rows(
-                    scores, decisions.offsets, 1.0, rng.random(len(ours))
-                )
+                tickets = rng.random(len(ours))
+                rows, log_probs[step, ours] = sample_rows(scores, decisions.offsets, 1.0, tickets)
                 actions[ours] = decisions.legal_actions[rows]
                 choices[step, ours] = rows - decisions.offsets[:-1]
-                rewards[step, ours, MARGIN, movers[step, ours]] = (
-                    decisions.action_features[rows] @ self._bonuses
-                )
+                bonuses = decisions.action_features[rows] @ self._bonuses
+                rewards[step, ours, MARGIN, movers[step, ours]] = bonuses
             after = envs.advance(actions, rng)
             done[step] = after.done
             self._add_rewards(after, rewards[step])

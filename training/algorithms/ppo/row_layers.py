@@ -4,6 +4,7 @@ These matrices are long and thin. In plain torch the sums, gathers and ReLUs bet
 each go over them again.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,6 @@ def _arrays(*tensors: Tensor) -> list[Any]:
 
 class EmbedAndPool(torch.autograd.Function):
     """relu(features @ weight.T + bias), and the mean of each position's rows of that."""
-
-    @classmethod
-    def of(cls, features: Tensor, offsets: Tensor, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-        both: tuple[Tensor, Tensor] = cls.apply(features, offsets, weight, bias)  # type: ignore[no-untyped-call]
-        return both
 
     @staticmethod
     def forward(
@@ -48,11 +44,6 @@ class EmbedAndPool(torch.autograd.Function):
 class MixAndScore(torch.autograd.Function):
     """relu(rows @ weight.T + their position's `added`) @ scoring."""
 
-    @classmethod
-    def of(cls, rows: Tensor, offsets: Tensor, weight: Tensor, added: Tensor, scoring: Tensor) -> Tensor:
-        scores: Tensor = cls.apply(rows, offsets, weight, added, scoring)  # type: ignore[no-untyped-call]
-        return scores
-
     @staticmethod
     def forward(
         context: Any, rows: Tensor, offsets: Tensor, weight: Tensor, added: Tensor, scoring: Tensor
@@ -69,6 +60,10 @@ class MixAndScore(torch.autograd.Function):
         of_scoring = torch.zeros_like(scoring)
         _mix_back(*_arrays(offsets, mixed, scoring, of_scores, of_sums, of_added, of_scoring))
         return of_sums @ weight, None, of_sums.T @ rows, of_added, of_scoring
+
+
+embed_and_pool: Callable[..., tuple[Tensor, Tensor]] = EmbedAndPool.apply
+mix_and_score: Callable[..., Tensor] = MixAndScore.apply
 
 
 @disjoint
