@@ -63,8 +63,9 @@ class BatchAgent(Seeded, ABC):
         """An action for each of `BatchEnv.views()`."""
         if not isinstance(views, Views):
             raise GamenightError(f"act_batch takes batch.views(), not {quote(views)}")
-        if views.game.variant != self.game.variant:
-            raise GamenightError(f"{self.name} was loaded for {self.game.variant}, not {views.game.variant}")
+        for ours, theirs in ((self.game.variant, views.game.variant), (self.game.id, views.game.id)):
+            if ours != theirs:
+                raise GamenightError(f"{self.name} was loaded for {ours}, not {theirs}")
         return self.choose(views.untouched()) if len(views) else np.zeros(0, np.int64)
 
     @abstractmethod

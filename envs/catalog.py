@@ -53,6 +53,7 @@ def register_game(definition: GameDefinition) -> None:
         )
     if registry.is_built_in(name):
         raise GamenightError(f"{name} is a built-in game; choose another name")
+    registry.load_installed(name)  # now, or it would later replace this one
     _enter(name, whole_number("a game's version", definition.version, 0, 10**6), definition)
 
 

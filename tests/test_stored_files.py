@@ -64,7 +64,8 @@ def test_a_runs_whole_config_resumes_it(stored, name):
         train(RUNS[name].name, config | {"past_selves": 9}, out=name, resume=True)
 
 
-def test_a_tournament_of_pick_a_pen_goes_on(stored):
+def test_a_tournament_of_pick_a_pen_goes_on_in_a_later_release(stored, monkeypatch):
+    monkeypatch.setattr("gamenight.training.evaluation.tournaments.package_version", lambda: "9.0")
     seen = []
     arguments = {
         "workers": 1,

@@ -3,11 +3,12 @@
 One of ours has a package here under its name, which registers those as an outside game's module would.
 """
 
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Generic, TypeVar
 
-from gamenight.envs import Game
+from gamenight.envs import Game, GamenightError
 from gamenight.envs.core import registry
 
 T = TypeVar("T")
@@ -20,6 +21,7 @@ class PerGame(Generic[T]):
         self._added: dict[tuple[str, int | None], dict[str, T]] = {}
 
     def add(self, game_id: str, name: str, thing: T) -> None:
+        registry.load_installed(registry.split(game_id)[0])  # now, or its own would later replace this
         self._added.setdefault(registry.split(game_id), {})[name] = thing
 
     def of(self, game: Game) -> dict[str, T]:

@@ -62,9 +62,13 @@ class NTupleValue:
     def rate(self, views: Views, rows: Ints, threads: int, breadth: int = 0) -> Floats:
         """For those `rows` of the views, each legal action's value in points, less the best one's."""
         action_values = np.zeros(len(views.legal_actions))
-        given = (views.positions, views.legal_actions, views.offsets, self._layers(), breadth, action_values)
+        given = (views.positions, views.legal_actions, views.offsets)
         rate = _kernels(self.patterns).rate
-        in_slices(lambda part: rate(part, *given), rows, threads, _SMALLEST_SLICE)
+
+        def rate_slice(part: Ints) -> None:
+            rate(part, *given, self._layers(), breadth, action_values)  # each thread needs its own scratch
+
+        in_slices(rate_slice, rows, threads, _SMALLEST_SLICE)
         return action_values
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:

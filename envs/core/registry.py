@@ -41,9 +41,12 @@ def split(game_id: str) -> tuple[str, int | None]:
 
 def versions(name: str) -> list[int]:
     """Oldest first."""
-    if not is_built_in(name) and name in _installed():
-        _load(_installed()[name])
+    load_installed(name)
     found = sorted(version for known, version in _games if known == name)
+    if not found and name in _installed():
+        raise GamenightError(
+            f"{_installed()[name].module} is the entry point of {name}, but does not register it"
+        )
     if not found:
         raise unknown("game", name, names())
     return found
@@ -72,13 +75,11 @@ def _installed() -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=ENTRY_POINTS)}
 
 
-def _load(entry: EntryPoint) -> None:
-    """Importing the module is what registers the game, with its baselines."""
+def load_installed(name: str) -> None:
+    """Imports an installed game's module, which registers it with its baselines."""
+    entry = None if is_built_in(name) else _installed().get(name)
     try:
-        import_module(entry.module)
+        if entry:
+            import_module(entry.module)
     except Exception as error:
-        raise GamenightError(
-            f"cannot import {entry.module} for the game {entry.name}: {type(error).__name__}: {error}"
-        ) from error
-    if all(name != entry.name for name, _ in _games):
-        raise GamenightError(f"{entry.module} is the entry point of {entry.name}, but does not register it")
+        raise GamenightError(f"cannot import the game {name}: {type(error).__name__}: {error}") from error

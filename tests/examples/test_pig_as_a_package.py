@@ -38,10 +38,24 @@ def test_the_command_plays_it_with_its_baseline_and_opens_its_records(installed)
     assert "Pot: " in installed("replay games.jsonl").stdout
 
 
+def test_an_edited_copy_wins_over_the_installed_game(installed, tmp_path):
+    source = (EXAMPLES / "pig.py").read_text()
+    (tmp_path / "mine.py").write_text(source.replace("Baseline(0,", "Baseline(7,"))
+    code = """
+import mine
+from gamenight.agents import load_agent
+from gamenight.envs import load_game
+print(load_game("pig").definition is mine.GAME, load_agent("greedy", "pig").name)
+"""
+    variables = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=variables, capture_output=True)
+    assert done.stdout == b"True greedy-v7\n", done.stderr
+
+
 def test_a_broken_package_is_named_and_hides_no_other_game(installed):
     listed = installed("list")
     assert listed.returncode == 0
     assert "penk" in listed.stdout
     assert "pig" in listed.stdout
-    assert "cannot import no_such for the game broken" in listed.stderr
+    assert "cannot import the game broken: ModuleNotFoundError: No module named 'no_such'" in listed.stderr
     assert "json is the entry point of mute, but does not register it" in listed.stderr

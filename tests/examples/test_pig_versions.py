@@ -49,6 +49,14 @@ def test_other_libraries_ids_keep_their_version():
         assert pyspiel.load_game(short_name).game.version == version
 
 
+def test_a_runs_config_and_a_baseline_keep_to_their_version():
+    release_v1()
+    run = train("pig-v0", TINY, steps=128)
+    assert train("pig", run.config).agent.game.id == "pig-v0"
+    with pytest.raises(GamenightError, match="greedy-v0 was loaded for pig-v0, not pig-v1"):
+        load_agent("greedy", "pig-v0").act(load_game("pig-v1").new_state().view(0))
+
+
 def test_records_pickles_and_checkpoints_keep_their_version(tmp_path):
     match = evaluate("pig", "greedy", "greedy", 2, record=tmp_path / "games.jsonl")
     pickled, run = pickle.dumps(load_game("pig")), train("pig", TINY, steps=128, out=tmp_path / "run")

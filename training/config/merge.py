@@ -106,7 +106,9 @@ def _settled(request: Request, kind: type[C], base: Mapping[str, Any]) -> C:
         raise GamenightError(
             f"algo {algo} at {values['game']} does not read {', '.join(changed)}; leave that out"
         )
-    options = load_game(request.game_id, **values["options"]).options
+    game = load_game(request.game_id, **values["options"])
+    values["game"] = game.name if registry.versions(game.name) == [0] else game.id
+    options = game.options
     if "players" not in values["options"]:
         del options["players"]
     budget = {} if any(values.get(key) for key in BUDGET) else {"minutes": 1.0}

@@ -120,7 +120,7 @@ def saved_standings(folder: Path) -> Standings:
 
 def require_same_plan(folder: Path, saved: dict[str, Any], plan: dict[str, Any]) -> None:
     for key, value in plan.items():
-        if (then := saved.get(key)) != value:
+        if (then := saved.get(key)) != value and key != "package_version":
             if isinstance(then, dict) and list(then) == list(value):
                 key = next(name for name in value if then[name] != value[name])
                 then, value = then[key], value[key]
@@ -148,9 +148,8 @@ def _holds_only(path: Path, saved: Standings, is_ours: Callable[[Any], bool]) ->
     with writing(path), path.open("rb") as file:
         while line := file.readline(MAX_LINE):
             if not line.endswith(b"\n"):  # as a kill leaves it
-                return (
-                    is_whole and _RECORD_BEGINS.startswith(line[: len(_RECORD_BEGINS)]) and not file.read(1)
-                )
+                could_be_ours = _RECORD_BEGINS.startswith(line[: len(_RECORD_BEGINS)])
+                return is_whole and could_be_ours and not file.read(1)
             try:
                 if not is_ours(json.loads(line)):
                     return False

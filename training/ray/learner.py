@@ -119,9 +119,8 @@ class RemotePPO(Algorithm[PpoConfig]):
 
     def _send_state(self) -> list[Any]:
         num_envs = self.config.num_envs
-        shards = [
-            shard_of(self._kept, games, num_envs) for games in games_of_each(num_envs, self.config.workers)
-        ]
+        ranges = games_of_each(num_envs, self.config.workers)
+        shards = [shard_of(self._kept, games, num_envs) for games in ranges]
         return self._workers.call("on_learner", [("load_state_dict", shard) for shard in shards])
 
     def _surviving(self, task: Callable[[], list[Any]]) -> list[Any]:

@@ -7,7 +7,6 @@ import pyspiel
 
 from gamenight.envs.adapters.openspiel.parameters import declared, options_from, parameters_of
 from gamenight.envs.adapters.openspiel.states import HistoryObserver, PositionObserver, SpielState
-from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.core.game import Game, as_game
 from gamenight.envs.core.settings import bounds
@@ -65,9 +64,8 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
 
 def short_name(definition: GameDefinition) -> str:
-    """OpenSpiel stores a game by this, so the oldest version keeps the bare name."""
-    is_oldest = definition.version == registry.versions(definition.name)[0]
-    return f"gamenight_{definition.name}" + ("" if is_oldest else f"_v{definition.version}")
+    """OpenSpiel stores a game by this, and a stored bare name means v0."""
+    return f"gamenight_{definition.name}" + (f"_v{definition.version}" if definition.version else "")
 
 
 def _type_of(definition: GameDefinition) -> Any:
