@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := agents checkpoints configs envs scripts training
 
-.PHONY: demo test lint golden results pictures integrations
+.PHONY: demo test test-slow lint golden results pictures integrations
 
 # Python byte-compiles the modules that are used, which takes a fraction of the time that pip takes for all.
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/pip install --quiet --no-compile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 # torch goes first and by itself, so that pip settles on exactly this build.
 .venv/ready: pyproject.toml constraints.txt
@@ -28,8 +29,11 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup -m bounds
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/ready
+	$(PYTEST) -m slow
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m bounds
 
 golden: .venv/ready
 	$(BIN)/python -m tests.regenerate

@@ -41,6 +41,7 @@ def command(capsys, tmp_path, monkeypatch):
     """Runs `gamenight` in this process, in an empty folder, and gives its status, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("gamenight.scripts.output._PLAIN_LINE_SECONDS", 10**6)  # however slow a cold run is
 
     def run(line):
         status = main(line.split() if isinstance(line, str) else [str(word) for word in line])

@@ -41,6 +41,7 @@ PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.slow
 def test_a_pages_snippets_run(page, tmp_path):
     result = run(page, tmp_path)
     assert result.returncode == 0, result.stderr[-3000:]

@@ -3,12 +3,11 @@
 One of ours has a package here under its name, which registers those as an outside game's module would.
 """
 
-from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Generic, TypeVar
 
-from gamenight.envs import Game, GamenightError
+from gamenight.envs import Game
 from gamenight.envs.core import registry
 
 T = TypeVar("T")

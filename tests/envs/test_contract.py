@@ -4,12 +4,15 @@ from gamenight.envs.contract import CHECKS
 from tests.scenes import all_tables, brief, label
 
 UNDER_BOUNDS_CHECKS = {"bounds_hold_in_the_longest_games", "samples_play_on_to_an_end"}
+ONE_OF_EACH_GAME = {game.name: game for game in all_tables()}.values()
 
 
-@pytest.mark.parametrize(
-    "check",
-    [pytest.param(name, marks=[pytest.mark.bounds] * (name in UNDER_BOUNDS_CHECKS)) for name in CHECKS],
-)
-@pytest.mark.parametrize("game", all_tables(), ids=label)
+def case(game, check):
+    is_slow = check == "another_process_plays_the_same_game" and game not in ONE_OF_EACH_GAME
+    marks = [pytest.mark.bounds] * (check in UNDER_BOUNDS_CHECKS) + [pytest.mark.slow] * is_slow
+    return pytest.param(game, check, marks=marks, id=f"{label(game)}-{check}")
+
+
+@pytest.mark.parametrize(("game", "check"), [case(game, check) for game in all_tables() for check in CHECKS])
 def test_contract(game, check):
     CHECKS[check](brief(game))

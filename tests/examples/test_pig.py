@@ -36,6 +36,7 @@ def test_its_baseline_holds_at_twenty():
     assert state.describe(agent.act(play(state, "roll; die 2").view(0))) == "hold"
 
 
+@pytest.mark.slow
 def test_it_passes_the_contract_at_a_full_table():
     check_game(load_game("pig", players=4))  # the page itself checks two players
 

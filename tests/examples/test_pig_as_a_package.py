@@ -32,6 +32,7 @@ def installed(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_command_plays_it_with_its_baseline_and_opens_its_records(installed):
     match = installed("evaluate pig --agent greedy --against random --games 2 --json --record games.jsonl")
     assert '"game": "pig"' in match.stdout, match.stderr

@@ -50,6 +50,7 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
     assert "| pick_a_pen_level1, copy=False |" in page
 
 
+@pytest.mark.slow
 def test_the_table_shows_training_and_start_up(command):
     status, out, _ = command(f"{BRIEF.replace('--runs 2', '--runs 1')} --section training --section warm")
     assert status == 0

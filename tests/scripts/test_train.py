@@ -59,6 +59,7 @@ def test_train_saves_a_policy_and_prints_its_results(command):
         (signal.SIGINT, "resume.safetensors", 130, 384),
     ],
 )
+@pytest.mark.slow
 def test_a_run_stopped_during_a_save_resumes_to_the_same_policy(command, number, name, status, steps):
     from gamenight.training.run.folder import RunFolder
 

@@ -15,11 +15,13 @@ from tests.scenes import GAMES, brief
 
 
 @pytest.mark.parametrize(("name", "budget", "games"), [("pick_a_pen", 100, 30)])
+@pytest.mark.slow
 def test_it_beats_greedy(name, budget, games):
     assert evaluate(name, f"search:{budget}", "greedy", games, seed=11).ci95[0] > 0.5
 
 
 @pytest.mark.parametrize(("name", "budget"), [("pick_a_pen", 20), ("penk", 5), ("super_hack_override", 10)])
+@pytest.mark.slow
 def test_it_gains_from_a_tenfold_budget(name, budget):
     assert evaluate(name, f"search:{10 * budget}", f"search:{budget}", 100, seed=12).ci95[0] > 0.5
 

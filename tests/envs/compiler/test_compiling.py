@@ -57,6 +57,7 @@ def said(process):
     return process.communicate(timeout=120)[0].strip()
 
 
+@pytest.mark.slow
 def test_the_cache_serves_several_processes_and_nothing_stale_or_damaged(start, tmp_path):
     assert [said(process).split()[0] for process in [start() for _ in range(3)]] == ["0"] * 3
     assert said(start()) == "0 cached"
@@ -68,6 +69,7 @@ def test_the_cache_serves_several_processes_and_nothing_stale_or_damaged(start, 
     assert said(start()) == "0 compiled"
 
 
+@pytest.mark.slow
 def test_kernels_run_with_nowhere_to_write(start, tmp_path):
     assert said(start(GAMENIGHT_CACHE_DIR=str(tmp_path / "caller.py" / "cache"))) == "0 compiled"
 
@@ -104,6 +106,7 @@ def test_only_a_terminal_is_told_of_compiling_and_only_once(on_terminal, tmp_pat
         assert capsys.readouterr().err.count("compiling") == (on_terminal and not cached)
 
 
+@pytest.mark.slow
 def test_a_cache_that_others_may_write_to_is_never_loaded(start, tmp_path):
     cache = tmp_path / "cache"
     assert said(start()) == "0 compiled"

@@ -69,7 +69,7 @@ def test_ctrl_c_at_any_instruction_leaves_the_threads_working():
             with suppress(KeyboardInterrupt):
                 sys.settrace(press_after(instructions))
                 relay.run(3)
-            sys.settrace(None)
+                sys.settrace(None)  # a trace function that raises is removed by Python
         time.sleep(0.01)
         visits[:] = 0
         relay.run(3)

@@ -62,6 +62,7 @@ class Person:
     ],
     ids=lambda value: value.split()[0].strip("\x04") or "ctrl-d",
 )
+@pytest.mark.slow
 def test_a_whole_game_with_typos_hints_a_quit_and_a_resume(arguments, leave, tmp_path):
     keyboard, screen = pty.openpty()
     variables = {key: value for key, value in os.environ.items() if key != "NO_COLOR"}

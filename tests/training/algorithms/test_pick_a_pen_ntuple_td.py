@@ -121,6 +121,7 @@ def test_returns_follow_a_seats_own_points_past_decisions_without_an_estimate():
     np.testing.assert_equal(returns, [1 + 2 + (4 + 6) / 2, np.nan, 3, 4])
 
 
+@pytest.mark.slow
 def test_a_few_seconds_of_self_play_come_near_the_expert(game):
     run = train(game, {"check_games": 0}, algo="lookahead", steps=80_000)
     assert evaluate(game, run.agent, "expert", 300).ci95[0] > 0.35

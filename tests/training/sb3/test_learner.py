@@ -27,6 +27,7 @@ def plan_of(game, **config):
     return planned(game, SB3 | config)
 
 
+@pytest.mark.slow
 def test_a_few_seconds_against_past_selves_beat_greedy_at_pick_a_pen(game):
     run = train(game, {"check_games": 0, "num_envs": 128, "horizon": 16}, algo="sb3", steps=30_000)
     assert evaluate(game, run.agent, "greedy", 400).ci95[0] > 0.55

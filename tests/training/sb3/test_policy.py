@@ -122,6 +122,7 @@ def test_an_agent_is_evaluated_repeatably_and_can_be_an_opponent_at_super_hack_o
     assert env.game_state.player == 1
 
 
+@pytest.mark.slow
 def test_the_example_beats_greedy_at_pick_a_pen(pytestconfig):
     result = runpy.run_path(str(pytestconfig.rootpath / "examples" / "sb3_maskable_ppo.py"))["result"]
     assert result.against == "greedy"

@@ -58,7 +58,7 @@ class Audit(BaseCallback):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("kind", ["dummy", "fork", "spawn", "native"])
+@pytest.mark.parametrize("kind", ["dummy", "fork", pytest.param("spawn", marks=pytest.mark.slow), "native"])
 def test_maskable_ppo_trains_at_pick_a_pen_and_is_paid_its_seats_payoff(kind):
     game, count = load_game("pick_a_pen", players=3), 1 if kind == "spawn" else 2
     settings = {"players": 3, "opponents": Middling(), "action_features": True}
