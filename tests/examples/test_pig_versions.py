@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 import gymnasium
+import numpy as np
 import pettingzoo
 import pyspiel
 import pytest
+from safetensors.numpy import load_file
 
 from gamenight.agents import load_agent, register_baseline
 from gamenight.agents.baseline import baselines_of
@@ -77,7 +79,7 @@ def test_a_run_resumes_in_its_own_version(command, tmp_path):
     status, _, errors = command("train pig-v1 --resume --out run")
     assert (status, errors.strip().endswith("the run to resume is of pig-v0, not pig-v1")) == (2, True)
     assert command("train pig --resume --steps 256 --out run")[0] == 0
-    assert (tmp_path / "run/policy.safetensors").read_bytes() == whole.checkpoint.read_bytes()
+    np.testing.assert_equal(load_file(tmp_path / "run/policy.safetensors"), load_file(whole.checkpoint))
     assert train("pig", TINY | {"game": "pig-v0"}, steps=128).agent.game.version == 0
     with pytest.raises(GamenightError, match="the config is for pig-v0, not pig-v1"):
         train("pig-v1", TINY | {"game": "pig-v0"}, steps=128)

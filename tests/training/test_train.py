@@ -112,7 +112,7 @@ def test_numpy_and_torch_give_the_same_scores_and_values(game, layers):
         one.calibrate(Inputs.of(decisions, torch.device("cpu")))
     heir.import_weights(network.export_weights())
     for forward in (Scorer(network.export_weights()), heir.predict):
-        for ours, theirs in zip(forward(decisions), network.appraise(decisions), strict=True):
+        for ours, theirs in zip(forward(decisions), network.predict(decisions), strict=True):
             assert theirs.std() > 0.1
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
