@@ -1,3 +1,4 @@
+import gc
 import re
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(named[0]))
         elif "pig" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("pig"))
+
+
+def pytest_collection_finish():
+    """Compiling makes millions of objects, and each full collection would walk all of torch's too."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture

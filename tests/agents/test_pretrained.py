@@ -16,9 +16,15 @@ def unseen(game):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", all_variants(), ids=label)
-def test_a_checkpoint_is_small_and_keeps_its_strength_at_tables_of_two_and_four(game):
+def test_a_checkpoint_is_small_and_plays_at_every_table(game):
     assert _shipped(game).stat().st_size <= 2_000_000
     assert load_agent("pretrained", game).checkpoint.description.player_counts == list(game.player_counts)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("game", all_variants(), ids=label)
+def test_a_checkpoint_keeps_its_strength_at_tables_of_two_and_four(game):
     assert evaluate(unseen(game), "pretrained", "expert", 300, seed=7).win_share > LEAST[game.name]
     assert evaluate(unseen(game).with_options(players=4), "pretrained", "greedy", 100, seed=7).ci95[0] > 1 / 4
 

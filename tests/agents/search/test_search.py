@@ -36,6 +36,7 @@ def test_it_finds_the_minimax_move_where_the_most_points_now_would_not():
     assert misses_by_greedy > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["super_hack_override", "code_omega"])
 def test_it_plays_alike_in_states_that_its_seat_cannot_tell_apart(name):
     game, rng, different = brief(load_game(name)), np.random.default_rng(0), 0
@@ -47,6 +48,7 @@ def test_it_plays_alike_in_states_that_its_seat_cannot_tell_apart(name):
     assert different > 15
 
 
+@pytest.mark.slow
 @pytest.mark.bounds
 @pytest.mark.parametrize("name", GAMES)
 def test_any_budget_plays_legally_at_mixed_tables(name):
