@@ -85,6 +85,7 @@ def test_a_run_resumes_in_its_own_version(command, tmp_path):
         train("pig-v1", TINY | {"game": "pig-v0"}, steps=128)
 
 
+@pytest.mark.slow
 def test_a_tournament_resumes_in_its_own_version(command):
     def stop(*_):
         raise KeyboardInterrupt

@@ -14,6 +14,8 @@ from gamenight.training import evaluate, train
 from tests.agents.search.positions import endgames, margins
 from tests.training.tiny import TINY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def novice(tmp_path_factory):

@@ -163,6 +163,7 @@ def test_random_sheets_score_as_an_independent_count_does(level, rows, columns):
 
 @pytest.mark.bounds
 @pytest.mark.parametrize("level", [1, 2, 3])
+@pytest.mark.slow
 def test_bounds_hold_on_the_largest_sheet(level):
     game = load_game("pick_a_pen", players=4, level=level, rows=6, columns=6, bonus=True)
     CHECKS["bounds_hold_in_the_longest_games"](game)

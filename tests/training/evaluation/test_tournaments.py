@@ -214,6 +214,7 @@ def test_a_policy_that_has_trained_on_since_is_not_resumed(game, tmp_path):
         tournament(game, [agent], 2, out=tmp_path, resume=True)
 
 
+@pytest.mark.slow
 def test_a_guided_search_answers_for_its_policys_weights(game, tmp_path):
     agent = load_agent("search:1:pretrained", game)
     trained = agent.guide.checkpoint

@@ -48,7 +48,9 @@ def torch_values(network, state, mover):
 
 
 @pytest.mark.bounds
-@pytest.mark.parametrize(("name", "layers"), [("penk", 2), ("penk", 4), ("pick_a_pen", 3)])
+@pytest.mark.parametrize(
+    ("name", "layers"), [("penk", 2), ("penk", 4), pytest.param("pick_a_pen", 3, marks=pytest.mark.slow)]
+)
 def test_compiled_code_and_torch_give_the_same_scores_and_values(name, layers):
     network, checkpoint = untrained(name, layers)
     batch = BatchEnv([load_game(name, players=count) for count in (2, 3, 4)], 18, 0)

@@ -45,6 +45,7 @@ def test_returns_pass_on_errors_and_not_luck():
 
 
 @pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 25_000, "greedy"), (True, 3000, "random")])
+@pytest.mark.slow
 def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, steps, rival, monkeypatch):
     game = load_game("pick_a_pen" if plain else "penk", players=2)
     monkeypatch.setattr("gamenight.training.algorithms.ntuple_td.learner.patterns_of", lambda game: {})

@@ -43,6 +43,7 @@ def test_a_retired_exploiter_stays_as_it_was_until_its_place_is_needed():
     assert (len(set(first[6:10])), len(set(second[6:10]))) == (4, 1)
 
 
+@pytest.mark.slow
 def test_an_exploiter_learns_to_beat_a_policy_that_stands_still():
     config = {"num_envs": 8, "horizon": 32, "learning_rate": 1e-9, "temperature": 1.0}
     plan = plan_of(**config, exploiter_envs=128, exploiter_life=10**6, exploiter_learning_rate=3e-3)
