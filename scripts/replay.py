@@ -56,12 +56,12 @@ class _Replay:
         game = self._record.game
         first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)
         self.seat = first if seat is None else chosen_seat(seat, game.players)
-        self._moves, self._chronicle = self._record.state.move_ids, GameLog(game)
+        self._moves, self._log = self._record.state.move_ids, GameLog(game)
         self._ends: list[int] = []  # how many moves have been played at each step
         for played, move in enumerate(self._moves):
-            if not self._chronicle.state.is_chance:
+            if not self._log.state.is_chance:
                 self._ends.append(played)
-            self._chronicle.play(move)
+            self._log.play(move)
         self.steps = len(self._ends)
         self._ends.append(len(self._moves))
 
@@ -85,11 +85,11 @@ class _Replay:
             terminal.say("", "The record ends here, before the game does.", style="bold")
 
     def _at(self, step: int) -> GameLog:
-        if len(self._chronicle.moves) > self._ends[step]:
-            self._chronicle = GameLog(self._record.game)
-        for move in self._moves[len(self._chronicle.moves) : self._ends[step]]:
-            self._chronicle.play(move)
-        return self._chronicle
+        if len(self._log.moves) > self._ends[step]:
+            self._log = GameLog(self._record.game)
+        for move in self._moves[len(self._log.moves) : self._ends[step]]:
+            self._log.play(move)
+        return self._log
 
 
 def _browse(replay: _Replay, terminal: Terminal) -> None:

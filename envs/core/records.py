@@ -155,7 +155,8 @@ def numbered_record(path: Path, wanted: int) -> tuple[GameRecord, int]:
     """A file's game of that number, from 1, and how many it holds. Only that game is replayed and checked."""
     record, count = None, 0
     for count, (number, text) in enumerate(_lines(path), 1):
-        if count == wanted and not (record := _read_line(f"{path}, line {number}", text)):
+        is_read = count == wanted or not text.lstrip().startswith("{")  # a stray line would count as a game
+        if is_read and not (record := _read_line(f"{path}, line {number}", text)):
             raise GamenightError(f"{path}, line {number} was cut short")
     if not count:
         raise GamenightError(f"{path} holds no games")

@@ -65,6 +65,13 @@ def test_a_game_can_be_read_beside_a_damaged_one(typing, games):
     assert typing("replay games")[::2] == (2, "error: games holds no games\n")
 
 
+def test_a_stray_line_does_not_shift_the_games_numbers(typing, games):
+    Path("games").write_text("# my games\n" + Path("games").read_text())
+    status, _, error = typing("replay games --game 2")
+    assert status == 2
+    assert "line 1: " in error
+
+
 def test_a_gif_has_a_frame_for_each_move_and_replaces_nothing(typing, games):
     image = pytest.importorskip("PIL.Image")
     assert typing("replay games --gif g.gif --seconds 0.25")[:2] == (0, "Wrote g.gif\n")
