@@ -73,7 +73,5 @@ class LanguageAgent(Seeded):
         return (reply or "").removeprefix(prompt)  # completion models repeat the prompt
 
     def __repr__(self) -> str:
-        return (
-            f"<Agent {self.name}: {self.bad_replies} of {self.replies} replies bad, "
-            f"{self.failures} of {self.decisions} decisions failed>"
-        )
+        replies = f"{self.bad_replies} of {self.replies} replies bad"
+        return f"<Agent {self.name}: {replies}, {self.failures} of {self.decisions} decisions failed>"

@@ -27,7 +27,7 @@ _BLOCK = 32  # items
 _SMALLEST_SHARE = 128  # items that are worth a thread
 # The counters lie two cache lines apart. Those from _BLOCKS on hold the last round that took each block.
 _ROUND, _THREADS, _DONE, _BLOCKS = 0, 1, 16, 32
-_PATIENCE = 30_000  # looks at a counter, which take a few tenths of a millisecond in all
+_LOOKS = 30_000  # at a counter, before thread 0 sleeps
 _BRISK = 200e-6  # seconds. After a longer gap between jobs, the caller may have better use for the cores.
 
 
@@ -44,7 +44,15 @@ def _reaches(counters: Ints, index: int, count: int, patience: int) -> bool:
 @kernel
 def _all_done(counters: Ints) -> bool:
     blocks = len(counters) - _BLOCKS
-    return _reaches(counters, _DONE, native.load(counters, _ROUND) * blocks, _PATIENCE)
+    return _reaches(counters, _DONE, native.load(counters, _ROUND) * blocks, _LOOKS)
+
+
+@cache
+def _patience() -> int:
+    """How many looks outlast a brisk gap. Processors differ severalfold in the time that one takes."""
+    unfinished = np.eye(_BLOCKS + 1, dtype=np.int64)[_ROUND]
+    gave_up_at = [time.perf_counter() for _ in range(6) if not _all_done(unfinished)]
+    return int(_LOOKS * 1.5 * _BRISK / np.diff(gave_up_at).min())
 
 
 @cache
@@ -72,7 +80,7 @@ def _kernel_of(job: Job) -> Callable[..., bool]:
                     done += 1
             native.add(counters, _DONE, done)
             if thread == 0:
-                return _reaches(counters, _DONE, now * blocks, _PATIENCE)
+                return _reaches(counters, _DONE, now * blocks, _LOOKS)
             if not _reaches(counters, _ROUND, now + 1, patience):
                 return True
 
@@ -112,7 +120,7 @@ class Relay:
             self._helpers = {}
         self._counters[_THREADS] = threads  # a helper that was called for another number leaves
         self._dismiss_finished()
-        patience = _PATIENCE if time.perf_counter() - self._ended < _BRISK else 0
+        patience = _patience() if threads > 1 and time.perf_counter() - self._ended < _BRISK else 0
         for thread in range(1, threads):
             if thread not in self._helpers:
                 arguments = (self._counters, self._items, thread, threads, patience, self._work)

@@ -104,6 +104,8 @@ class BatchEnv:
         self._masks = Recycler(np.int8, not copy)
         self._observations = Recycler(np.float32, not copy)
         self._rows = Recycler(np.float32, not copy, _ROOM_TO_GROW)
+        no_rows = np.empty((0, first.action_encoder.size), np.float32)
+        self._no_features = move_buffer(0), no_rows, np.empty(0, np.int64)
         self._outputs = np.zeros(2, np.int64)  # the addresses of the latest mask and observations
 
         self._lock = threading.RLock()
@@ -367,23 +369,16 @@ class BatchEnv:
             *(observation, mask, self._player.copy()),
             *(self._rewards.copy(), self._done.copy(), self._capped.copy()),
             *(self._final_scores.copy(), self._final_payoffs.copy(), observation),
-            *self._action_features(),
+            *(self._action_features() if self._with_features else self._no_features),
         )
         ended = self._done.nonzero()[0] if self._encoder else self._all[:0]
-        last = (
-            self._final_positions.take(ended),
-            self._setups,
-            self._setup_of[ended],
-            self._final_player[ended],
-        )
+        last = self._final_positions.take(ended), self._setups, self._setup_of, self._final_player[ended]
         encode = partial(_final_observation, self.games[0], self._encoder, observation.shape, ended, last)
         step._defer_final_observation(encode)
         return step
 
     def _action_features(self) -> tuple[Ints, Floats, Ints]:
         layout = self.games[0].action_encoder
-        if not self._with_features:
-            return move_buffer(0), np.empty((0, layout.size), np.float32), np.empty(0, np.int64)
         legal, offsets = self._packed(self._all)
         rows, _ = self._rows.take(len(legal), layout.size)
         arguments = (*self.positions, legal, offsets, rows)
@@ -412,7 +407,8 @@ def _final_observation(
     observation = np.zeros(shape, np.float32)
     if encoder and len(ended):
         rows = np.empty((len(ended), shape[1]), np.float32)
-        game.encoder(encoder).write(np.arange(len(ended)), *last, rows)
+        records, setups, setup_of, seats = last
+        game.encoder(encoder).write(np.arange(len(ended)), records, setups, setup_of[ended], seats, rows)
         observation[ended] = rows
     return observation
 

@@ -189,9 +189,8 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 def _tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     tidy: dict[str, Any] = {}
     for key, value in pairs:
-        if (
-            first := tidy.setdefault(key.strip().lower(), value)
-        ) is not value and first != value:  # NaN != NaN
+        first = tidy.setdefault(key.strip().lower(), value)
+        if first is not value and first != value:  # NaN != NaN
             raise GamenightError(f"{quote(key)} is given twice")
     return tidy
 
