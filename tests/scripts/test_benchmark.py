@@ -122,6 +122,12 @@ def test_ratios_compare_like_with_like():
     ]
 
 
+def test_a_slow_spell_that_begins_within_a_turn_spoils_only_that_turns_ratio():
+    rates = {"copy=False": [10, 10, 10, 5, 5], "batch": [10, 10, 5, 5, 5]}
+    (ratio,) = ratios([Row("penk", case, "", 1024, 1, runs) for case, runs in rates.items()])
+    assert (ratio.runs, ratio.median) == ([1, 1, 0.5, 1, 1], 1)
+
+
 @pytest.mark.parametrize(
     ("arguments", "fault"),
     [

@@ -35,4 +35,5 @@ def _of_variant(rows: Sequence[Row], variant: str) -> Iterator[Row]:
         ("time to learn / MaskablePPO, at most", best(case=REACHED), best(STOCK, case=GAVE_UP)),
     ):
         if above and below:
-            yield Row(variant, name, "times", runs=[above.median / below.median])
+            turns = zip(above.runs, below.runs, strict=True)  # a machine's speed drifts from turn to turn
+            yield Row(variant, name, "times", runs=[first / second for first, second in turns])
