@@ -50,7 +50,8 @@ def _all_done(counters: Ints) -> bool:
 @cache
 def _patience() -> int:
     """How many looks outlast a brisk gap. Processors differ severalfold in the time that one takes."""
-    unfinished = np.eye(_BLOCKS + 1, dtype=np.int64)[_ROUND]
+    unfinished = np.zeros(_BLOCKS + 1, np.int64)
+    unfinished[_ROUND] = 1  # nobody does its block, so each wait runs to its end
     gave_up_at = [time.perf_counter() for _ in range(6) if not _all_done(unfinished)]
     return int(_LOOKS * 1.5 * _BRISK / np.diff(gave_up_at).min())
 

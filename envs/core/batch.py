@@ -372,7 +372,7 @@ class BatchEnv:
             *(self._action_features() if self._with_features else self._no_features),
         )
         ended = self._done.nonzero()[0] if self._encoder else self._all[:0]
-        last = self._final_positions.take(ended), self._setups, self._setup_of, self._final_player[ended]
+        last = (*self.last_positions.take(ended), self._final_player[ended])
         encode = partial(_final_observation, self.games[0], self._encoder, observation.shape, ended, last)
         step._defer_final_observation(encode)
         return step
@@ -407,8 +407,7 @@ def _final_observation(
     observation = np.zeros(shape, np.float32)
     if encoder and len(ended):
         rows = np.empty((len(ended), shape[1]), np.float32)
-        records, setups, setup_of, seats = last
-        game.encoder(encoder).write(np.arange(len(ended)), records, setups, setup_of[ended], seats, rows)
+        game.encoder(encoder).write(np.arange(len(ended)), *last, rows)
         observation[ended] = rows
     return observation
 

@@ -16,7 +16,7 @@ def unseen(game):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", all_variants(), ids=label)
-def test_a_checkpoint_is_small_and_plays_at_every_table(game):
+def test_a_checkpoint_is_small_and_was_trained_at_every_table(game):
     assert _shipped(game).stat().st_size <= 2_000_000
     assert load_agent("pretrained", game).checkpoint.description.player_counts == list(game.player_counts)
 
