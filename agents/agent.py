@@ -16,7 +16,8 @@ from gamenight.envs.support.errors import quote
 class Agent(Protocol):
     """Anything with `act`. One that also has `act_batch(views)`, giving an id a view, is asked that way.
 
-    Batched views have histories only if the agent has `wants_history = True`.
+    Batched views have histories only if the agent has `wants_history = True`. One that has
+    `on_game_end(view, payoff)` is told how each game ended, once for each seat that it held.
     """
 
     def act(self, view: View) -> int | str:

@@ -1,4 +1,4 @@
-"""The one place that asks agents for moves, and checks their answers."""
+"""The one place that asks agents for moves, checks their answers, and tells them how games ended."""
 
 import traceback
 from collections.abc import Callable
@@ -10,8 +10,8 @@ import numpy as np
 
 from gamenight.agents.agent import Agent, BatchAgent
 from gamenight.agents.generators import OwnGenerators
-from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, State
-from gamenight.envs.support.arrays import Flags, Ints
+from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, State, View
+from gamenight.envs.support.arrays import Flags, Floats, Ints
 
 
 class AgentFailedError(GamenightError):
@@ -44,6 +44,10 @@ class Player:
         """A batch that it plays in must keep its games' moves."""
         return bool(getattr(self.agent, "wants_history", not self.is_batched))
 
+    @property
+    def has_memory(self) -> bool:
+        return hasattr(self.agent, "on_game_end")
+
     def reseed(self, rng: np.random.Generator) -> None:
         """A built-in agent draws from `rng` from now on. A user's keeps whatever randomness it has."""
         if isinstance(self.agent, BatchAgent):
@@ -57,7 +61,7 @@ class Player:
             if not self.is_batched:
                 asked = zip(games.tolist(), views, strict=True)
                 moves = ((game, self._call(game, self.agent.act, view)) for game, view in asked)
-                return np.array([self._legal(game, batch.state(game), move) for game, move in moves])
+                return np.array([self._legal(game, batch.bare_state(game), move) for game, move in moves])
             others = f"or in one of {len(games) - 1} asked with it, " if len(games) > 1 else ""
             chosen = self._call(games[0], self._act_batch, views, others)
         if chosen.shape != games.shape or chosen.dtype.kind not in "iu":
@@ -66,13 +70,31 @@ class Player:
         actions = np.zeros(batch.num_envs, np.int64)
         actions[games] = chosen
         if (game := batch.first_illegal(games, actions)) >= 0:
-            self._legal(game, batch.state(game), chosen[games == game][0])
+            self._legal(game, batch.bare_state(game), chosen[games == game][0])
         return actions[games]
 
     def choose_in(self, state: State) -> int:
         """A legal action in one game."""
         with self.generators.in_use():
             return self._legal(0, state, self._call(0, self.agent.act, state.view(state.player)))
+
+    def end_games(self, batch: BatchEnv, held: Flags, payoffs: Floats) -> None:
+        """For the games that the batch has just ended. `held` flags its seats; both are by [game, seat]."""
+        if not (self.has_memory and held.any()):
+            return
+        games, seats = held.nonzero()
+        views = batch.last_views(games, np.ascontiguousarray(seats), self.wants_history)
+        with self.generators.in_use():
+            for game, view in zip(games.tolist(), views, strict=True):
+                self._end(game, view, float(payoffs[game, view.seat]))
+
+    def end_game_in(self, state: State, seat: int) -> None:
+        if self.has_memory:
+            with self.generators.in_use():
+                self._end(0, state.view(seat), state.payoffs()[seat])
+
+    def _end(self, game: int, view: View, payoff: float) -> None:
+        self._call(game, lambda view: self.agent.on_game_end(view, payoff), view)  # type: ignore[attr-defined]
 
     def _act_batch(self, views: Any) -> Ints:
         return np.asarray(self.agent.act_batch(views))  # type: ignore[attr-defined]

@@ -2,6 +2,7 @@
 
 from gamenight.envs import catalog
 from gamenight.envs.adapters.aec import make
+from gamenight.envs.adapters.parallel import parallel_env
 from gamenight.envs.adapters.text import text_observation
 from gamenight.envs.catalog import register_game
 from gamenight.envs.core.batch import BatchEnv, Step
@@ -23,6 +24,7 @@ __all__ = [
     "Views",
     "load_game",
     "make",
+    "parallel_env",
     "read_records",
     "register_game",
     "text_observation",

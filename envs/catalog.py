@@ -7,6 +7,7 @@ import gymnasium
 import pettingzoo
 
 from gamenight.envs.adapters.aec import make
+from gamenight.envs.adapters.parallel import parallel_env
 from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.support.errors import GamenightError, quote, whole_number
@@ -36,6 +37,7 @@ def _enter(name: str, version: int, game: GameDefinition | str) -> None:
     )
     if hasattr(pettingzoo, "register"):  # some libraries pin a PettingZoo from before its registry
         pettingzoo.register("aec", env_id, partial(make, game_id))
+        pettingzoo.register("parallel", env_id, partial(parallel_env, game_id))
 
 
 def register_game(definition: GameDefinition) -> None:

@@ -32,7 +32,7 @@ INNER = {
     "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask",
     "View": "batched",
     "Views": "games positions untouched",
-    "BatchEnv": "positions last_positions first_illegal select_views abandon last_state last_views "
+    "BatchEnv": "positions last_positions game_ids bare_state first_illegal select_views abandon last_state last_views "
     "state_dict load_state_dict stored_positions start_from",
     "MatchResult": "mark",
     "Sb3Agent": "choose rng reseed made_of",

@@ -16,6 +16,7 @@ from gamenight.envs import BatchEnv, Game, GamenightError, IllegalMoveError, Sta
 from gamenight.envs.adapters.aec import refuse_game_options
 from gamenight.envs.core.batch import MAX_ENVS, REWARDS
 from gamenight.envs.core.game import as_games
+from gamenight.envs.core.moves import share_out
 from gamenight.envs.core.streams import checked_seed, derive_seed
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
 from gamenight.envs.support.errors import one_of, whole_number
@@ -101,14 +102,14 @@ class OneSeatBatch:
         numbers = np.array([0 if seed is None else checked_seed(seed) for seed in seeds], np.uint64)
         seeded = where & np.array([seed is not None for seed in seeds])
         with self._changing():
+            if (unfinished := where & ~self.over).any():
+                self._abandon(unfinished, np.zeros_like(self._step.final_payoffs))
             # Not before the first reset, or copies of an unused environment would all deal the same games.
             if not self._is_seeded and not seeded.all():
                 self._seed_all(checked_seed(None))
             self._is_seeded = True
             if seeded.any():
                 self._seed_each(seeded, numbers)
-            if (unfinished := where & ~seeded & ~self.over).any():
-                self._step = self._envs.reset(where=unfinished)
             self.restart(where)
 
     def restart(self, where: Flags) -> None:
@@ -187,6 +188,9 @@ class OneSeatBatch:
     def render(self, index: int) -> str | None:
         return self.render_mode and self.state(index).view(int(self.seats[index])).text
 
+    def game_ids(self) -> Ints:
+        return self._envs.game_ids(np.arange(self.count))
+
     def state_dict(self) -> Tensors:
         """As bytes for a file, while no game is over."""
         own = {"seat_streams": self._seats.streams, "unpaid": self._unpaid}
@@ -233,14 +237,22 @@ class OneSeatBatch:
             ending["payoff"][games] = step.final_payoffs[games, self.seats[games]]
             ending["score"][games] = step.final_scores[games, self.seats[games]]
             ending["capped"][games] = step.capped[games]
+        self.opponents.end_games(self._envs, step.done, self.seats, step.final_payoffs)
 
     def _forfeit(self, where: Flags, ending: Tensors) -> None:
         """Everyone else wins jointly."""
+        payoffs = np.zeros_like(self._step.final_payoffs)
         for game in np.flatnonzero(where).tolist():
-            ending["payoff"][game] = -1 / (self.players[game] - 1)
-            ending["score"][game] = self._envs.state(game).scores()[self.seats[game]]
+            seat = int(self.seats[game])
+            share_out(~(1 << seat), int(self.players[game]), payoffs[game])
+            ending["payoff"][game] = payoffs[game, seat]
+            ending["score"][game] = self._envs.bare_state(game).scores()[seat]
+        self._abandon(where, payoffs)
+
+    def _abandon(self, where: Flags, payoffs: Floats) -> None:
         self.over |= where
         self._step = self._envs.abandon(where)
+        self.opponents.end_games(self._envs, where, self.seats, payoffs)
 
     def _last_views(self) -> Views:
         games = np.flatnonzero(self.over)

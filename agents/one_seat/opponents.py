@@ -1,7 +1,8 @@
 """The agents in the other seats."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from gamenight.agents.agent import BatchAgent
 from gamenight.agents.dispatch import ChoiceError, Player
 from gamenight.agents.loading import AgentSource, AgentSpec, source_of
 from gamenight.envs import BatchEnv, Game, GamenightError
-from gamenight.envs.support.arrays import Flags, Ints
+from gamenight.envs.support.arrays import Flags, Floats, Ints
 
 
 class Opponents:
@@ -63,8 +64,27 @@ class Opponents:
         movers = self._lineup[np.arange(batch.num_envs), places - 1]
         for index, player in enumerate(self._players):
             if (its_turn := turn & (movers == index)).any():
-                try:
+                with _unwrapped():
                     actions[its_turn] = player.choose(batch, its_turn)
-                except ChoiceError as error:
-                    raise error.__cause__ or error from None  # an agent's own error reaches the caller
         return actions
+
+    def end_games(self, batch: BatchEnv, ended: Flags, learners_seats: Ints, payoffs: Floats) -> None:
+        """`payoffs` is by [game, seat]."""
+        if not (any(player.has_memory for player in self._players) and ended.any()):
+            return
+        seats, players = np.arange(payoffs.shape[1]), batch.players[:, None]
+        places = (seats - learners_seats[:, None]) % players
+        sitting = np.take_along_axis(self._lineup, places - 1, 1)
+        theirs = ended[:, None] & (seats < players) & (places > 0)
+        for index, player in enumerate(self._players):
+            with _unwrapped():
+                player.end_games(batch, theirs & (sitting == index), payoffs)
+
+
+@contextmanager
+def _unwrapped() -> Iterator[None]:
+    """An agent's own error reaches the caller."""
+    try:
+        yield
+    except ChoiceError as error:
+        raise error.__cause__ or error from None

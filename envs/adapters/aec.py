@@ -11,6 +11,7 @@ from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.adapters.text import text_space, written
 from gamenight.envs.core.batch import REWARDS
 from gamenight.envs.core.game import Game, load_game
+from gamenight.envs.core.game_ids import new_game_id
 from gamenight.envs.core.moves import share_out
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import NO_ACTION
@@ -127,7 +128,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             raise GamenightError(f'options["state"] must be a State of {self.game!r}, not of {found}')
         if given.is_terminal:
             raise GamenightError('options["state"] is a finished game; give one that is still in play')
-        return given.clone()
+        state = given.clone()
+        state.game_id = new_game_id()
+        return state
 
     def step(self, action: int | str | None) -> None:
         state = self.game_state
@@ -188,13 +191,17 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         state, seat = self.game_state, self._seat(agent)
-        deciding = seat == state.player and not self._over
+        return self._observed(state, seat, seat == state.player and not self._over)
+
+    def _observed(self, state: State, seat: int, deciding: bool) -> dict[str, Any]:
         mask = state.legal_mask().copy() if deciding else np.zeros(self.game.num_actions, np.int8)
-        in_words = self._encoder == _TEXT
-        observation = written(state.view(seat), deciding) if in_words else self._encode(self._encoder, seat)
+        if self._encoder == _TEXT:
+            observation: Any = written(state.view(seat), deciding)
+        else:
+            observation = self._encode(state, self._encoder, seat)
         seen = {"observation": observation, "action_mask": mask}
         if self._with_features:
-            rows = self._view(seat).action_features
+            rows = View(self.game, state.position, seat).action_features
             seen["action_features"] = rows if deciding else np.zeros_like(rows)
         return seen
 
@@ -202,7 +209,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """For a centralised critic: every seat's raw observation in seat order, and zeros for empty seats."""
         stacked = np.zeros((max(self.game.player_counts), self.game.encoder("raw").size), np.float32)
         for seat in range(self.game.players):
-            stacked[seat] = self._encode("raw", seat)
+            stacked[seat] = self._encode(self.game_state, "raw", seat)
         return stacked.reshape(-1)
 
     def render(self) -> Any:
@@ -217,15 +224,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, self.possible_agents)
         return self._seats[agent]
 
-    def _view(self, seat: int) -> View:
-        return View(self.game, self.game_state.position, seat)
-
-    def _encode(self, encoder: str, seat: int) -> Floats:
-        """What `_view(seat).encode(encoder)` gives, in one call to compiled code."""
+    def _encode(self, state: State, encoder: str, seat: int) -> Floats:
+        """What `state.view(seat).encode(encoder)` gives, in one call to compiled code."""
         game = self.game
         layout = game.encoder(encoder)
         out = np.empty((1, layout.size), np.float32)
-        layout.write(_FIRST, self.game_state.position, game.setup, _FIRST, self._seat_arrays[seat], out)
+        layout.write(_FIRST, state.position, game.setup, _FIRST, self._seat_arrays[seat], out)
         return out.ravel()
 
 

@@ -7,11 +7,16 @@ from .action_features import action_features
 from .components import BOARDS, MOST_DICE
 from .encoders import encoders
 from .options import CodeOmegaOptions, fill_setup
+from .position import RACING, Position, Setup
 from .rules import RULES
 
 
 def _max_decisions(options: CodeOmegaOptions) -> int:
     return options.most_rounds * options.players * (2 * options.timer + MOST_DICE)
+
+
+def _racers_to_move(position: Position, setup: Setup) -> int:
+    return (int(position.racing) >> int(position.player)).bit_count() if position.phase == RACING else 1
 
 
 GAME = GameDefinition(
@@ -33,4 +38,5 @@ GAME = GameDefinition(
     open_text=render.text,
     picture=picture.picture,
     recount=notation.recount,
+    simultaneous=_racers_to_move,
 )

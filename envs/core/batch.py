@@ -24,25 +24,25 @@ from gamenight.envs.core.batch_kernels import (
     pick_at_random,
     step_block,
 )
+from gamenight.envs.core.batch_memory import ROOM_TO_GROW, bytes_a_game, with_features
 from gamenight.envs.core.fields import copy_fields, copy_of
 from gamenight.envs.core.game import Game, as_games
-from gamenight.envs.core.move_log import MoveLog
+from gamenight.envs.core.game_ids import GameIds
+from gamenight.envs.core.move_log import Histories, MoveLog
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.recycling import Recycler
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.step import Step as Step
 from gamenight.envs.core.streams import checked_seed, derive_seeds, streams_from
-from gamenight.envs.core.view import Views
+from gamenight.envs.core.view import Views, concealed_for
 from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
 from gamenight.envs.support.errors import GamenightError, IllegalMoveError, flag, one_of, whole_number
-from gamenight.envs.support.memory import memory_left, require_room
+from gamenight.envs.support.memory import require_room
 
 MAX_ENVS = 2**24
 REWARDS = ("win", "score")
-_COUNTERS = 512  # bytes a game, in streams, indices, payoffs and a step's passing arrays
 _PROBED = 64  # games and steps
-_ROOM_TO_GROW = 1.25  # the legal actions, and so their rows of features, differ in number from step to step
 
 
 class BatchEnv:
@@ -76,8 +76,10 @@ class BatchEnv:
         self._with_features = flag("action_features", action_features)
         self._copy = flag("copy", copy)
         self._with_history = flag("history", history)
-        logged = max(member.max_decisions for member in self.games) if history else 0
-        require_room(count, self._bytes_each(logged))
+        each = bytes_a_game(self.games, self._observation_size, copy, history)
+        if action_features:
+            each = with_features(each, first, count, lambda: max(legal_counts(self.games)))
+        require_room(count, each)
 
         self._all = np.arange(count)
         places = {one: place for place, one in enumerate(dict.fromkeys(self.games))}
@@ -91,7 +93,8 @@ class BatchEnv:
         self._legal = np.zeros((count, -(-first.num_actions // WORD)), np.int64)
         self._legal_count = np.zeros(count, np.int64)
         self._actions = np.zeros(count, np.int64)
-        self._log = MoveLog(count, logged)
+        self._log = MoveLog(self._distinct, self._setup_of, history)
+        self._ids = GameIds(count)
 
         seats = max(member.players for member in self.games)
         self._rewards = np.zeros((count, seats), np.float32)
@@ -103,10 +106,10 @@ class BatchEnv:
         self._final_player = np.zeros(count, np.int64)
         self._masks = Recycler(np.int8, not copy)
         self._observations = Recycler(np.float32, not copy)
-        self._rows = Recycler(np.float32, not copy, _ROOM_TO_GROW)
+        self._rows = Recycler(np.float32, not copy, ROOM_TO_GROW)
         no_rows = np.empty((0, first.action_encoder.size), np.float32)
         self._no_features = move_buffer(0), no_rows, np.empty(0, np.int64)
-        self._outputs = np.zeros(2, np.int64)  # the addresses of the latest mask and observations
+        self._outputs = np.zeros(4, np.int64)  # see `Stepping`
 
         self._lock = threading.RLock()
         self._started = False
@@ -160,7 +163,7 @@ class BatchEnv:
             chosen = given.astype(np.int64)  # a copy, which no other thread can change once it is checked
             if (culprit := self.first_illegal(games, chosen)) >= 0:
                 try:
-                    self.state(culprit).apply(given[culprit])
+                    self.bare_state(culprit).apply(given[culprit])
                 except IllegalMoveError as error:
                     raise IllegalMoveError(f"in game {culprit} of the batch, {error}") from None
             return self._advance(games, chosen)
@@ -194,6 +197,16 @@ class BatchEnv:
         """How each environment's latest game ended."""
         return Positions(self._final_positions, self._setups, self._setup_of)
 
+    def game_ids(self, games: Ints, finished: bool = False) -> Ints:
+        """Of the games in progress, or of the last to end."""
+        return self._ids.of(games, self._log.episodes["number"][games] - finished)
+
+    def bare_state(self, index: int, finished: bool = False) -> State:
+        """A copy of one game, without its moves."""
+        game = self._distinct[self._setup_of[index]]
+        positions = self._final_positions if finished else self._positions
+        return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
+
     def first_illegal(self, games: Ints, actions: Ints) -> int:
         """The first of these games whose entry in `actions` is not legal, or -1."""
         return first_illegal(games, actions, self._legal)
@@ -205,9 +218,11 @@ class BatchEnv:
             concealed = np.empty(len(games), self._positions.dtype)
             snapshot = batch_kernels(self.games[0].definition.rules).snapshot
             snapshot(games, *self.positions, self._player, concealed)
-            histories = [self._history(index) for index in games.tolist()] if with_history else None
             positions = Positions(concealed, self._setups, self._setup_of[games])
-            return Views(self._player[games], *self._packed(games), self._distinct, positions, histories)
+            seats = self._player[games]
+            histories = Histories(self._log.snapshot(games), seats) if with_history else None
+            ids = self.game_ids(games)
+            return Views(seats, *self._packed(games), self._distinct, positions, ids, histories)
 
     def abandon(self, where: ArrayLike) -> Step:
         """Ends those games where they stand, and deals new ones."""
@@ -221,19 +236,19 @@ class BatchEnv:
         return self._state(index, finished=True)
 
     def last_views(self, games: Ints, seats: Ints, with_history: bool) -> Views:
-        """Those last states as `seats` know them, for the encoders alone, which do their own concealing."""
-        histories = None
-        if with_history:
-            asked = zip(games.tolist(), seats.tolist(), strict=True)
-            histories = [self.last_state(game).known_history(seat) for game, seat in asked]
+        """Those last states, as `seats` know them."""
+        histories = Histories(self._log.snapshot(games, finished=True), seats) if with_history else None
+        ids = self.game_ids(games, finished=True)
+        positions = concealed_for(seats, self.games[0], self.last_positions.take(games))
         no_actions = np.zeros(0, np.int64), np.zeros(len(games) + 1, np.int64)
-        return Views(seats, *no_actions, self._distinct, self.last_positions.take(games), histories)
+        return Views(seats, *no_actions, self._distinct, positions, ids, histories)
 
     def state_dict(self) -> Tensors:
         """The games in progress, as bytes for a file."""
         parts = {"positions": self._positions, "streams": self._streams}
         if self._with_history:
-            parts |= {"episodes": self._log.episodes, "actions": self._log.actions.reshape(-1)}
+            actions = self._log.present_actions(max(game.max_decisions for game in self.games))
+            parts |= {"episodes": self._log.episodes, "actions": actions.flatten()}
         saved = {name: array.view(np.uint8).copy() for name, array in parts.items()}
         return saved | {"layout": np.frombuffer(repr(self._positions.dtype.descr).encode(), np.uint8)}
 
@@ -244,9 +259,8 @@ class BatchEnv:
         if self._with_history:
             if "actions" not in saved:
                 return self.reset()
-            self._log.episodes[:] = saved["episodes"].view(self._log.episodes.dtype)
-            self._log.actions[:] = saved["actions"].view(np.int32).reshape(self._log.actions.shape)
-            self._log.replays.clear()
+            actions = saved["actions"].view(np.int32).reshape(self.num_envs, -1)
+            self._log.load(saved["episodes"].view(self._log.episodes.dtype), actions)
         return self.start_from(positions)
 
     def stored_positions(self, data: Ints, layout: Ints) -> Records:
@@ -264,30 +278,18 @@ class BatchEnv:
 
     def start_from(self, positions: Records) -> Step:
         self._positions[:] = positions
+        self._ids = GameIds(self.num_envs)
         return self._advance(self._all, STAY)
 
     def _state(self, index: int, finished: bool = False) -> State:
-        game = self._distinct[self._setup_of[index]]
+        games = self._all[index : index + 1]
         if self._with_history:
-            return self._log.replayed(game, index, finished).clone()
-        positions = self._final_positions if finished else self._positions
-        return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
-
-    def _history(self, index: int) -> tuple[str, ...]:
-        state = self._log.replayed(self._distinct[self._setup_of[index]], index)
-        return state.known_history(state.player)
-
-    def _bytes_each(self, logged: int) -> int:
-        first = self.games[0]
-        copies = 2 if self._copy else 1  # the caller still holds one step while the next is made
-        each = copies * (4 * self._observation_size + first.num_actions)
-        each += 3 * first.position_dtype.itemsize + first.num_actions // 8 + 4 * logged + _COUNTERS
-        # The rows move to a larger buffer as they grow, while the caller holds the old one.
-        row = 2 * _ROOM_TO_GROW * 4 * (first.action_encoder.size + 1) if self._with_features else 0
-        at_worst = each + row * first.num_actions
-        if row and self.num_envs * at_worst > memory_left():
-            return int(each + row * max(legal_counts(self.games)))
-        return int(at_worst)
+            with self._log.snapshot(games, finished).replayed(0) as replayed:
+                state = replayed.clone()
+        else:
+            state = self.bare_state(index, finished)
+        state.game_id = int(self.game_ids(games, finished)[0])
+        return state
 
     def _reseed(self, seed: int | None) -> None:
         seed = checked_seed(seed)
@@ -318,6 +320,9 @@ class BatchEnv:
             self._actions.fill(SKIP if is_current else STAY)
             self._actions[games] = actions if isinstance(actions, int) else actions[games]
         self._outputs[0], self._outputs[1] = mask_address, observation_address
+        if self._with_history:
+            self._log.make_room()
+            self._outputs[2:] = self._log.actions.ctypes.data, self._log.actions.shape[1]
         self._relay.run(self.threads)
         self._started = True
         return self._present(observation, mask)
@@ -353,7 +358,6 @@ class BatchEnv:
             observation_size=self._observation_size,
             actions=self._actions,
             listed=listed,
-            log=log.actions,
             episodes=log.episodes,
             finished=log.finished,
             rewards=self._rewards,
@@ -395,7 +399,7 @@ class BatchEnv:
     def __getstate__(self) -> dict[str, Any]:
         """A copy needs threads and outputs of its own, and another process has other addresses."""
         kept = {name: value for name, value in vars(self).items() if name not in ("_relay", "_lock")}
-        return kept | {"_outputs": np.zeros(2, np.int64)}
+        return kept | {"_outputs": np.zeros_like(self._outputs)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())

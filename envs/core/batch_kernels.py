@@ -15,24 +15,32 @@ from gamenight.envs.compiler.jit import compiled, disjoint, kernel
 from gamenight.envs.compiler.native import call, pointer
 from gamenight.envs.compiler.prefetch import prefetch
 from gamenight.envs.core.definition import TERMINAL, Rules
-from gamenight.envs.core.fields import dtype_of
+from gamenight.envs.core.fields import Record, dtype_of, field
 from gamenight.envs.core.moves import flagger_of, moves_of, zero
 from gamenight.envs.core.streams import below
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
 # In place of an action: abandon the game and begin another, only list its legal actions, or leave it alone.
 RESTART, STAY, SKIP = -1, -2, -3
+LAST = 0  # the column of a log that says where its row's latest action is
+
+
+class Episode(Record):
+    number: int = field(np.int64)  # how many games its environment has begun
+    origin: np.uint64 = field(np.uint64)  # the stream's counter before its first roll
+    length: int = field(np.int64)  # in decisions
 
 
 class BatchKernels(NamedTuple):
     advance: Callable[..., None]
     snapshot: Callable[[Ints, Records, Records, Ints, Ints, Records], None]
+    list_legal: Callable[[Records, Records, Ints, Ints, Ints], None]
 
 
 @cache
 def batch_kernels(rules: Rules) -> BatchKernels:
     start, score, was_capped = rules.start, rules.score, rules.capped
-    apply_action, flag_legal = rules.apply_action, flagger_of(rules)
+    apply_action, legal_actions, flag_legal = rules.apply_action, rules.legal_actions, flagger_of(rules)
     settle, pay, _, conceal, _ = moves_of(rules)
     position_dtype = dtype_of(rules.position)
 
@@ -118,7 +126,14 @@ def batch_kernels(rules: Rules) -> BatchKernels:
             out[row] = positions[games[row]]
             conceal(out[row], setups[setup_of[games[row]]], seats[games[row]])
 
-    return BatchKernels(advance, snapshot)
+    @kernel
+    def list_legal(positions: Records, setups: Records, setup_of: Ints, legal: Ints, offsets: Ints) -> None:
+        """Lays the legal actions end to end, for positions in which a seat is to move."""
+        for row in range(len(positions)):
+            count = legal_actions(positions[row], setups[setup_of[row]], legal[offsets[row] :])
+            offsets[row + 1] = offsets[row] + count
+
+    return BatchKernels(advance, snapshot, list_legal)
 
 
 class Stepping(NamedTuple):
@@ -128,14 +143,14 @@ class Stepping(NamedTuple):
     moving: tuple[Any, ...]
     observe: int  # 0 for no observations
     observing: tuple[Any, ...]
-    # The addresses of the mask and the observations. They change while a helper still holds this tuple.
+    # The addresses of the mask, the observations and the log, and the log's width. They change while a
+    # helper still holds this tuple.
     outputs: Ints
     num_actions: int
     observation_size: int
     actions: Ints
     listed: Ints  # room to work in
-    log: Ints  # these three are a `MoveLog`'s
-    episodes: Records
+    episodes: Records  # these two are a `MoveLog`'s
     finished: Records
     rewards: Floats
     done: Flags
@@ -145,10 +160,10 @@ class Stepping(NamedTuple):
 
 
 @compiled
-def _log(work: Stepping, game: int) -> None:
+def _log(work: Stepping, log: Ints, game: int) -> None:
+    log[game, LAST] += 1
+    log[game, log[game, LAST]] = work.actions[game]
     episode = work.episodes[game]
-    if episode.length < work.log.shape[1]:
-        work.log[game, episode.length] = work.actions[game]
     episode.length += 1
     work.finished[game] = episode  # if this action ends it
 
@@ -157,14 +172,15 @@ def _log(work: Stepping, game: int) -> None:
 def step_block(first: int, last: int, work: Stepping) -> None:
     """A whole step of these games, as a `Relay`'s job."""
     listed, count = work.listed, first
+    log = carray(pointer(work.outputs[2]), (len(listed), work.outputs[3]), np.int32)
     for game in range(first, last):
         zero(work.rewards[game])
         if work.done[game]:
             work.done[game] = work.capped[game] = False
             zero(work.final_scores[game])
             zero(work.final_payoffs[game])
-        if work.log.shape[1] and work.actions[game] >= 0:
-            _log(work, game)
+        if log.shape[1] and work.actions[game] >= 0:
+            _log(work, log, game)
         listed[count] = game
         count += work.actions[game] != SKIP
     mask = carray(pointer(work.outputs[0]), (len(listed), work.num_actions), np.int8)

@@ -149,3 +149,6 @@ class GameDefinition:
     picture: Callable[[Any, Any, int | None, Sequence[str]], NDArray[np.uint8]] | None = None
     # Chance never moves more often in a row.
     max_chance_run: int = 64
+    # simultaneous(position, setup): how many decisions in a row, from this one, are made at the same time.
+    # They are of different seats, with no chance between them, and each is hidden until the last is made.
+    simultaneous: Callable[[Any, Any], int] | None = None

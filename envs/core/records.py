@@ -122,21 +122,7 @@ def write_records(path: str | os.PathLike[str], games: Iterable[tuple[State, Seq
                 raise GamenightError(
                     f"give a name for each of {state.game.players} seats, not {quote(agents)}"
                 )
-            if not _has_all_moves(state):
-                raise GamenightError(
-                    "this state lacks its earlier moves, as do samples and those of a batch without history"
-                )
-            file.write(record_line(state, names, None))
-
-
-def _has_all_moves(state: State) -> bool:
-    replayed = state.game.new_state()
-    try:
-        for move in state.move_ids:
-            replayed.apply(move)
-    except IllegalMoveError:
-        return False
-    return bool((replayed._position == state.position).all())
+            file.write(record_line(state, names, None, list(state.moves)))
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:

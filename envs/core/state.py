@@ -2,24 +2,37 @@
 
 import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
 from gamenight.envs.core.fields import copy_of
+from gamenight.envs.core.game_ids import new_game_id, reserve
 from gamenight.envs.core.history import History
 from gamenight.envs.core.state_kernels import MOST_DRAWS, NO_ACTION, move_buffer
 from gamenight.envs.core.view import View
 from gamenight.envs.support.arrays import Ints, Records
-from gamenight.envs.support.errors import IllegalMoveError, as_integer, is_move, listing, quote, whole_number
+from gamenight.envs.support.errors import (
+    GamenightError,
+    IllegalMoveError,
+    as_integer,
+    is_move,
+    listing,
+    quote,
+    whole_number,
+)
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game
 
 
 class State:
-    """Chance is a move like any other, so a state holds no generator and a list of moves replays a game."""
+    """Chance is a move like any other, so a state holds no generator and a list of moves replays a game.
+
+    Two states are equal if they are of equal games and hold the same position, whichever moves led there.
+    """
 
     def __init__(
         self, game: "Game", position: Records, lines: Sequence[tuple[str, ...] | None] | None = None
@@ -28,6 +41,7 @@ class State:
         lines = lines or [()] * game.players
         partial = frozenset(seat for seat, kept in enumerate(lines) if kept is None)
         self.game = game
+        self.game_id = new_game_id()
         self._position = position
         self._player = int(position["player"][0])
         self._moves: list[int] = []
@@ -52,6 +66,20 @@ class State:
     def is_capped(self) -> bool:
         """Whether the game ended at a limit on its length that the rulebook does not have."""
         return self._results()[2]
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        """Every move in notation, chance's and secret ones too. If those were not kept, it raises."""
+        replayed, moves = self.game.new_state(), []
+        with suppress(IllegalMoveError):
+            for move in self._moves:
+                moves.append(replayed.describe(move))
+                replayed.apply_unchecked(move)
+            if replayed == self:
+                return tuple(moves)
+        raise GamenightError(
+            "this state lacks its earlier moves, as do samples and those of a batch without history"
+        )
 
     def legal_actions(self) -> list[int]:
         """Sorted ids; empty unless a seat is to decide."""
@@ -87,8 +115,8 @@ class State:
     def view(self, seat: int, encoder: str = "features") -> View:
         """All that `seat` may know now, as a snapshot with no path back to this state."""
         seat = whole_number("the seat", seat, 0, self.game.players - 1)
-        history = None if seat in self._history.partial else self.known_history(seat)
-        return View(self.game, self._position, seat, history, encoder)
+        histories = None if seat in self._history.partial else [self.known_history(seat)]
+        return View(self.game, self._position, seat, histories, encoder, self.game_id)
 
     # The inner interface, for the library's other folders. It checks nothing.
 
@@ -170,7 +198,21 @@ class State:
         capped = self.game.kernels.results(self._position, self.game.setup, scores, payoffs)
         return scores.tolist(), payoffs.tolist(), capped
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State):
+            return NotImplemented
+        return self._position.tobytes() == other._position.tobytes() and self.game == other.game
+
+    def __hash__(self) -> int:
+        """It changes with every move, so a dict's key must be a clone that is left alone."""
+        return hash(self._position.tobytes())
+
     __copy__ = clone
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A state that 0.1.0 stored has no id."""
+        vars(self).update({"game_id": new_game_id()} | state)
+        reserve(self.game_id)
 
     def __deepcopy__(self, memo: object) -> "State":
         return copy.copy(self)

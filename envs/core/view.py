@@ -16,8 +16,12 @@ from gamenight.envs.support.errors import GamenightError, quote
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game
+    from gamenight.envs.core.move_log import Histories
     from gamenight.envs.core.state import State
 
+Lines = tuple[str, ...]
+
+NO_GAME = -1  # the id of a position that is only being thought about
 _FIRST = np.zeros(1, np.int64)
 
 
@@ -31,7 +35,8 @@ class Views(Sequence["View"]):
         offsets: Ints,
         games: Sequence["Game"],
         positions: Positions,
-        histories: Sequence[tuple[str, ...] | None] | None = None,
+        game_ids: Ints | None = None,
+        histories: "Histories | list[Lines] | None" = None,
     ) -> None:
         """The positions are already concealed. Kernels trust these arrays, so a reader is given copies."""
         self._seats = seats
@@ -39,7 +44,13 @@ class Views(Sequence["View"]):
         self._offsets = offsets
         self.games = games
         self.positions = positions
+        self._game_ids = np.full(len(seats), NO_GAME) if game_ids is None else game_ids
         self._histories = histories
+
+    @cached_property
+    def game_ids(self) -> Ints:
+        """Each view's `game_id`."""
+        return self._game_ids.copy()
 
     @cached_property
     def seats(self) -> Ints:
@@ -78,14 +89,19 @@ class Views(Sequence["View"]):
     def untouched(self) -> "Views":
         """The same views, without whatever a reader has written into these."""
         packed = (self._seats, self._legal, self._offsets)
-        return Views(*packed, self.games, self.positions, self._histories)
+        return Views(*packed, self.games, self.positions, self._game_ids, self._histories)
 
     def _selected(self, rows: Ints) -> "Views":
         counts = np.diff(self._offsets)[rows]
         offsets = np.concatenate([[0], np.cumsum(counts)])
         legal = self._legal[np.repeat(self._offsets[rows] - offsets[:-1], counts) + np.arange(offsets[-1])]
-        histories = self._histories and [self._histories[row] for row in rows]
-        return Views(self._seats[rows], legal, offsets, self.games, self.positions.take(rows), histories)
+        kept = (self.positions.take(rows), self._game_ids[rows], self._histories_at(rows.tolist()))
+        return Views(self._seats[rows], legal, offsets, self.games, *kept)
+
+    def _histories_at(self, rows: list[int]) -> "Histories | list[Lines] | None":
+        if isinstance(self._histories, list):
+            return [self._histories[row] for row in rows]
+        return self._histories and self._histories.take(rows)
 
     def __len__(self) -> int:
         return len(self._seats)
@@ -100,12 +116,28 @@ class Views(Sequence["View"]):
         if isinstance(index, slice):
             return self._selected(np.arange(len(self))[index])
         index = range(len(self))[index]
-        history = None if self._histories is None else self._histories[index]
         game = self.games[self.positions.setup_of[index]]
-        return View(game, self.positions.records[index : index + 1], int(self._seats[index]), history)
+        position, seat = self.positions.records[index : index + 1], int(self._seats[index])
+        return View(game, position, seat, self._histories_at([index]), game_id=int(self._game_ids[index]))
 
     def __iter__(self) -> Iterator["View"]:
         return (self[index] for index in range(len(self)))
+
+
+def concealed_for(seats: Ints, game: "Game", positions: Positions) -> Positions:
+    """A copy, without what those seats cannot know."""
+    records = np.empty_like(positions.records)
+    batch_kernels(game.definition.rules).snapshot(np.arange(len(seats)), *positions, seats, records)
+    return positions._replace(records=records)
+
+
+def movers_views(games: Sequence["Game"], positions: Positions) -> Views:
+    """Positions that were kept, as the seats to move in them know them."""
+    game, seats = games[0], positions.records["player"].astype(np.int64)
+    concealed = concealed_for(seats, game, positions)
+    legal, offsets = move_buffer(len(seats) * game.num_actions), np.zeros(len(seats) + 1, np.int64)
+    batch_kernels(game.definition.rules).list_legal(*concealed, legal, offsets)
+    return Views(seats, legal[: offsets[-1]].copy(), offsets, games, concealed)
 
 
 class View:
@@ -116,13 +148,16 @@ class View:
         game: "Game",
         position: Records,
         seat: int,
-        history: tuple[str, ...] | None = None,
+        histories: "Histories | list[Lines] | None" = None,
         encoder: str = "features",
+        game_id: int = NO_GAME,
     ) -> None:
+        """`histories` has one row, which is this view's."""
         self.game = game
         self.player = int(position["player"][0])
         self._seat = seat
-        self._history = history
+        self._game_id = game_id
+        self._histories = histories
         self._encoder = game.encoder(encoder).name
         self._position = np.empty_like(position)
         snapshot = batch_kernels(game.definition.rules).snapshot
@@ -134,14 +169,21 @@ class View:
         return self._seat
 
     @property
-    def history(self) -> tuple[str, ...]:
+    def game_id(self) -> int:
+        """The same throughout a game, and different in every other. It says nothing of the game's seed."""
+        return self._game_id
+
+    @property
+    def history(self) -> Lines:
         """Every move as this seat saw it. If those were not kept, it raises."""
-        if self._history is None:
+        if self._histories is None:
             raise GamenightError(
                 "this view's history was not kept: give your agent or encoder wants_history = True, or your "
                 "BatchEnv history=True; a sample of a game with secrets has only its own seat's"
             )
-        return self._history
+        if not isinstance(self._histories, list):
+            self._histories = [self._histories[0]]
+        return self._histories[0]
 
     @property
     def legal_actions(self) -> list[int]:
@@ -180,7 +222,7 @@ class View:
         """The notation of one of this seat's legal actions."""
         if self.player != self.seat:
             raise GamenightError(f"seat {self.seat} is not to move, so it has no action {quote(action)}")
-        return self._as_state(copy_of(self._position)).describe(action)
+        return self._as_state(copy_of(self._position), None).describe(action)
 
     def sample(self, rng: np.random.Generator) -> "State":
         """A state that agrees with all this seat knows now. It is no posterior over what the others did.
@@ -192,15 +234,13 @@ class View:
         position = copy_of(self._position)
         stream = streams_from(rng.integers(2**63, size=1))
         self.game.kernels.sample(position, self.game.setup, self.seat, stream)
-        return self._as_state(position)
+        return self._as_state(position, None if self._histories is None else self.history)
 
-    def _as_state(self, position: Records) -> "State":
+    def _as_state(self, position: Records, history: Lines | None) -> "State":
         from gamenight.envs.core.state import State  # which imports this module
 
         is_public = self.game.definition.recount is None
-        lines = [
-            self._history if is_public or seat == self.seat else None for seat in range(self.game.players)
-        ]
+        lines = [history if is_public or seat == self.seat else None for seat in range(self.game.players)]
         return State(self.game, position, lines)
 
     @cached_property
@@ -210,7 +250,8 @@ class View:
         count = game.kernels.choices(self._position, game.setup, legal) if self.player == self.seat else 0
         seats = np.array([self.seat])
         positions = Positions(self._position, game.setup, _FIRST)
-        return Views(seats, legal[:count], np.array([0, count]), [game], positions, [self._history])
+        offsets, ids = np.array([0, count]), np.array([self._game_id])
+        return Views(seats, legal[:count], offsets, [game], positions, ids, self._histories)
 
     def __repr__(self) -> str:
         return f"<View of {self.game.name} for seat {self.seat}>"

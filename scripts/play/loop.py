@@ -35,6 +35,7 @@ class PlayLoop:
             else:
                 self._watch(watched_seat, seconds)
             self._screen.result(table.state)
+            table.end()
         except (QuitError, EOFError):
             pass
         except KeyboardInterrupt:

@@ -1,17 +1,29 @@
 """A game between people and agents: its dice, its agents' moves and its record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
-from gamenight.agents.dispatch import AgentFailedError, ChoiceError
+from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
 from gamenight.agents.loading import source_of
+from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game
 from gamenight.envs.core.records import record_line
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.scripts.play.champion import noting_warnings
 from gamenight.scripts.play.game_log import HUMAN, GameLog, Snapshot
+
+
+@contextmanager
+def _blaming(player: Player, seat: int) -> Iterator[None]:
+    try:
+        yield
+    except ChoiceError as error:
+        # The list of legal moves would show the agent's hand.
+        fault = error.fault if error.__cause__ else "chose a move that is not legal"
+        raise AgentFailedError(f"agent {player.name}, in seat {seat}, {fault}") from error.__cause__
 
 
 class Table:
@@ -39,6 +51,8 @@ class Table:
         for move in moves:
             if self.state.is_chance:
                 self._draw()  # only to move the stream on
+            elif self.state.player in self._players:
+                self._remind(self._players[self.state.player])
             self._enter(move)
         self._settle()
 
@@ -46,19 +60,26 @@ class Table:
         self._enter(action)
         self._settle()
 
+    def end(self) -> None:
+        """Tells the agents how the game has ended."""
+        for seat, player in self._players.items():
+            with _blaming(player, seat):
+                player.end_game_in(self.state, seat)
+
     def agents_action(self) -> int:
         seat = self.state.player
         player = self._players[seat]
         player.reseed(np.random.default_rng(derive_seed(self.seed, f"move {len(self.log.moves)}")))
-        try:
+        with _blaming(player, seat):
             return player.choose_in(self.state)
-        except ChoiceError as error:
-            # The list of legal moves would show the agent's hand.
-            fault = error.fault if error.__cause__ else "chose a move that is not legal"
-            raise AgentFailedError(f"agent {player.name}, in seat {seat}, {fault}") from error.__cause__
 
     def record(self) -> bytes:
         return record_line(self.state, self.names, self.seed, self.log.moves)
+
+    def _remind(self, player: Player) -> None:
+        """A recurrent policy sees its earlier decisions again. A user's agent has the history for that."""
+        if isinstance(player.agent, PolicyAgent) and player.has_memory:
+            player.choose_in(self.state)
 
     def _enter(self, move: int) -> None:
         if (seat := self.state.player) in self.people:

@@ -91,11 +91,20 @@ class TrainingEnvs:
         self.step = step = self.batch.step(actions)
         over = np.flatnonzero(step.done & (self._opponent_of != _SELF_PLAY))
         self._payoffs += step.final_payoffs[over, self._own_seat[over]].tolist()
+        self._end_games(step)
         self._own_seat = np.where(step.done, (self._own_seat + 1) % self.players, self._own_seat)
         self._ended += int(step.done.sum())
         self._capped += int(step.capped.sum())
         self._points += float((step.final_scores.sum(1) / self.players).sum())
         return step
+
+    def _end_games(self, step: Step) -> None:
+        for index, opponent in enumerate(self._opponents):
+            if opponent.has_memory:
+                seats = np.arange(step.final_payoffs.shape[1])
+                theirs = (seats < self.players[:, None]) & (seats != self._own_seat[:, None])
+                ended = step.done & (self._opponent_of == index)
+                opponent.end_games(self.batch, theirs & ended[:, None], step.final_payoffs)
 
     def take_metrics(self) -> dict[str, float]:
         """What to log of the games that have ended since the last call."""

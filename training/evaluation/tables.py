@@ -1,6 +1,7 @@
 """Playing a set of seeded games to the end, with given agents in given seats."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,20 +91,27 @@ def play_tables(game: Game, players: Sequence[Player], lineup: Ints, seeds: Ints
         actions = np.zeros(count, np.int32)
         for index in np.unique(movers[live]):
             turn = live & (movers == index)
-            actions[turn] = _ask(players[index], batch, turn, played)
+            with _blaming(players[index], played):
+                actions[turn] = players[index].choose(batch, turn)
         step = batch.step(actions, where=live)
         played.actions.append(actions)
         played.decisions += live
         ended = np.flatnonzero(step.done)
         played.finished[ended], played.capped[ended] = True, step.capped[ended]
         played.scores[ended], played.payoffs[ended] = step.final_scores[ended], step.final_payoffs[ended]
+        for index, player in enumerate(players):
+            if player.has_memory and len(ended):
+                with _blaming(player, played):
+                    player.end_games(batch, step.done[:, None] & (lineup == index), step.final_payoffs)
     return played
 
 
-def _ask(player: Player, batch: BatchEnv, turn: Flags, played: Played) -> Ints:
+@contextmanager
+def _blaming(player: Player, played: Played) -> Iterator[None]:
     try:
-        return player.choose(batch, turn)
+        yield
     except ChoiceError as error:
         state = played.replay(error.index)
         where = f"in seat {state.player}, at decision {played.decisions[error.index] + 1} of a game"
+        where = "at the end of a game" if state.is_terminal else where
         raise AgentError(f"agent {player.name}, {where}, {error.fault}", state, played) from error.__cause__

@@ -118,7 +118,7 @@ def test_a_containers_limit_counts_as_the_machines(monkeypatch, tmp_path, own, f
 def test_the_largest_batch_allowed_fits_and_uses_much_of_the_memory(game, monkeypatch, settings):
     limit = 2**24
     BatchEnv(game, 1, **settings).reset()  # so that the compiler's memory is not counted
-    for module in ("core.batch", "support.memory"):
+    for module in ("core.batch_memory", "support.memory"):
         monkeypatch.setattr(f"gamenight.envs.{module}.memory_left", lambda: limit)
     with pytest.raises(GamenightError) as refusal:
         BatchEnv(game, 100_000, **settings)

@@ -146,6 +146,6 @@ def test_the_history_determines_the_view(players):
                 after = copy_of(alike.position)
                 game.kernels.play(after, game.setup, move)
                 lines = tuple(GAME.recount(alike.position[0], game.setup[0], move, after[0], seat))
-                record = View(game, after, seat, ()).batched.positions.records.tobytes()
+                record = View(game, after, seat).batched.positions.records.tobytes()
                 assert views.setdefault(lines, record) == record, lines
         assert seat != state.player or len({lines[0] for lines in views}) == len(state.legal_actions())
