@@ -52,22 +52,28 @@ class BatchAgent(Seeded, ABC):
         return [self.name]
 
     def act(self, view: View) -> int:
+        return int(self.act_batch(self._as_views(view))[0])
+
+    def act_batch(self, views: Views) -> Ints:
+        """An action for each of `BatchEnv.views()`."""
+        if not isinstance(views, Views):
+            raise GamenightError(f"act_batch takes batch.views(), not {quote(views)}")
+        self._check_game(views)
+        return self.choose(views.untouched()) if len(views) else np.zeros(0, np.int64)
+
+    def _as_views(self, view: object) -> Views:
         if not isinstance(view, View):
             raise GamenightError(f"an agent acts on state.view(seat), not on {quote(view)}")
         if view.player != view.seat:
             raise GamenightError(
                 f"seat {view.seat} is not to move in this view, so it has no action to choose"
             )
-        return int(self.act_batch(view.batched)[0])
+        return view.batched
 
-    def act_batch(self, views: Views) -> Ints:
-        """An action for each of `BatchEnv.views()`."""
-        if not isinstance(views, Views):
-            raise GamenightError(f"act_batch takes batch.views(), not {quote(views)}")
+    def _check_game(self, views: Views) -> None:
         for ours, theirs in ((self.game.variant, views.game.variant), (self.game.id, views.game.id)):
             if ours != theirs:
                 raise GamenightError(f"{self.name} was loaded for {ours}, not {theirs}")
-        return self.choose(views.untouched()) if len(views) else np.zeros(0, np.int64)
 
     @abstractmethod
     def choose(self, views: Views) -> Ints: ...

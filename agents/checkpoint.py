@@ -32,6 +32,22 @@ class Description(BaseModel):
     temperature: float  # 0 plays the best action, 1 samples as in training
     steps: int
     config: dict[str, Any]
+    earlier_opponents: list[str] = []  # of the runs whose weights it started from
+
+    @property
+    def opponents(self) -> list[str]:
+        return list(dict.fromkeys([*self.earlier_opponents, *self.config.get("opponents", ())]))
+
+    @property
+    def predicts_payoffs(self) -> bool:
+        """SB3's critic predicts a mix of rewards, and of a user's algorithm nothing is known."""
+        is_ours = self.config.get("algo") in ("selfplay", "league", "lookahead")
+        return is_ours and self.config.get("discount", 1) == 1
+
+
+def is_own_algo(algo: str) -> bool:
+    """A user's algorithm is named MODULE:CLASS."""
+    return ":" in algo
 
 
 class Checkpoint(NamedTuple):

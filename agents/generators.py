@@ -1,4 +1,4 @@
-"""Keeping a user's factory away from the caller's global random generators.
+"""Keeping a user's factory or algorithm away from the caller's global random generators.
 
 Loading a model often draws from them, or reseeds them, as Stable-Baselines3 does.
 """
@@ -44,6 +44,20 @@ def _global_generators() -> dict[str, _Generator]:
 
 def _as_bytes(state: Any) -> bytes:
     return pickle.dumps(state.numpy() if hasattr(state, "numpy") else state)
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """Seeds the global generators for a while, and then gives the caller's states back."""
+    generators = _global_generators()
+    before = {name: generator.get() for name, generator in generators.items()}
+    try:
+        for name, generator in generators.items():
+            generator.seed(derive_seed(seed, name) % 2**32)
+        yield
+    finally:
+        for name, generator in generators.items():
+            generator.put(before[name])
 
 
 class OwnGenerators:

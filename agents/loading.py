@@ -4,7 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
@@ -23,7 +23,9 @@ from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import quote, unknown
 
-_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+_FACTORY = re.compile(r"(?P<code>[A-Za-z_][\w.]*:[A-Za-z_][\w.]*)(?::(?P<argument>.+))?")
+
+_SUFFIX = ".safetensors"
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,14 @@ class AgentSource:
     make: Callable[[Game, int | None], Agent]
     is_factory: bool = False
     is_object: bool = False
+    is_built_in: bool = False  # and needs no file of the user's
 
     @property
     def can_change(self) -> bool:
         return self.is_factory or self.is_object
 
     def factory(self) -> object:
-        return _imported(self.name.strip()) if self.is_factory else None
+        return imported("agent", _parts(self.name.strip())[0]) if self.is_factory else None
 
     def player(self, game: Game, seed: int | None) -> Player:
         if not self.is_factory:
@@ -55,7 +58,8 @@ AgentSpec = str | os.PathLike[str] | Agent | AgentSource
 def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
     """A built-in agent by name, a checkpoint by path, or your own by `module:factory`.
 
-    An object that already has `act` is returned as it is.
+    In `module:factory:TEXT`, the text is the factory's `argument`. An object that already has `act` is
+    returned as it is.
     """
     game = as_game(game)
     return source_of(agent, game).player(game, None if seed is None else checked_seed(seed)).agent
@@ -71,11 +75,14 @@ def source_of(agent: AgentSpec, game: Game) -> AgentSource:
     text = given.strip()
     if isinstance(agent, str) and _is_built_in(text, game):
         _refuse_if_also_a_run(text)
-        return built_in(given, game)
-    if Path(text).suffix == ".safetensors" or "/" in text or os.path.exists(text):  # noqa: PTH110 (too long a name)
-        return AgentSource(given, partial(_policy, text, read_checkpoint_for(game, Path(text), text)))
-    if _FACTORY.fullmatch(text):
+        guide = text.split(":", 2)[2:]
+        needs_file = bool(guide) and guide[0].strip().lower() != "pretrained"
+        return replace(built_in(given, game), is_built_in=not needs_file)
+    exists = os.path.exists(text)  # noqa: PTH110, which raises for too long a name
+    if (factory := _FACTORY.fullmatch(text)) and not exists and not factory["code"].endswith(_SUFFIX):
         return AgentSource(given, partial(_from_factory, text), is_factory=True)
+    if exists or Path(text).suffix == _SUFFIX or "/" in text:
+        return AgentSource(given, partial(_policy, text, read_checkpoint_for(game, Path(text), text)))
     raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
 
 
@@ -135,6 +142,14 @@ def shipped_path(game: Game) -> Path:
     return Path(checkpoints.__file__).with_name(f"{game.variant}.safetensors")
 
 
+def checkpoint_path(name: str, game: Game) -> Path:
+    """For arguments that take a path or `pretrained`."""
+    if name.strip().lower() != "pretrained":
+        return Path(name)
+    _refuse_if_also_a_run(name)
+    return _shipped(game)
+
+
 def _shipped(game: Game) -> Path:
     if not shipped_path(game).is_file():
         raise GamenightError(f"no pretrained policy ships for {game.variant}; train one, and give its path")
@@ -164,11 +179,7 @@ def _search_maker(text: str, game: Game) -> Callable[[Game, int | None], Agent]:
     name = f"search:{int(budget)}"
     if len(parts) < 3:
         return partial(SearchAgent, name, simulations=int(budget))
-    path = Path(parts[2])
-    if parts[2].lower() == "pretrained":
-        _refuse_if_also_a_run(parts[2])
-        path = _shipped(game)
-    guide = partial(_policy, parts[2], read_checkpoint_for(game, path, parts[2]))
+    guide = partial(_policy, parts[2], read_checkpoint_for(game, checkpoint_path(parts[2], game), parts[2]))
     return partial(_guided_search, f"{name}:{parts[2]}", int(budget), guide)
 
 
@@ -182,19 +193,30 @@ def _guided_search(
     return SearchAgent(name, game, seed, simulations, guide(game, seed))
 
 
-def _imported(name: str) -> Any:
+def imported(what: str, name: str) -> Any:
+    """What `module:name` stands for."""
     module, _, attribute = name.partition(":")
     try:
         return reduce(getattr, attribute.split("."), import_module(module))
     except Exception as error:
-        raise GamenightError(f"cannot load agent {name}: {type(error).__name__}: {error}") from error
+        raise GamenightError(f"cannot load {what} {name}: {type(error).__name__}: {error}") from error
+
+
+def _parts(name: str) -> tuple[str, str | None]:
+    module, attribute, *argument = name.split(":", 2)
+    return f"{module}:{attribute}", argument[0] if argument else None
 
 
 def _from_factory(name: str, game: Game, seed: int | None) -> Agent:
-    factory = _imported(name)
+    code, argument = _parts(name)
+    factory = imported("agent", code)
+    if inspect.isclass(factory) and not issubclass(factory, Agent):
+        factory = getattr(factory, "load_agent", factory)  # an algorithm's
     if not callable(factory) or (isinstance(factory, Agent) and not inspect.isclass(factory)):
+        if argument is not None:
+            raise GamenightError(f"{code} is no function, so it cannot be given {quote(argument)}")
         return _checked(factory, name)
-    args, kwargs = _arguments_for(factory, name, {"game": game, "seed": seed})
+    args, kwargs = _arguments_for(factory, code, {"game": game, "seed": seed}, argument)
     try:
         made = factory(*args, **kwargs)
     except Exception as error:
@@ -202,13 +224,22 @@ def _from_factory(name: str, game: Game, seed: int | None) -> Agent:
     return _checked(made, f"what {name} returned")
 
 
-def _arguments_for(factory: Any, name: str, offered: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+def _arguments_for(
+    factory: Any, name: str, offered: dict[str, Any], argument: str | None
+) -> tuple[list[Any], dict[str, Any]]:
     """A parameter that has a default keeps it, unless it is called `game` or `seed`."""
     try:
         parameters = list(inspect.signature(factory).parameters.values())
     except ValueError:  # some built-in callables have none
         parameters = []
     unnamed = [value for key, value in offered.items() if key not in (one.name for one in parameters)]
+    takes = next((one for one in parameters if one.name == "argument"), None)
+    if argument is not None:
+        if takes is None:
+            raise GamenightError(f"{name} needs a parameter called argument, to be given {quote(argument)}")
+        offered = offered | {"argument": argument}
+    elif takes and takes.default is takes.empty:
+        raise GamenightError(f"{name} needs its argument, such as a path: write {name}:ARGUMENT")
     args, kwargs = [], {}
     for one in parameters:
         needed = one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)

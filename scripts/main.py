@@ -14,7 +14,17 @@ from typer.core import TyperCommand
 from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import WriteError
-from gamenight.scripts import benchmark, evaluate, exploit, list_games, play, replay, tournament, train
+from gamenight.scripts import (
+    benchmark,
+    dataset,
+    evaluate,
+    exploit,
+    list_games,
+    play,
+    replay,
+    tournament,
+    train,
+)
 from gamenight.scripts.output import report_agent_failure, tell
 from gamenight.training import AgentError
 
@@ -38,7 +48,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (list_games, train, evaluate, tournament, exploit, play, replay, benchmark):
+for _module in (list_games, train, evaluate, tournament, exploit, dataset, play, replay, benchmark):
     _name = _module.__name__.rpartition(".")[2].removesuffix("_games")
     app.command(_name, cls=_Command)(_module.command)
 

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from gamenight.agents.baseline import baselines_of
+from gamenight.agents.checkpoint import CUSTOM, Description
 from gamenight.agents.loading import built_in, source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs.core.streams import derive_seed
 from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
 from gamenight.scripts.output import print_matches, progress_bar, say, showing_training, tell
-from gamenight.training import MatchResult, Run, evaluate
+from gamenight.training import MatchResult, evaluate
 from gamenight.training.api.train import carry_out
 from gamenight.training.config.merge import request_for
 from gamenight.training.config.plan import make_plan
@@ -30,7 +31,10 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in the folder.")] = False,
     algo: Annotated[
-        str | None, typer.Option(help="selfplay, league, lookahead or sb3; the config's by default.")
+        str | None, typer.Option(help="selfplay (the default), league, lookahead, sb3, or MODULE:CLASS.")
+    ] = None,
+    init: Annotated[
+        str | None, typer.Option(help="Start from these weights: a checkpoint, a run, or pretrained.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
     workers: Annotated[
@@ -39,7 +43,7 @@ def command(
     ray_address: RayAddress = None,
 ) -> None:
     """Train a policy, then show how it fares against the baselines."""
-    flags: dict[str, object] = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed}
+    flags: dict[str, object] = {"algo": algo, "init": init, "minutes": minutes, "steps": steps, "seed": seed}
     flags |= {"device": device, "workers": workers, "options": game_options(option, players)}
     request = request_for(game, config, flags)
     out = out or Path("runs") / request.game.variant
@@ -51,20 +55,26 @@ def command(
         raise typer.Exit(130) from None
     if not run.metrics:
         tell("The run has already had its budget; give a larger total to go on.")
-    say(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {run.checkpoint}")
-    _report(run)
-
-
-def _report(run: Run) -> None:
     assert isinstance(run.agent, PolicyAgent)
-    config = RunConfig.model_validate({key: run.config[key] for key in RunConfig.model_fields})
-    plan = make_plan(run.agent.game.id, config, run.agent.checkpoint.description.network)
+    trained = run.agent.checkpoint.description
+    policy = f"{run.config['algo']}:" * trained.network.startswith(CUSTOM) + str(run.checkpoint)
+    if init and not (resume or "algo" in request.values):
+        say(f"The algorithm was {run.config['algo']}, which trains the network of {init}.")
+    say(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {policy}")
+    _report(policy, run.agent.game.id, trained)
+
+
+def _report(name: str, game_id: str, trained: Description) -> None:
+    config = RunConfig.model_construct(
+        **{key: trained.config[key] for key in RunConfig.model_fields if key in trained.config}
+    )
+    plan = make_plan(game_id, config, trained.network)
     games, seed = -(-plan.config.report_games // len(plan.games)), derive_seed(plan.config.seed, "report")
     rivals = ["random", *baselines_of(plan.games[0])]
     matches = [(table, rival) for table in plan.report_games for rival in rivals if games]
     results: list[MatchResult] = []
     if matches:
-        policy = source_of(str(run.checkpoint), plan.games[0])
+        policy = source_of(name, plan.games[0])
         with progress_bar("Evaluating") as show:
             for table, rival in matches:
                 show(len(results) / len(matches), f"{table.players} players, against {rival}")

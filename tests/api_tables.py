@@ -24,20 +24,34 @@ CONSTRUCTED = {
         "Patterns",
     ),
     *("OneSeatVecEnv", "Sb3Agent"),
+    *("ActionScorer", "Decisions", "Memory", "ReplayBuffer", "SeatSequences"),
 }
 # The inner interface of the core, which docs/architecture.md describes. It is no promise to users.
 INNER = {
     "Game": "definition settings given_options kernels position_dtype setup encoders spaces has_secrets "
     "for_matches",
     "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask",
-    "View": "batched",
     "Views": "games positions untouched",
-    "BatchEnv": "positions last_positions game_ids bare_state first_illegal select_views abandon last_state last_views "
+    "BatchEnv": "positions last_positions game_ids bare_state first_illegal select_views abandon "
+    "last_state last_views distinct_games layout "
     "state_dict load_state_dict stored_positions start_from",
+    "Algorithm": "takes_own_parts fine_tuning_rate network_names network_for settings_for fine_tuning "
+    "unread_keys memory_needs stored_plan agent_of checkpoint warm_up",
+    "TorchAlgorithm": "checked_network network_with",
+    "PolicyNetwork": "outputs player loaded_from export_weights import_weights",
+    "ActionScorer": "stored_name embed observe pool trunk context mix head score value gru recall forward",
+    "Inputs": "between",
+    "Memory": "steps",
+    "Plan": "network_name network encoder earlier_opponents threads threads_each training_games report_games "
+    "seeded_globals description",
+    "RunConfig": "fixed_opponents checked model_config",
+    "TrainingEnvs": "admit_exploiters",
     "MatchResult": "mark",
     "Sb3Agent": "choose rng reseed made_of",
     "LanguageAgent": "rng reseed",
 }
+KIT = ("gamenight.training.algorithms", "gamenight.training.config")
+EXTENDED = ("Algorithm", "TorchAlgorithm", "PolicyNetwork", "RunConfig")
 # For names that have no docstring of their own.
 MEANINGS = {
     "CHANCE": "A position's `player` when a roll or a draw is next.",
@@ -79,13 +93,18 @@ def parameters(function):
         return parameter.replace(annotation=parameter.empty, default=default)
 
     listed = inspect.signature(function).parameters.values()
-    public = [untyped(one) for one in listed if one.name != "self" and not one.name.startswith("_")]
+    public = [
+        untyped(one) for one in listed if one.name not in ("self", "cls") and not one.name.startswith("_")
+    ]
     return str(inspect.Signature(public)).replace("'", '"')
 
 
 def members(kind):
     """Each public attribute and method of a class, in the order of the source, with its summary."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("gamenight.")]
+    # What it inherits from another public class is listed there.
+    parent = next((base for base in ours[1:] if base.__name__ in EXTENDED), None)
+    ours = [base for base in ours if not (parent and issubclass(parent, base))]
     foreign = {name for base in kind.__mro__ if base not in ours for name in vars(base)}
     found = {}
     for base in ours:
@@ -96,12 +115,16 @@ def members(kind):
         for name, member in vars(base).items():
             if name.startswith("_") or name in foreign or name in found:
                 continue
+            member = getattr(member, "__func__", member) if kind.__module__.startswith(KIT) else member
             if inspect.isfunction(member):
                 found[name + parameters(member)] = summary(member)
             elif getter := getattr(member, "fget", None) or getattr(member, "func", None):
                 found[name] = summary(getter)
     in_signature = inspect.get_annotations(kind) if kind.__name__ in CONSTRUCTED else ()
-    hidden = {*foreign, *in_signature, *INNER.get(kind.__name__, "").split()}
+    inner = " ".join(INNER.get(base.__name__, "") for base in kind.__mro__).split()
+    inherited = {name.split("(")[0] for name in members(parent)} if parent else ()
+    keys = getattr(kind, "model_fields", ()) if kind.__module__.startswith(KIT) else ()  # see training.md
+    hidden = {*foreign, *in_signature, *inner, *inherited, *keys}
     return {name: text for name, text in found.items() if name[0] != "_" and name.split("(")[0] not in hidden}
 
 

@@ -1,8 +1,9 @@
 """Training policies, and measuring how strong they are."""
 
+from gamenight.training.api.dataset import write_dataset
 from gamenight.training.api.exploit import ExploitResult, exploit
 from gamenight.training.api.tournament import tournament
-from gamenight.training.api.train import load_policy, train
+from gamenight.training.api.train import load_network, load_policy, train
 from gamenight.training.evaluation.matches import evaluate
 from gamenight.training.evaluation.stats import MatchResult
 from gamenight.training.evaluation.tables import AgentError
@@ -20,9 +21,11 @@ __all__ = [
     "TournamentResult",
     "evaluate",
     "exploit",
+    "load_network",
     "load_policy",
     "tournament",
     "train",
     "write_csv",
+    "write_dataset",
     "write_report",
 ]

@@ -14,11 +14,12 @@ Loader = Callable[[str, Game, Checkpoint, OwnEncoder | str], Network]
 
 NETWORKS: dict[str, Loader] = {
     scorer.NAME: scorer.load,
+    scorer.RECURRENT: scorer.load_recurrent,
     layers.NAME: expectimax.load,
 }
 
 
-def load_network(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
+def stored_network(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
     """Each set of patterns that the game has registered is a network too."""
     loaders = dict.fromkeys(patterns_of(game), ntuple.load) | NETWORKS
     stored = checkpoint.description.network

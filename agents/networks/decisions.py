@@ -18,7 +18,7 @@ Network = Callable[[Views], tuple[Floats, Floats]]
 
 
 class Decisions(NamedTuple):
-    """Positions, and their legal actions end to end: position i's lie from offsets[i] to offsets[i + 1]."""
+    """Encoded positions, and their legal actions end to end, as in a `Step`."""
 
     observation: Floats
     action_features: Floats
@@ -26,7 +26,8 @@ class Decisions(NamedTuple):
     offsets: Ints
 
 
-Forward = Callable[[Decisions], tuple[Floats, Floats]]
+# From decisions to scores and values. A recurrent one also takes a state for each, and gives the next.
+Forward = Callable[..., tuple[Floats, ...]]
 
 
 class OwnEncoder(Protocol):
@@ -54,7 +55,8 @@ def encode_each(encoder: OwnEncoder, views: Iterable[View]) -> Floats:
     return np.stack(observations)
 
 
-def encoded(views: Views, encoder: OwnEncoder | str) -> Decisions:
+def encoded(views: Views, encoder: OwnEncoder | str = "features") -> Decisions:
+    """The views as a network reads them."""
     observation = views.observations(encoder) if isinstance(encoder, str) else encode_each(encoder, views)
     return Decisions(observation, views.action_features(), views.legal_actions, views.offsets)
 
@@ -67,4 +69,5 @@ class EncodingNetwork:
     encoder: OwnEncoder | str
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:
-        return self.forward(encoded(views, self.encoder))
+        scores, values = self.forward(encoded(views, self.encoder))
+        return scores, values

@@ -9,12 +9,15 @@ import numpy as np
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Network, OwnEncoder
 from gamenight.agents.networks.patterns import FINISHED, Patterns, patterns_of
+from gamenight.agents.networks.sampling import sample_rows
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.compiler.threads import in_slices, usable_cores
+from gamenight.envs.core.definition import Rules
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.seats import seat_after
-from gamenight.envs.support.arrays import Floats, Ints, Tensors
+from gamenight.envs.core.view import movers_views
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
 
 WIDTH, LINEAR = 16, 4  # units, and those of them that have no ReLU; fixed, so that the loops unroll
 GAIN, SHIFT = 0, 1  # of each unit, at a stage
@@ -72,21 +75,49 @@ class NTupleValue:
         return action_values
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:
-        """Win shares take the final scores to be normal and independent."""
-        seats = max(self._game.player_counts)
-        now, final = np.zeros((2, len(views), seats))
-        stages = np.full(now.shape, FINISHED)
-        _kernels(self.patterns).estimate(views.positions, self._layers(), now, final, stages)
+        final, now, spread = self._estimates(views.positions, views.seats)
         players = views.positions.players[:, None]
-        seated = np.arange(seats) < players
         to_come = final - now
-        variance = (self._variance_to_come[stages] * (stages != FINISHED)).sum(1, keepdims=True) / players
-        logits = (final - final.max(1, keepdims=True)) * _LOGISTIC / np.sqrt(2 * variance + 0.1)
-        weights = seated * np.exp(logits)
-        values = np.zeros((len(views), 2, seats), np.float32)
-        values[:, PAYOFF] = (players * weights / weights.sum(1, keepdims=True) - 1) / (players - 1)
+        values = np.zeros((len(views), 2, final.shape[1]), np.float32)
+        values[:, PAYOFF] = _payoffs(final, spread, players)
         values[:, MARGIN] = (players * to_come - to_come.sum(1, keepdims=True)) / ((players - 1) * self._unit)
-        return self.rate(views, np.arange(len(views)), usable_cores(), _BREADTH), values * seated[:, None]
+        seated = np.arange(final.shape[1]) < players
+        return self._rate_all(views), values * seated[:, None]
+
+    def payoffs(self, views: Views) -> tuple[Floats, Floats]:
+        """The mover's after each action, and every seat's now.
+
+        Both are read from the boards that the best move leaves, less the points by which a move falls short.
+        """
+        shortfalls = self._rate_all(views)
+        final, _, spread = self._estimates(self._after_turn(views, shortfalls), views.seats)
+        players = views.positions.players[:, None]
+        owners = np.repeat(np.arange(len(views)), np.diff(views.offsets))
+        after_each = final[owners]
+        after_each[:, 0] += shortfalls
+        return _payoffs(after_each, spread[owners], players[owners])[:, 0], _payoffs(final, spread, players)
+
+    def _rate_all(self, views: Views) -> Floats:
+        return self.rate(views, np.arange(len(views)), usable_cores(), _BREADTH)
+
+    def _after_turn(self, views: Views, action_values: Floats) -> Positions:
+        """The positions once the movers have made their best moves, to the end of their turns."""
+        rows, _ = sample_rows(action_values, views.offsets, 0.0, np.zeros(len(views)))
+        after = views.positions.take(np.arange(len(views)))
+        goes_on = np.zeros(len(views), np.bool_)
+        _playing_kernel(self._game.definition.rules, self.patterns)(after, views.legal_actions[rows], goes_on)
+        if goes_on.any():
+            rest = movers_views(views.games, after.take(np.flatnonzero(goes_on)))
+            after.records[goes_on] = self._after_turn(rest, self._rate_all(rest)).records
+        return after
+
+    def _estimates(self, positions: Positions, movers: Ints) -> tuple[Floats, Floats, Floats]:
+        """Final and present scores by [position, seat from the mover], and the spread of a final lead."""
+        now, final = np.zeros((2, len(movers), max(self._game.player_counts)))
+        stages = np.full(now.shape, FINISHED)
+        _kernels(self.patterns).estimate(positions, movers, self._layers(), now, final, stages)
+        variance = (self._variance_to_come[stages] * (stages != FINISHED)).sum(1) / positions.players
+        return final, now, np.sqrt(2 * variance + 0.1)[:, None]
 
     def _layers(self) -> _Layers:
         table, by_stage, level = self._arrays
@@ -94,9 +125,31 @@ class NTupleValue:
         return _Layers(table, by_stage, level, shown, np.empty(WIDTH, np.float32))
 
 
+def _payoffs(final: Floats, spread: Floats, players: Ints) -> Floats:
+    """It takes the final scores to be normal and independent."""
+    logits = (final - final.max(1, keepdims=True)) * _LOGISTIC / spread
+    weights = (np.arange(final.shape[1]) < players) * np.exp(logits)
+    payoffs: Floats = (players * weights / weights.sum(1, keepdims=True) - 1) / (players - 1)
+    return payoffs
+
+
 def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
     trained, weights = checkpoint
     return NTupleValue(name, game, patterns_of(game)[trained.network], weights, trained.config["score_unit"])
+
+
+@cache
+def _playing_kernel(rules: Rules, patterns: Patterns) -> Callable[[Positions, Ints, Flags], None]:
+    apply_action, between_turns = rules.apply_action, patterns.between_turns
+
+    @kernel
+    def play_each(positions: Positions, actions: Ints, goes_on: Flags) -> None:
+        for row in range(len(actions)):
+            position = positions.records[row]
+            apply_action(position, positions.setups[positions.setup_of[row]], actions[row])
+            goes_on[row] = position.player >= 0 and not between_turns(position)
+
+    return play_each
 
 
 class _Kernels(NamedTuple):
@@ -150,11 +203,13 @@ def _kernels(patterns: Patterns) -> _Kernels:
                     out[index] -= best
 
     @kernel
-    def estimate(positions: Positions, layers: _Layers, now: Floats, final: Floats, stages: Ints) -> None:
+    def estimate(
+        positions: Positions, movers: Ints, layers: _Layers, now: Floats, final: Floats, stages: Ints
+    ) -> None:
         for row in range(len(now)):
             position, setup = positions.records[row], positions.setups[positions.setup_of[row]]
             for place in range(setup.players):
-                board = board_of(position, seat_after(max(0, position.player), place, setup.players))
+                board = board_of(position, seat_after(movers[row], place, setup.players))
                 now[row, place] = points(board, setup)
                 final[row, place] = appraise(board, setup, layers)
                 stages[row, place] = stage_of(board, setup)

@@ -1,4 +1,4 @@
-"""Drawing an action from a network's scores."""
+"""The softmax over each position's legal actions, which lie end to end, and drawing from it."""
 
 import numpy as np
 
@@ -12,13 +12,40 @@ def require_finite(what: str, *arrays: Floats) -> None:
         raise GamenightError(f"{what} are not finite: they hold NaN or infinity")
 
 
-def sample_rows(scores: Floats, offsets: Ints, temperature: float, tickets: Floats) -> tuple[Ints, Floats]:
-    """Draws a row for each position from the softmax of its scores, by a ticket in [0, 1).
+def softmax(scores: Floats, offsets: Ints, temperature: float = 1.0) -> Floats:
+    """Each legal action's probability. At a temperature of 0, the best of each position share it evenly."""
+    scores, offsets = _checked(scores, offsets, temperature)
+    firsts, counts = offsets[:-1], np.diff(offsets)
+    behind = scores.astype(np.float64) - np.repeat(np.maximum.reduceat(scores, firsts), counts)
+    weights = np.exp(behind / temperature) if temperature else (behind == 0).astype(np.float64)
+    probs: Floats = weights / np.repeat(np.add.reduceat(weights, firsts), counts)
+    return probs
 
-    A temperature of 0 takes the best, with ties drawn evenly. Returns the rows and their log-probabilities.
-    """
-    scores = np.ascontiguousarray(scores, np.float32)
+
+def sample(
+    scores: Floats, offsets: Ints, rng: np.random.Generator, temperature: float = 1.0
+) -> tuple[Ints, Floats]:
+    """Draws from the `softmax`. Returns an index into `scores` for each position, and its log-probability."""
+    return sample_rows(scores, offsets, temperature, rng.random(len(offsets) - 1))
+
+
+def _checked(scores: Floats, offsets: Ints, temperature: float) -> tuple[Floats, Ints]:
+    scores, offsets = np.ascontiguousarray(scores, np.float32), np.ascontiguousarray(offsets, np.int64)
+    if offsets.ndim != 1 or not len(offsets) or offsets[0] or (offsets[1:] <= offsets[:-1]).any():
+        raise GamenightError("offsets must start at 0 and rise, with a legal action for every position")
+    if scores.shape != (offsets[-1],):
+        raise GamenightError(
+            f"there must be a score for each of {offsets[-1]} legal actions, not the shape {scores.shape}"
+        )
+    if not temperature >= 0:
+        raise GamenightError(f"a temperature must be at least 0, not {temperature}")
     require_finite("the network's scores", scores)
+    return scores, offsets
+
+
+def sample_rows(scores: Floats, offsets: Ints, temperature: float, tickets: Floats) -> tuple[Ints, Floats]:
+    """As `sample`, by a ticket in [0, 1) for each position."""
+    scores, offsets = _checked(scores, offsets, temperature)
     rows, log_probs = np.empty(len(tickets), np.int64), np.empty(len(tickets), np.float32)
     _sample_rows(scores, offsets, float(temperature), tickets, rows, log_probs)
     return rows, log_probs

@@ -4,11 +4,17 @@ import numpy as np
 
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Network, OwnEncoder
+from gamenight.agents.networks.recurrent import RecurrentNetwork
 from gamenight.envs import Game
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
 
 NAME = "scorer-v0"
+RECURRENT = "recurrent-scorer-v0"
+
+_GRU_NAMES = {
+    f"gru.{part}_{gates}": f"{gates}.{part}" for part in ("weight", "bias") for gates in ("ih", "hh")
+}
 
 
 @kernel
@@ -20,10 +26,17 @@ def _mean_of_each(rows: Floats, offsets: Ints, out: Floats) -> None:
         out[owner] /= max(1, offsets[owner + 1] - offsets[owner])
 
 
+def _sigmoid(values: Floats) -> Floats:
+    """By way of tanh, which cannot overflow."""
+    gates: Floats = (1 + np.tanh(values / 2)) / 2
+    return gates
+
+
 class Scorer:
     """Mirrors `gamenight.training.algorithms.ppo.network.ActionScorer`, whose docstring draws the layers."""
 
     def __init__(self, weights: Tensors) -> None:
+        weights = {_GRU_NAMES.get(name, name): array for name, array in weights.items()}
         names = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
         self._weights = {n: np.ascontiguousarray(weights[f"{n}.weight"].T, np.float32) for n in names}
         self._biases = {n: weights[f"{n}.bias"].astype(np.float32) for n in names}
@@ -32,21 +45,34 @@ class Scorer:
             for stack in ("trunk", "head")
         )
 
-    def __call__(self, decisions: Decisions) -> tuple[Floats, Floats]:
-        """A score for each legal action, and values by [position, PAYOFF or MARGIN, seat from the mover]."""
+    def __call__(self, decisions: Decisions, state: Floats | None = None) -> tuple[Floats, ...]:
         rows = self._relu(self._linear("embed", decisions.action_features))
         pooled = np.zeros((len(decisions.observation), rows.shape[1]), np.float32)
         _mean_of_each(rows, decisions.offsets, pooled)
         position = self._relu(self._linear("observe", decisions.observation) + self._linear("pool", pooled))
         for name in self._trunk:
             position = position + self._relu(self._linear(name, position))
+        if state is not None:
+            state = self._gru(position, state)
+            position = position + self._linear("recall", state)
         rows = self._linear("mix", rows)
         rows += np.repeat(self._linear("context", position), np.diff(decisions.offsets), axis=0)
         rows = self._relu(rows)
         for name in self._head:
             rows = rows + self._relu(self._linear(name, rows))
         values = self._linear("value", position)
-        return self._linear("score", rows)[:, 0], values.reshape(len(values), 2, -1)
+        outputs = self._linear("score", rows)[:, 0], values.reshape(len(values), 2, -1)
+        return outputs if state is None else (*outputs, state)
+
+    def _gru(self, position: Floats, state: Floats) -> Floats:
+        """The gates are in the order of torch's `GRUCell`: reset, update and new."""
+        of_input = np.split(self._linear("ih", position), 3, axis=1)
+        of_state = np.split(self._linear("hh", state), 3, axis=1)
+        reset = _sigmoid(of_input[0] + of_state[0])
+        update = _sigmoid(of_input[1] + of_state[1])
+        new = np.tanh(of_input[2] + reset * of_state[2])
+        after: Floats = new + update * (state - new)
+        return after
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         outputs = inputs @ self._weights[name]
@@ -59,5 +85,19 @@ class Scorer:
         return values
 
 
+def sizes_of(weights: Tensors) -> dict[str, int]:
+    """The config's keys that those weights were made with."""
+    return {
+        "position_width": len(weights["observe.bias"]),
+        "position_layers": 1 + sum(name.startswith("trunk.") for name in weights) // 2,
+        "action_width": len(weights["embed.bias"]),
+        "action_layers": 2 + sum(name.startswith("head.") for name in weights) // 2,
+    }
+
+
 def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
     return EncodingNetwork(Scorer(checkpoint.weights), encoder)
+
+
+def load_recurrent(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
+    return RecurrentNetwork(Scorer(checkpoint.weights), encoder, len(checkpoint.weights["recall.bias"]))

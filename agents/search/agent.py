@@ -1,15 +1,16 @@
 """The `search` agent: it shares a batch's decisions out among the cores."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
 
-from gamenight.agents.agent import BatchAgent
+from gamenight.agents.analysis import Analysis, AnalyzingAgent
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.fitting import fitted_policy
 from gamenight.agents.search.guided import search_with
 from gamenight.agents.search.playouts import search_by_playouts
-from gamenight.envs import Game, Views
+from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.support.arrays import Ints
 from gamenight.envs.support.errors import whole_number
@@ -19,7 +20,7 @@ MAX_SIMULATIONS = 100_000
 _MOST_TREES = 128  # that share a forward pass
 
 
-class SearchAgent(BatchAgent):
+class SearchAgent(AnalyzingAgent):
     """Each decision has a seed and a tree of its own, so the number of cores changes no result."""
 
     def __init__(
@@ -28,12 +29,25 @@ class SearchAgent(BatchAgent):
         super().__init__(name, game, seed)
         self.simulations = whole_number("a search's simulations", simulations, 1, MAX_SIMULATIONS)
         self.guide = guide
+        if guide and guide.memory:
+            raise GamenightError(f"{guide.name} is recurrent, and a search has no memory to give it")
 
     def made_of(self) -> list[object]:
         return ["search", self.simulations, self.guide]
 
     def choose(self, views: Views) -> Ints:
-        seeds = self.rng.integers(2**63, size=len(views))
+        return self._search(views, self.rng)
+
+    def analysis_of(self, views: Views) -> Analysis:
+        """It is sure of the move that it would play now. Its own values count points, not win shares."""
+        chosen = self._search(views, copy.deepcopy(self.rng))
+        probs = (views.legal_actions == np.repeat(chosen, np.diff(views.offsets))).astype(np.float64)
+        return (
+            self.guide.analysis_of(views)._replace(probs=probs) if self.guide else Analysis(probs, None, None)
+        )
+
+    def _search(self, views: Views, rng: np.random.Generator) -> Ints:
+        seeds = rng.integers(2**63, size=len(views))
         chosen = views.legal_actions[views.offsets[:-1]].astype(np.int64)
         has_choice = np.diff(views.offsets) > 1
         for index, game in enumerate(views.games):

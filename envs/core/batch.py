@@ -83,7 +83,7 @@ class BatchEnv:
 
         self._all = np.arange(count)
         places = {one: place for place, one in enumerate(dict.fromkeys(self.games))}
-        self._distinct = tuple(places)
+        self.distinct_games = tuple(places)
         self._setups: Records = np.frombuffer(
             bytearray().join(one.setup.tobytes() for one in places), first.setup.dtype
         )
@@ -93,7 +93,7 @@ class BatchEnv:
         self._legal = np.zeros((count, -(-first.num_actions // WORD)), np.int64)
         self._legal_count = np.zeros(count, np.int64)
         self._actions = np.zeros(count, np.int64)
-        self._log = MoveLog(self._distinct, self._setup_of, history)
+        self._log = MoveLog(self.distinct_games, self._setup_of, history)
         self._ids = GameIds(count)
 
         seats = max(member.players for member in self.games)
@@ -203,7 +203,7 @@ class BatchEnv:
 
     def bare_state(self, index: int, finished: bool = False) -> State:
         """A copy of one game, without its moves."""
-        game = self._distinct[self._setup_of[index]]
+        game = self.distinct_games[self._setup_of[index]]
         positions = self._final_positions if finished else self._positions
         return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
 
@@ -222,7 +222,7 @@ class BatchEnv:
             seats = self._player[games]
             histories = Histories(self._log.snapshot(games), seats) if with_history else None
             ids = self.game_ids(games)
-            return Views(seats, *self._packed(games), self._distinct, positions, ids, histories)
+            return Views(seats, *self._packed(games), self.distinct_games, positions, ids, histories)
 
     def abandon(self, where: ArrayLike) -> Step:
         """Ends those games where they stand, and deals new ones."""
@@ -241,7 +241,7 @@ class BatchEnv:
         ids = self.game_ids(games, finished=True)
         positions = concealed_for(seats, self.games[0], self.last_positions.take(games))
         no_actions = np.zeros(0, np.int64), np.zeros(len(games) + 1, np.int64)
-        return Views(seats, *no_actions, self._distinct, positions, ids, histories)
+        return Views(seats, *no_actions, self.distinct_games, positions, ids, histories)
 
     def state_dict(self) -> Tensors:
         """The games in progress, as bytes for a file."""
@@ -250,7 +250,11 @@ class BatchEnv:
             actions = self._log.present_actions(max(game.max_decisions for game in self.games))
             parts |= {"episodes": self._log.episodes, "actions": actions.flatten()}
         saved = {name: array.view(np.uint8).copy() for name, array in parts.items()}
-        return saved | {"layout": np.frombuffer(repr(self._positions.dtype.descr).encode(), np.uint8)}
+        return saved | {"layout": self.layout()}
+
+    def layout(self) -> Ints:
+        """What `stored_positions` needs, to read positions that are saved now."""
+        return np.frombuffer(repr(self._positions.dtype.descr).encode(), np.uint8)
 
     def load_state_dict(self, saved: Tensors) -> Step:
         """Carries on from a batch like this one. Games that lack the history wanted here are dealt again."""

@@ -1,8 +1,10 @@
 """Validated keys and values, for game options and configs, with faults reported in one line."""
 
+import inspect
 import json
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self, get_args, get_origin
+from types import UnionType
+from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
@@ -20,7 +22,7 @@ class Settings(BaseModel):
         annotation = cls.model_fields[info.field_name or ""].annotation
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
-        if isinstance(value, bool) and annotation is not bool:
+        if isinstance(value, bool) and bool not in (annotation, *get_args(annotation)):
             raise ValueError(f"must be {allowed(cls.model_fields[info.field_name or ''])}, not {value}")
         if isinstance(value, str) and get_origin(annotation) is Literal:
             return value.strip().lower()
@@ -41,6 +43,8 @@ class Settings(BaseModel):
             raise unknown(what, key, cls.model_fields)
         if fault["type"] == "value_error":
             raise GamenightError(f"{what} {key} {reason}")
+        if fault["type"] == "missing":
+            raise GamenightError(f"{what} {key} has no default, and must be given")
         choices = allowed(cls.model_fields[key])
         raise GamenightError(f"{what} {key} must be {choices}, not {quote(values.get(key))}")
 
@@ -62,14 +66,18 @@ def bounds(field: FieldInfo) -> dict[str, Any]:
 
 
 def allowed(field: FieldInfo) -> str:
-    """What a field accepts, in words. A field of any other type says so itself, in its `title`."""
+    """What a field accepts, in words. Its `title` can say that better."""
     if field.title:
         return field.title
     if get_origin(field.annotation) is Literal:
         return "one of " + listing(get_args(field.annotation))
     if field.annotation is bool:
         return "true or false"
-    kind = "a whole number" if int in (field.annotation, *get_args(field.annotation)) else "a number"
+    is_union = get_origin(field.annotation) in (Union, UnionType)
+    kinds = get_args(field.annotation) if is_union else (field.annotation,)
+    if int not in kinds and float not in kinds:
+        return f"of the type {inspect.formatannotation(field.annotation)}"
+    kind = "a whole number" if int in kinds else "a number"
     limits = bounds(field)
     if limits.keys() == {"ge", "le"}:
         return f"{kind} from {limits['ge']:,} to {limits['le']:,}"

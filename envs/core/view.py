@@ -245,6 +245,7 @@ class View:
 
     @cached_property
     def batched(self) -> Views:
+        """This view alone as `Views`, so that `act` can call `act_batch`."""
         game = self.game
         legal = move_buffer(game.num_actions)
         count = game.kernels.choices(self._position, game.setup, legal) if self.player == self.seat else 0

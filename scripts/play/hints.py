@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents.networks.decisions import PAYOFF
+from gamenight.agents.analysis import win_shares
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import BatchEnv, View
 from gamenight.envs.adapters.text import legal_moves
@@ -26,26 +26,18 @@ def hint(champion: Champion, view: View) -> Hint:
     if not isinstance(agent, PolicyAgent):
         line = f"{champion.name} gives no estimate of winning. It would play:"
         return Hint([line], {view.describe(int(agent.act(view))): ""})
-    scores, values = agent.appraise(view.batched)
-    players, trained = view.game.players, agent.checkpoint.description
-    # A discounted value says "even" until the end is near.
-    is_discounted = trained.config.get("discount", 1) < 1
-    payoff = _played_out(agent, view) if is_discounted else values[0, PAYOFF, 0]
-    share = np.clip((payoff * (players - 1) + 1) / players, 0.01, 0.99)
-    lines = [f"{champion.name} puts your chance of winning at {share:.0%}."]
-    remarks = [""] * len(scores)
-    if trained.temperature:
-        probs = np.exp((scores - scores.max()) / trained.temperature)
-        remarks = [f"({part:.0%})" for part in probs / probs.sum()]
-    lines.append(
-        "Its top moves, and how often it plays each:" if trained.temperature else "Its top moves, best first:"
-    )
+    probs, action_values, values = agent.analyze(view)
+    share = _played_out(agent, view) if values is None else values[view.seat]
+    lines = [f"{champion.name} puts your chance of winning at {np.clip(share, 0.01, 0.99):.0%}."]
+    samples = agent.checkpoint.description.temperature > 0
+    lines.append("Its top moves, and how often it plays each:" if samples else "Its top moves, best first:")
+    best_first = np.lexsort([-probs] if action_values is None else [-action_values, -probs])
     moves = list(legal_moves(view))
-    return Hint(lines, {moves[row]: remarks[row] for row in np.argsort(-scores, stable=True)[:_HINTED_MOVES]})
+    return Hint(lines, {moves[row]: f"({probs[row]:.0%})" * samples for row in best_first[:_HINTED_MOVES]})
 
 
 def _played_out(agent: PolicyAgent, view: View) -> float:
-    """The seat's mean payoff with the agent in every seat, over games that agree with the view."""
+    """The seat's win share with the agent in every seat, over games that agree with the view."""
     rng, batch = np.random.default_rng(0), BatchEnv(view.game, _PLAYOUTS, 0, encoder=None)
     batch.start_from(np.concatenate([view.sample(rng).position for _ in range(_PLAYOUTS)]))
     live = np.ones(_PLAYOUTS, np.bool_)
@@ -56,4 +48,4 @@ def _played_out(agent: PolicyAgent, view: View) -> float:
         step = batch.step(actions, where=live)
         total += step.final_payoffs[step.done, view.seat].sum()
         live &= ~step.done
-    return total / _PLAYOUTS
+    return float(win_shares(np.array(total / _PLAYOUTS), np.array(view.game.players)))

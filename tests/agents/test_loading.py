@@ -1,4 +1,5 @@
 import pickle
+from types import SimpleNamespace
 
 import pytest
 
@@ -62,3 +63,27 @@ def test_a_factory_keeps_its_own_defaults(game):
 def test_a_registered_baseline_cannot_take_a_built_in_name(name):
     with pytest.raises(GamenightError, match=f"penk already has an agent called {name.lower()}"):
         register_baseline("penk", name, None)
+
+
+def from_file(game, argument, seed=None):
+    return SimpleNamespace(act=print, given=(game.name, argument, seed))
+
+
+def with_default(argument="usual"):
+    return SimpleNamespace(act=print, given=argument)
+
+
+@pytest.mark.parametrize("text", ["rf.pt", "models/a b.safetensors", r"C:\weights:2"])
+def test_a_factory_is_given_the_text_after_the_second_colon(game, text):
+    assert load_agent(f"{__name__}:from_file:{text}", game, 3).given == ("pick_a_pen", text, 3)
+    assert load_agent(f"{__name__}:with_default:{text}", game).given == text
+    assert load_agent(f"{__name__}:with_default", game).given == "usual"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [(f"{__name__}:from_file", "needs its argument"), ("json:JSONDecoder:x", "a parameter called argument")],
+)
+def test_an_argument_is_never_dropped_or_made_up(game, name, message):
+    with pytest.raises(GamenightError, match=message):
+        load_agent(name, game)

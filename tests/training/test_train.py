@@ -12,7 +12,7 @@ from gamenight.agents.networks.decisions import Decisions, encode_each
 from gamenight.agents.networks.scorer import Scorer
 from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.training import evaluate, load_policy, train
-from gamenight.training.algorithms.ppo.network import ActionScorer, Inputs
+from gamenight.training.kit import ActionScorer, Inputs
 from tests.scenes import all_variants, label
 from tests.training.tiny import TINY
 

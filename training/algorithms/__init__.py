@@ -1,12 +1,16 @@
 """The learning algorithms, and the table from a config's `algo` to its class."""
 
+import inspect
 from collections.abc import Iterator
 from pkgutil import resolve_name
 from typing import Any
 
+from gamenight.agents.checkpoint import is_own_algo
+from gamenight.agents.loading import imported
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.support.errors import one_of
+from gamenight.envs.support.errors import quote, unknown
 from gamenight.training.algorithms.base import Algorithm
+from gamenight.training.config.settings import RunConfig
 
 # Each name has one or more classes. A game gets the first that has a network for it.
 ALGORITHMS = {
@@ -22,18 +26,35 @@ ALGORITHMS = {
 
 def algorithm_for(algo: str, game: Game, network: str | None = None) -> type[Algorithm[Any]]:
     """With `network`, the class that trains that one, as a stored run needs."""
-    for kind in _classes(one_of("algo", algo, ALGORITHMS)):
+    if is_own_algo(algo):
+        return checked_algorithm(imported("algorithm", algo), algo)
+    if algo not in ALGORITHMS:
+        raise unknown("algo", algo, [*ALGORITHMS, "MODULE:CLASS"])
+    for kind in _classes(algo):
         names = kind.network_names(game)
         if network in names if network else names:
             return kind
     raise GamenightError(f"algo {algo} has no network {network or 'at all'} for {game.name}")
 
 
-def algo_that_trains(network: str, game: Game) -> str | None:
-    """The first algorithm whose new runs could start from a checkpoint of that network."""
-    return next(
-        (algo for algo in ALGORITHMS if algorithm_for(algo, game).network_names(game)[-1] == network), None
-    )
+def checked_algorithm(kind: object, name: str) -> type[Algorithm[Any]]:
+    if not (isinstance(kind, type) and issubclass(kind, Algorithm)):
+        raise GamenightError(
+            f"{name} is not an algorithm: that is a subclass of gamenight.training.kit.Algorithm"
+        )
+    if inspect.isabstract(kind):
+        raise GamenightError(f"the algorithm {name} lacks {', '.join(sorted(kind.__abstractmethods__))}")
+    if not (isinstance(kind.config_type, type) and issubclass(kind.config_type, RunConfig)):
+        raise GamenightError(
+            f"the config_type of {name} must be a subclass of RunConfig, not {quote(kind.config_type)}"
+        )
+    return kind
+
+
+def algos_that_train(network: str, game: Game) -> Iterator[str]:
+    for algo in ALGORITHMS:
+        if any(network in kind.network_names(game) for kind in _classes(algo)):
+            yield algo
 
 
 def _classes(algo: str) -> Iterator[type[Algorithm[Any]]]:

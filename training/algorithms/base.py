@@ -3,15 +3,18 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents import Agent
+from gamenight.agents.checkpoint import CUSTOM, Checkpoint, Description, read_checkpoint_for
 from gamenight.agents.dispatch import Player
-from gamenight.agents.networks.decisions import Forward
+from gamenight.agents.networks import scorer
+from gamenight.agents.networks.decisions import Network
 from gamenight.agents.policy import PolicyAgent
-from gamenight.envs import Game
+from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Tensors
 from gamenight.training.config.plan import Plan
@@ -27,13 +30,14 @@ MemoryNeeds = dict[tuple[str, ...], float]  # bytes, by the config keys that dec
 
 
 class Algorithm(ABC, Generic[C]):
-    """Random numbers come from the seed and the step count, so a resumed run equals an unbroken one."""
+    """The base of every learner. Its settings are a `config_type`, which extends `RunConfig`.
+
+    Random numbers come from the seed and the step count, so a resumed run equals an unbroken one.
+    """
 
     config_type: ClassVar[type[RunConfig]] = RunConfig
     takes_own_parts: ClassVar[bool] = False  # a user's network or encoder
-    # To start from a checkpoint: the keys that must be as it has them, and a rate that keeps what it knows.
-    weight_keys: ClassVar[tuple[str, ...]] = ("score_unit",)
-    fine_tuning_rate: ClassVar[float] = 1e-3
+    fine_tuning_rate: ClassVar[float] = 1e-3  # a learning rate that keeps what a checkpoint knows
 
     def __init__(self, plan: Plan[C], opponents: Sequence[Player] = ()) -> None:
         self.plan = plan
@@ -41,33 +45,80 @@ class Algorithm(ABC, Generic[C]):
         self.steps = 0  # decisions played so far
         self.steps_an_iteration = plan.config.num_envs * plan.config.horizon
 
-    @classmethod
-    @abstractmethod
-    def network_names(cls, game: Game) -> list[str]:
-        """The networks that it trains at this game, by their stored names. A new run has the last."""
-
     @abstractmethod
     def iterate(self) -> dict[str, float]:
-        """Plays and learns for a moment, adds to `steps`, and returns what to log."""
+        """Plays and learns for a moment, adds to `steps`, and returns numbers to log."""
 
     @abstractmethod
     def weights(self) -> Tensors:
-        """The policy to save and evaluate."""
-
-    @abstractmethod
-    def start_from(self, weights: Tensors) -> None:
-        """Takes a checkpoint's weights, before the first iteration."""
+        """The policy to save and evaluate, as a dict of NumPy arrays."""
 
     @abstractmethod
     def state_dict(self) -> Tensors:
-        """All that it takes to resume."""
+        """All that it takes to resume, besides `steps`, as a dict of NumPy arrays."""
 
     @abstractmethod
-    def load_state_dict(self, state: Tensors) -> None: ...
+    def load_state_dict(self, state: Tensors) -> None:
+        """The reverse of `state_dict`."""
+
+    def start_from(self, weights: Tensors) -> None:
+        """Takes a checkpoint's weights before the first iteration, for `init`."""
+        raise GamenightError(f"{type(self).__name__} needs a method start_from(weights), to take an init")
+
+    @classmethod
+    def policy(cls, plan: Plan[C], weights: Tensors) -> Network:
+        """How those weights play: a function from `Views` to `(scores, values)`, where values may be None."""
+        raise GamenightError(f"{cls.__name__} needs a class method policy(plan, weights), to be played")
 
     @classmethod
     def check(cls, plan: Plan[C]) -> None:
-        """Refuses a plan that it cannot carry out."""
+        """Raises `GamenightError` for a plan that it cannot carry out, before the run's folder is touched."""
+
+    def rng(self, purpose: str = "", steps: int | None = None) -> np.random.Generator:
+        """A new generator for the iteration that begins at `steps`, by default the present one."""
+        return np.random.default_rng(
+            [derive_seed(self.config.seed, purpose), self.steps if steps is None else steps]
+        )
+
+    def agent(self, game: Game, seed: int | None = None) -> PolicyAgent:
+        """Its policy as it is now."""
+        return self.agent_of(self.plan, self.checkpoint(), "policy", game, seed)
+
+    @classmethod
+    def load_agent(cls, game: Game, argument: str, seed: int | None = None) -> Agent:
+        """The checkpoint or run at the path `argument`. The agent `MODULE:CLASS:PATH` calls this."""
+        checkpoint = read_checkpoint_for(game, Path(argument), argument)
+        return cls.agent_of(cls.stored_plan(checkpoint, game), checkpoint, argument, game, seed)
+
+    # The inner interface, for the trainer and the built-in algorithms.
+
+    @classmethod
+    def network_names(cls, game: Game) -> list[str]:
+        """The networks that it trains at this game, by their stored names."""
+        return [CUSTOM + cls.__name__]
+
+    @classmethod
+    def network_for(cls, game: Game, config: C) -> str:
+        """That of a new run."""
+        return cls.network_names(game)[-1]
+
+    @classmethod
+    def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
+        """The config's keys that must be just so, for it to take those weights."""
+        trained = checkpoint.description
+        settings = {key: trained.config[key] for key in ("encoder", "score_unit")}
+        if trained.network in (scorer.NAME, scorer.RECURRENT):
+            settings |= scorer.sizes_of(checkpoint.weights)
+        return settings | ({"recurrent": True} if trained.network == scorer.RECURRENT else {})
+
+    @classmethod
+    def fine_tuning(cls, trained: Description) -> dict[str, Any]:
+        """The defaults of a run that starts from that checkpoint."""
+        rate = min(cls.fine_tuning_rate, annealed(trained, "learning_rate"))
+        # Any of a user's own keys may be one of the network's sizes.
+        is_own = trained.config["algo"].partition(":")[2] == cls.__qualname__
+        own = {key: value for key, value in trained.config.items() if key not in RunConfig.model_fields}
+        return (own if is_own else {}) | {"learning_rate": rate, "temperature": trained.temperature}
 
     @classmethod
     def unread_keys(cls, plan: Plan[C]) -> UnreadKeys:
@@ -77,15 +128,26 @@ class Algorithm(ABC, Generic[C]):
     def memory_needs(cls, plan: Plan[C]) -> MemoryNeeds:
         return {}
 
-    def own_forward(self) -> Forward | None:
-        """The forward pass of a user's own network, which a checkpoint alone cannot play."""
-        return None
+    @classmethod
+    def stored_plan(cls, checkpoint: Checkpoint, game: Game) -> Plan[Any]:
+        """Enough of a checkpoint's plan to make its network again, on the CPU."""
+        trained = checkpoint.description
+        values = trained.config | cls.settings_for(checkpoint) | {"device": "cpu"}
+        kept = {key: value for key, value in values.items() if key in cls.config_type.model_fields}
+        return Plan(cls.config_type.checked(kept, "stored config key"), (game,), trained.network)
+
+    @classmethod
+    def agent_of(
+        cls, plan: Plan[C], checkpoint: Checkpoint, name: str, game: Game, seed: int | None
+    ) -> PolicyAgent:
+        network = None
+        if checkpoint.description.network.startswith(CUSTOM):
+            with plan.seeded_globals("policy"):
+                network = cls.policy(plan, checkpoint.weights)
+        return PolicyAgent(name, game, seed, checkpoint, network, plan.encoder)
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.plan.description(self.steps), self.weights())
-
-    def agent(self, game: Game, seed: int) -> PolicyAgent:
-        return PolicyAgent("policy", game, seed, self.checkpoint(), self.own_forward(), self.plan.encoder)
+        return Checkpoint(self.plan.description(self.steps), copied("weights", self.weights()))
 
     def warm_up(self) -> None:
         """Compiles all that `iterate` needs, before the clock starts."""
@@ -93,11 +155,26 @@ class Algorithm(ABC, Generic[C]):
         self.iterate()
         self.load_state_dict(before)
 
-    def rng(self, purpose: str, steps: int | None = None) -> np.random.Generator:
-        """A generator for the iteration that begins at `steps`, by default the present one."""
-        return np.random.default_rng(
-            [derive_seed(self.config.seed, purpose), self.steps if steps is None else steps]
-        )
+
+def annealed(trained: Description, key: str, final_key: str | None = None) -> float:
+    """Where a setting's schedule had got to when the checkpoint was saved."""
+    config = trained.config
+    schedule = RunConfig.model_construct(half_life=config["half_life"])
+    return schedule.anneal(trained.steps, config[key], config[final_key] if final_key else 0.0)
+
+
+def copied(method: str, tensors: object) -> Tensors:
+    """What a user's method returned, as arrays that its later changes leave alone."""
+    if not isinstance(tensors, dict):
+        raise GamenightError(f"{method}() must return a dict of NumPy arrays, not a {type(tensors).__name__}")
+    for name, value in tensors.items():
+        is_numbers = isinstance(value, np.ndarray | np.generic | int | float)
+        if not (isinstance(name, str) and is_numbers and np.asarray(value).dtype.kind in "biuf"):
+            raise GamenightError(
+                f"{method}() must return NumPy arrays of numbers by name, but {name!r} is a "
+                f"{type(value).__name__}"
+            )
+    return {name: np.array(value) for name, value in tensors.items()}
 
 
 def with_prefix(prefix: str, tensors: Tensors) -> Tensors:

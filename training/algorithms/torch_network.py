@@ -7,11 +7,14 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
+from gamenight.agents.checkpoint import Description
 from gamenight.envs import GamenightError
 from gamenight.envs.support.arrays import Tensors
 
 
 class TorchNetwork(nn.Module):
+    loaded_from: Description | None = None  # by `load_network`
+
     def export_weights(self) -> Tensors:
         """As a checkpoint holds them."""
         return arrays_of(self)
@@ -29,9 +32,8 @@ def load_arrays(network: nn.Module, weights: Tensors) -> None:
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError as error:
-        raise GamenightError(
-            f"the network is not the one that was trained: {' '.join(str(error).split())[:300]}"
-        ) from None
+        detail = " ".join(str(error).split())[:300]
+        raise GamenightError(f"the network is not the one that was trained: {detail}") from None
 
 
 class Linear(nn.Linear):

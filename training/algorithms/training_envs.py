@@ -7,10 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from gamenight.agents.dispatch import Player
-from gamenight.agents.networks.decisions import reads_history
-from gamenight.envs import BatchEnv, Step
+from gamenight.agents.networks.decisions import Decisions, encoded, reads_history
+from gamenight.envs import BatchEnv, Step, Views
 from gamenight.envs.core.streams import derive_seed
-from gamenight.envs.support.arrays import Flags, Ints, Tensors
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
+from gamenight.training.algorithms.memories import load_memories, saved_memories
 from gamenight.training.config.plan import Plan
 from gamenight.training.config.settings import RunConfig
 
@@ -19,24 +20,31 @@ _SELF_PLAY = -1
 
 
 class TrainingEnvs:
-    """Against an opponent the policy has one seat, and the next in the next game. Else it has them all."""
+    """A run's `num_envs` games, with its player counts, options and opponents. `step` is the latest `Step`.
+
+    Against an opponent the policy has one seat, and the next in the next game. Else it has them all.
+    """
 
     def __init__(
         self,
         plan: Plan[RunConfig],
-        opponents: Sequence[Player],
-        encoded: bool = False,
+        opponents: Sequence[Player] = (),
+        *,
+        history: bool = False,
+        encoded: bool = True,
         exploiters: Sequence[Player] = (),
         exploiter_games: int = 0,
     ) -> None:
-        """With `encoded`, steps carry observations and action features, if the policy has every turn.
+        """With `history`, its views have histories. Without `encoded`, no step encodes its games in advance.
 
         The last `exploiter_games`, all at the smallest table, are kept for `exploiters`. Until those are
         admitted, they are self-play.
         """
-        config = plan.config
+        self._config = config = plan.config
+        self._encoder = plan.encoder or config.encoder
+        self._with_history = history or reads_history(plan.encoder)
         self._opponents = [*opponents, *exploiters]
-        self.encoded = encoded and not self._opponents and not plan.encoder
+        self._encoded = encoded and not self._opponents and not plan.encoder
         usual = config.num_envs - exploiter_games
         games = plan.training_games
         if exploiters:
@@ -46,12 +54,12 @@ class TrainingEnvs:
             games,
             config.num_envs,
             derive_seed(config.seed, "games"),
-            encoder=config.encoder if self.encoded else None,
-            action_features=self.encoded,
+            encoder=config.encoder if self._encoded else None,
+            action_features=self._encoded,
             reward="score",
             threads=plan.threads_each,
             copy=False,
-            history=reads_history(plan.encoder) or any(one.wants_history for one in opponents),
+            history=self._with_history or any(one.wants_history for one in opponents),
         )
         self.players = self.batch.players
         table = np.arange(config.num_envs) // len(plan.games)
@@ -76,12 +84,32 @@ class TrainingEnvs:
         first = len(self._opponent_of) - len(self._exploiter_of)
         self._opponent_of[first:] = self._exploiter_of if admitted else _SELF_PLAY
 
+    def views(self, where: Flags | None = None) -> Views:
+        """Of every game, or of those flagged."""
+        return self.batch.select_views(where, self._with_history)
+
+    def decisions(self, where: Flags | None = None) -> Decisions:
+        """Those views, encoded. The next `advance` may overwrite the arrays."""
+        if self._encoded and (where is None or where.all()):
+            step = self.step
+            return Decisions(step.observation, step.action_features, step.legal_actions, step.offsets)
+        return encoded(self.views(where), self._encoder)
+
+    def margins(self) -> Floats:
+        """By [game, seat]: the latest step's points, less the mean other seat's, in units of `score_unit`."""
+        points, players = self.step.rewards, self.players[:, None]
+        others = (points.sum(1, keepdims=True) - points) / (players - 1)
+        margins: Floats = (points - others) / self._config.score_unit * (np.arange(points.shape[1]) < players)
+        return margins
+
     def own_turns(self) -> Flags:
+        """The games in which the policy is to move."""
         own: Flags = (self._opponent_of == _SELF_PLAY) | (self.step.player == self._own_seat)
         return own
 
     def advance(self, actions: Ints, rng: np.random.Generator) -> Step:
-        """Plays `actions`, after writing the opponents' own choices into it."""
+        """Plays `actions` where the policy is to move, and the opponents' choices elsewhere."""
+        actions = np.array(actions)
         theirs = ~self.own_turns()
         for index, opponent in enumerate(self._opponents):
             opponent.reseed(rng)  # so that a resumed run needs none of its state
@@ -114,9 +142,14 @@ class TrainingEnvs:
         return row | ({"payoff": fmean(payoffs)} if payoffs else {})
 
     def state_dict(self) -> Tensors:
-        return self.batch.state_dict() | {"own_seat": self._own_seat}
+        own = {"own_seat": self._own_seat}
+        return self.batch.state_dict() | own | saved_memories(self._opponents, self._game_ids())
 
     def load_state_dict(self, state: Tensors) -> None:
         self.step = self.batch.load_state_dict(state)
         self._own_seat = state["own_seat"]
+        load_memories(self._opponents, self._game_ids(), state)
         self.take_metrics()
+
+    def _game_ids(self) -> Ints:
+        return self.batch.game_ids(np.arange(self.batch.num_envs))

@@ -1,15 +1,16 @@
-"""`train` and `load_policy`. They import torch only when they are called."""
+"""`train`, and loading what it saved with torch. They import torch only when they are called."""
 
-import copy
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gamenight.agents import Agent
 from gamenight.agents.checkpoint import read_checkpoint_for
+from gamenight.agents.loading import checkpoint_path
 from gamenight.agents.networks.decisions import OwnEncoder
-from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.policy import PolicyAgent, require_own_parts
 from gamenight.envs import Game
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import derive_seed
@@ -28,7 +29,8 @@ def train(
     network: "nn.Module | None" = None,
     *,
     encoder: OwnEncoder | str | None = None,
-    algo: str | None = None,
+    algo: str | type | None = None,
+    init: "str | os.PathLike[str] | nn.Module | None" = None,
     minutes: float | None = None,
     steps: int | None = None,
     seed: int | None = None,
@@ -43,14 +45,24 @@ def train(
     """Trains a policy, for every player count unless `players` was given among the game's options.
 
     `config` is a TOML file or a dict, laid over the variant's shipped config. Only `out` is written to.
-    Several `workers` run on Ray: at `ray_address`, or else on this machine.
+    `algo` is a name or an `Algorithm` class. `init` is the checkpoint to start from: a path, `pretrained`, or
+    what `load_network` gave. Several `workers` run on Ray: at `ray_address`, or else on this machine.
     """
-    flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed}
+    flags: dict[str, object] = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed}
     flags |= {"device": device, "workers": workers}
+    if isinstance(algo, type):
+        flags["algo"] = f"{algo.__module__}:{algo.__qualname__}"
+    if isinstance(init, str | os.PathLike):
+        flags["init"], init = os.fspath(init), None
     if isinstance(encoder, str):
         flags["encoder"], encoder = encoder, None
     folder = None if out is None else Path(out)
-    request = request_for(game, config, flags)
+    request = replace(request_for(game, config, flags), algorithm=algo if isinstance(algo, type) else None)
+    if init is not None:
+        require_train_extra()
+        from gamenight.training.run.init import with_module
+
+        request = with_module(request, init)
     return carry_out(request, folder, resume, overwrite, ray_address, progress, network, encoder)
 
 
@@ -90,17 +102,23 @@ def load_policy(
     seed: int | None = None,
 ) -> Agent:
     """A checkpoint that was trained with your own network or encoder, given one like it, which is copied."""
-    game, forward = as_game(game), None
+    game, player = as_game(game), None
     checkpoint = read_checkpoint_for(game, Path(path), os.fspath(path))
     if network is not None:
-        import torch
+        from gamenight.training.algorithms.ppo.learner import PPO
 
-        from gamenight.training.algorithms.ppo.own_network import WithCritic
+        require_own_parts(os.fspath(path), checkpoint.description, network, encoder)
+        plan = replace(PPO.stored_plan(checkpoint, game), network=network, encoder=encoder)
+        player = PPO.policy(plan, checkpoint.weights)
+    return PolicyAgent(os.fspath(path), game, seed, checkpoint, player, encoder)
 
-        trained = checkpoint.description
-        sizes = (trained.observation_size, trained.num_actions, max(game.player_counts))
-        wide = trained.config["position_width"]
-        framed = WithCritic(copy.deepcopy(network), *sizes, wide, torch.Generator()).cpu().eval()
-        framed.import_weights(checkpoint.weights)
-        forward = framed.predict
-    return PolicyAgent(os.fspath(path), game, seed, checkpoint, forward, encoder)
+
+def load_network(
+    path: str | os.PathLike[str], game: Game | str, algo: str | type | None = None
+) -> "nn.Module":
+    """The torch module of a checkpoint, a run or `pretrained`. Name the `algo` if it has its own network."""
+    require_train_extra()
+    from gamenight.training.run.init import module_of
+
+    game, name = as_game(game), os.fspath(path)
+    return module_of(name, read_checkpoint_for(game, checkpoint_path(name, game), name), game, algo)

@@ -40,6 +40,9 @@ class ScorerConfig(RunConfig):
 class PpoConfig(ScorerConfig):
     shapes_smallest_table: ClassVar[bool] = True  # whether rewards besides the payoff count there
 
+    recurrent: bool = Field(
+        False, description="Adds a GRU of `position_width` units, with a state for each seat of each game."
+    )
     bonuses: dict[str, Annotated[float, Field(ge=-1000, le=1000)]] = Field(
         {},
         title="a table of numbers from -1,000 to 1,000",

@@ -1,12 +1,14 @@
 """A run's config: what was asked for, merged over what is shipped or was stored."""
 
+import inspect
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gamenight.agents.checkpoint import Checkpoint, is_own_algo
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.support.errors import quote
@@ -25,6 +27,10 @@ class Request:
     game_id: str  # with a version only if one was named
     values: dict[str, Any]  # with `game` and `options` among them
     path: Path | None = None  # of the config file, for errors to name
+    algorithm: type | None = None  # a user's, if it was given as a class
+    start: Checkpoint | None = None  # the weights to begin with, once they are read
+    fine_tunes: bool = False  # whether their run's schedules go on
+    inherited: Mapping[str, Any] = field(default_factory=dict)  # the defaults that follow from those
 
     @property
     def game(self) -> Game:
@@ -69,14 +75,15 @@ def request_for(game: Game | str, config: ConfigSource, flags: Mapping[str, Any]
 
 def new_config(request: Request, kind: type[C]) -> C:
     """What was asked for, over the variant's shipped config, over the defaults."""
-    shipped = _shipped(request)
+    shipped = _defaults(request, kind)
     shipped["mixed_options"] = _without(shipped.get("mixed_options", {}), request.values["options"])
     return _settled(request, kind, shipped)
 
 
 def changed_keys(request: Request, config: RunConfig) -> list[str]:
     """Those that the run would have otherwise if they were left out. A stored config names every key."""
-    usual = _checked(type(config), _only(_shipped(request), type(config).model_fields), None)
+    kind = type(config)
+    usual = kind.model_construct(**_only(_defaults(request, kind), kind.model_fields))
     return [key for key in request.values if getattr(config, key, None) != getattr(usual, key, None)]
 
 
@@ -115,11 +122,19 @@ def _settled(request: Request, kind: type[C], base: Mapping[str, Any]) -> C:
     return _checked(kind, _without(values, others) | budget | {"options": options}, request.path)
 
 
+def _defaults(request: Request, kind: type[RunConfig]) -> dict[str, Any]:
+    """A default that a user's own class declares wins over the shipped config, which is tuned for ours."""
+    users = [base for base in kind.__mro__ if not base.__module__.startswith(("gamenight.", "pydantic."))]
+    declared = [key for base in users for key in inspect.get_annotations(base)]
+    return _without(_shipped(request), declared) | _only(request.inherited, kind.model_fields)
+
+
 def _shipped(request: Request) -> dict[str, Any]:
     game = request.game
     folder, name = files("gamenight.configs"), f"{game.variant}.toml"
     shipped: dict[str, Any] = {}
-    for file in (folder / name, folder / request.values.get("algo", "selfplay") / name):  # the last one wins
+    algo = request.values.get("algo", "selfplay")
+    for file in (folder / name, folder / ("" if is_own_algo(algo) else algo) / name):  # the last one wins
         with as_file(file) as path:
             shipped = read_config(path) if path.is_file() else shipped
     return shipped | {"report_options": dict(game.settings.held_out)}

@@ -1,13 +1,16 @@
 """What a run will do: its config, and the games that it names."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from gamenight.agents.checkpoint import CUSTOM, Description
+from gamenight.agents.checkpoint import CUSTOM, Description, is_own_algo
+from gamenight.agents.generators import seeded_globals
 from gamenight.agents.networks.decisions import OwnEncoder
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.compiler.threads import usable_cores
+from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.errors import as_integer, quote
 from gamenight.training.config.settings import RunConfig
 
@@ -20,11 +23,26 @@ C_co = TypeVar("C_co", bound=RunConfig, covariant=True)
 
 @dataclass(frozen=True)
 class Plan(Generic[C_co]):
+    """A run's checked `config`, and its `games`, one for each player count."""
+
     config: C_co
     games: tuple[Game, ...]  # one for each player count
     network_name: str  # of the algorithm's built-in network
     network: "nn.Module | None" = None  # these two are the user's own
     encoder: OwnEncoder | None = None
+    earlier_opponents: tuple[str, ...] = ()  # of the checkpoint that it starts from
+
+    @property
+    def observation_size(self) -> int:
+        return (self.encoder or self.games[0].encoder(self.config.encoder)).size
+
+    @property
+    def action_feature_size(self) -> int:
+        return self.games[0].action_encoder.size
+
+    @property
+    def num_actions(self) -> int:
+        return self.games[0].num_actions
 
     @property
     def threads(self) -> int:
@@ -37,6 +55,7 @@ class Plan(Generic[C_co]):
 
     @property
     def seats(self) -> int:
+        """The most that the game can have, so that one network serves every player count."""
         return max(self.games[0].player_counts)
 
     @cached_property
@@ -54,6 +73,11 @@ class Plan(Generic[C_co]):
     def report_games(self) -> list[Game]:
         return [game.with_options(**self.config.report_options) for game in self.games]
 
+    def seeded_globals(self, purpose: str) -> AbstractContextManager[None]:
+        """A user's algorithm may draw from the global generators, and still repeat and resume exactly."""
+        is_own = is_own_algo(self.config.algo)
+        return seeded_globals(derive_seed(self.config.seed, purpose)) if is_own else nullcontext()
+
     def description(self, steps: int) -> Description:
         game, config = self.games[0], self.config
         built_in = game.encoder(config.encoder)
@@ -64,13 +88,14 @@ class Plan(Generic[C_co]):
             options={key: value for key, value in game.options.items() if key != "players"},
             player_counts=[table.players for table in self.games],
             encoder=CUSTOM + type(self.encoder).__name__ if self.encoder else built_in.name,
-            observation_size=(self.encoder or built_in).size,
+            observation_size=self.observation_size,
             action_encoder=game.action_encoder.name,
             num_actions=game.num_actions,
             network=self.network_name if self.network is None else CUSTOM + type(self.network).__name__,
             temperature=float(game.has_secrets) if config.temperature is None else config.temperature,
             steps=steps,
             config=config.model_dump(mode="json", exclude={"workers"} if config.workers == 1 else None),
+            earlier_opponents=list(self.earlier_opponents),
         )
 
 

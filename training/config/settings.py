@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from gamenight.agents.checkpoint import is_own_algo
 from gamenight.envs.compiler.threads import MAX_THREADS
 from gamenight.envs.core.settings import Settings
 from gamenight.envs.core.streams import MAX_SEED
@@ -23,6 +24,8 @@ FREE_ON_RESUME = (
 
 
 class RunConfig(Settings):
+    """The keys of every run, as a pydantic model. A subclass adds an algorithm's own, or changes defaults."""
+
     game: str | None = Field(
         None, title="a game's name", description="If given, the file is refused for any other game."
     )
@@ -39,7 +42,14 @@ class RunConfig(Settings):
     )
 
     algo: str = Field(
-        "selfplay", title="an algorithm's name", description="`selfplay`, `league`, `sb3` or `lookahead`."
+        "selfplay",
+        title="an algorithm's name",
+        description="`selfplay`, `league`, `sb3`, `lookahead`, or your own as `MODULE:CLASS`.",
+    )
+    init: str | None = Field(
+        None,
+        title="a path, or `pretrained`",
+        description="The checkpoint or run whose weights it starts from.",
     )
     minutes: float | None = Field(
         None,
@@ -120,7 +130,7 @@ class RunConfig(Settings):
     @field_validator("algo")
     @classmethod
     def _in_lower_case(cls, algo: str) -> str:
-        return algo.strip().lower()
+        return algo.strip() if is_own_algo(algo) else algo.strip().lower()
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
@@ -133,5 +143,8 @@ class RunConfig(Settings):
         return list(self.opponents)
 
     def anneal(self, steps: int, start: float, end: float = 0.0) -> float:
-        """It ignores the budget, so a run that is extended equals a longer one."""
+        """From `start` towards `end`, and halfway there after `half_life` steps.
+
+        It ignores the budget, so a run that is extended equals a longer one.
+        """
         return end + (start - end) * (self.half_life / (self.half_life + steps))

@@ -42,7 +42,7 @@ def met_in_training(first: Player, second: Player, game: Game) -> bool:
     """Whether either is a policy that had the other among its opponents."""
     for player, other in ((first, second), (second, first)):
         if policy := policy_behind(player.agent):
-            opponents = policy.checkpoint.description.config.get("opponents", ())
+            opponents = policy.checkpoint.description.opponents
             met = {canonical_name(name, game) for name in opponents}
             names = (other.name, str(getattr(other.agent, "name", other.name)))
             if any(canonical_name(name, game) in met for name in names):

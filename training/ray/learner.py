@@ -9,13 +9,12 @@ from statistics import fmean
 from typing import Any, Protocol
 
 from gamenight.agents.entrant import Entrant
-from gamenight.agents.networks.decisions import Forward
+from gamenight.agents.networks.decisions import Network
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.support.arrays import Tensors
 from gamenight.envs.support.errors import quote
 from gamenight.training.algorithms.base import Algorithm, under
 from gamenight.training.algorithms.ppo.learner import PPO
-from gamenight.training.algorithms.ppo.setup import new_network
 from gamenight.training.algorithms.torch_network import load_arrays
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
@@ -65,7 +64,7 @@ class RemotePPO(Algorithm[PpoConfig]):
     def __init__(self, plan: Plan[PpoConfig], workers: WorkerGroup) -> None:
         super().__init__(plan)
         self._workers = workers
-        self._average = copy.deepcopy(new_network(plan)).eval()
+        self._average = copy.deepcopy(PPO.make_network(plan)).eval()
         try:
             workers.start()
             self._call("warm_up")
@@ -92,9 +91,9 @@ class RemotePPO(Algorithm[PpoConfig]):
         load_arrays(self._average, under("average", self.state_dict()))
         return self._average.export_weights()
 
-    def own_forward(self) -> Forward | None:
-        """As of the last call to `weights`."""
-        return None if self.plan.network is None else self._average.predict
+    @classmethod
+    def policy(cls, plan: Plan[PpoConfig], weights: Tensors) -> Network:
+        return PPO.policy(plan, weights)
 
     def start_from(self, weights: Tensors) -> None:
         self._call("start_from", weights)

@@ -15,8 +15,8 @@ from gamenight.agents.entrant import Entrant
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
-from gamenight.training.algorithms.ppo.buffer import RolloutBuffer
 from gamenight.training.algorithms.ppo.learner import LEAST_SPREAD, LOGGED, PPO
+from gamenight.training.algorithms.ppo.rollout import RolloutBuffer
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
 from gamenight.training.ray.address import check_release
@@ -121,12 +121,9 @@ class Shard(PPO):
         advantages /= np.sqrt(np.maximum(square - mean**2, LEAST_SPREAD**2))[players]
         return advantages
 
-    def batches(self, decisions: int) -> list[Ints]:
+    def batches(self, rollout: RolloutBuffer) -> list[Ints]:
         """As many as every other worker has, even if some are empty."""
-        rng = self.rng("learning")
-        count = max(1, round(self._all_decisions / self.config.minibatch))
-        epochs = range(self.config.epochs if self._all_decisions > 1 else 0)
-        return [batch for _ in epochs for batch in np.array_split(rng.permutation(decisions), count)]
+        return list(self.shuffled(rollout, self._all_decisions))
 
     def backward(self, rollout: RolloutBuffer, batch: Ints, advantages: Floats) -> Tensor:
         logged = super().backward(rollout, batch, advantages) if len(batch) else torch.zeros(len(LOGGED))

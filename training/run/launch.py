@@ -9,24 +9,24 @@ from typing import Any
 import torch
 from torch import nn
 
-from gamenight.agents.checkpoint import CUSTOM, Description
+from gamenight.agents.checkpoint import CUSTOM, Description, is_own_algo
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import source_of
 from gamenight.agents.networks.decisions import OwnEncoder
-from gamenight.envs import GamenightError
+from gamenight.envs import Game, GamenightError
 from gamenight.envs.core import registry
 from gamenight.envs.core.game import stored_game
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Tensors
 from gamenight.envs.support.errors import quote
 from gamenight.envs.support.memory import memory_left
-from gamenight.training.algorithms import algorithm_for
+from gamenight.training.algorithms import algorithm_for, checked_algorithm
 from gamenight.training.algorithms.base import Algorithm
 from gamenight.training.algorithms.torch_algorithm import checked_device
 from gamenight.training.config.merge import Request, changed_keys, new_config, resumed_config
 from gamenight.training.config.plan import Plan, make_plan
-from gamenight.training.run import threads
+from gamenight.training.run import init, threads
 from gamenight.training.run.folder import RunFolder
 from gamenight.training.run.results import Progress, Run
 from gamenight.training.run.trainer import Trainer
@@ -41,18 +41,16 @@ class Job:
     folder: RunFolder | None
     resume: bool
     overwrite: bool
+    start: Tensors | None = None  # the weights that a new run begins with
 
     def opponents(self) -> list[Entrant]:
         game = self.plan.games[0]
         return [Entrant(source_of(name, game), game) for name in self.plan.config.fixed_opponents]
 
     @contextmanager
-    def in_this_process(
-        self, opponents: Sequence[Player], start: Tensors | None = None
-    ) -> Iterator[Algorithm[Any]]:
-        algorithm = self.kind(self.plan, opponents)
-        if start is not None:
-            algorithm.start_from(start)
+    def in_this_process(self, opponents: Sequence[Player]) -> Iterator[Algorithm[Any]]:
+        with self.plan.seeded_globals("weights"):
+            algorithm = self.kind(self.plan, opponents)
         yield algorithm
 
     def run(
@@ -69,6 +67,8 @@ class Job:
             torch.inference_mode(False),  # which also turns gradients on, whatever the caller has set
             learning as algorithm,
         ):
+            if self.start is not None:
+                algorithm.start_from(self.start)
             trainer = Trainer(algorithm, folder, progress, opponents)
             if folder and self.resume:
                 trainer.restore(*folder.last_save())  # again, now that nobody else can be saving
@@ -90,13 +90,13 @@ def prepare(
     if resume and (overwrite or out is None):
         raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
     folder = None if out is None else RunFolder(out)
+    if init.is_loaded(network):
+        request, network = init.with_module(request, network), None
     if folder and resume:
         stored = Description.model_validate(folder.last_save()[1])
         kind, plan = _resumed_plan(request, stored, network, encoder)
     else:
-        kind = algorithm_for(request.values.get("algo", "selfplay"), request.game)
-        config = new_config(request, kind.config_type)
-        plan = make_plan(request.game_id, config, kind.network_names(request.game)[-1], network, encoder)
+        request, kind, plan = _new_plan(init.with_checkpoint(request), network, encoder)
     if not kind.takes_own_parts and not (network is None and encoder is None):
         raise GamenightError(
             f"{plan.config.algo} takes no network or encoder of your own; use selfplay or sb3"
@@ -105,7 +105,29 @@ def prepare(
     if not resume:
         _refuse_unread(kind, plan, changed_keys(request, plan.config))
     _require_room(kind, plan)
-    return Job(plan, kind, folder, resume, overwrite)
+    start = request.start.weights if request.start and not resume else None
+    return Job(plan, kind, folder, resume, overwrite, start)
+
+
+def _new_plan(
+    request: Request, network: nn.Module | None, encoder: OwnEncoder | None
+) -> tuple[Request, type[Algorithm[Any]], Plan[Any]]:
+    game, start = request.game, request.start
+    if start:
+        request = init.with_algo(request, network, encoder)
+    stored = start.description.network if start and network is None else None
+    kind = _class_of(request, request.values.get("algo", "selfplay"), game, stored)
+    if start:
+        request = init.with_settings(request, kind)
+    config = new_config(request, kind.config_type)
+    plan = make_plan(request.game_id, config, kind.network_for(game, config), network, encoder)
+    return request, kind, init.with_lineage(plan, start.description) if start else plan
+
+
+def _class_of(request: Request, algo: str, game: Game, network: str | None) -> type[Algorithm[Any]]:
+    if request.algorithm:
+        return checked_algorithm(request.algorithm, algo)
+    return algorithm_for(algo, game, network)
 
 
 def _resumed_plan(
@@ -116,20 +138,33 @@ def _resumed_plan(
     if registry.split(registry.as_stored(request.game_id, game_id)) != registry.split(game_id):
         raise GamenightError(f"the run to resume is of {game_id}, not {request.game_id}")
     algo = stored.config["algo"]
+    if is_own_algo(algo):
+        algo = _named_again(algo, request.values.get("algo"))
     if (asked := request.values.get("algo", algo)) != algo:
         raise GamenightError(
             f"the run to resume has algo = {quote(algo)}, not algo = {quote(asked)}; leave that out"
         )
     game = stored_game(stored.game, stored.game_version, stored.options)
     is_own = stored.network.startswith(CUSTOM)
-    kind = algorithm_for(algo, game, None if is_own else stored.network)
-    config = resumed_config(replace(request, game_id=game_id), kind.config_type, stored.config)
-    network_name = kind.network_names(game)[-1] if is_own else stored.network
+    kind = _class_of(request, algo, game, None if is_own else stored.network)
+    before = stored.config | {"algo": algo}
+    config = resumed_config(replace(request, game_id=game_id), kind.config_type, before)
+    network_name = kind.network_for(game, config) if is_own else stored.network
     plan = make_plan(game_id, config, network_name, network, encoder)
-    for part in ("network", "encoder"):
+    # A user's algorithm makes its own network, whose weights will show whether it is the same.
+    for part in ("encoder",) if is_own_algo(algo) else ("network", "encoder"):
         if (was := getattr(stored, part)) != getattr(plan.description(0), part):
             raise GamenightError(f"the run to resume was trained with the {part} {was}; give that again")
-    return kind, plan
+    return kind, replace(plan, earlier_opponents=tuple(stored.earlier_opponents))
+
+
+def _named_again(stored: str, asked: str | None) -> str:
+    """A run's files never choose the code that runs. The class may since have moved to another module."""
+    if asked is None:
+        raise GamenightError(
+            f"the run to resume has algo = {quote(stored)}; if you trust that, give it again"
+        )
+    return asked if asked.partition(":")[2] == stored.partition(":")[2] else stored
 
 
 def _refuse_unread(kind: type[Algorithm[Any]], plan: Plan[Any], keys: Sequence[str]) -> None:

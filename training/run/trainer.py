@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gamenight.agents.baseline import baselines_of
+from gamenight.agents.checkpoint import is_own_algo
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import built_in
@@ -14,9 +15,10 @@ from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Tensors
 from gamenight.envs.support.errors import WriteError
 from gamenight.envs.support.interrupts import signals_held
-from gamenight.training.algorithms.base import Algorithm
+from gamenight.training.algorithms.base import Algorithm, copied
 from gamenight.training.evaluation.matches import play_match
 from gamenight.training.run.folder import RunFolder
+from gamenight.training.run.iteration import iterated, rehearse
 from gamenight.training.run.results import Progress
 
 _MATCH_SHARE = 0.05  # of the run's time
@@ -35,10 +37,14 @@ class Trainer:
         for opponent in self.opponents:
             opponent.resume(stored.get("opponent_traits", {}).get(opponent.source.name))
         self.algorithm.load_state_dict(state)
+        self.algorithm.steps = stored["steps"]
         self.seconds = stored["seconds"]
 
     def warm_up(self) -> None:
-        self.algorithm.warm_up()
+        if is_own_algo(self.algorithm.config.algo):
+            rehearse(self.algorithm)
+        else:
+            self.algorithm.warm_up()
         self._live_matches(min(2, self.algorithm.config.check_games))
 
     def run(self) -> list[dict[str, float]]:
@@ -55,7 +61,7 @@ class Trainer:
             next_save = self.seconds + config.save_seconds
             next_match = self.seconds + config.check_seconds / 2
             while self._fraction() < 1 and not interrupted.is_set():
-                row = algorithm.iterate()
+                row = iterated(algorithm)
                 self.seconds = time.monotonic() - zero
                 is_last = self._fraction() >= 1 or interrupted.is_set()
                 plays_match = (self.seconds >= next_match or is_last) and not interrupted.is_set()
@@ -89,7 +95,8 @@ class Trainer:
                 opponent.after_playing()
             traits = {opponent.source.name: opponent.traits for opponent in self.opponents}
             more = {"seconds": self.seconds, "opponent_traits": traits}
-            self.folder.save(self.algorithm.checkpoint(), self.algorithm.state_dict(), more)
+            state = copied("state_dict", self.algorithm.state_dict())
+            self.folder.save(self.algorithm.checkpoint(), state, more)
 
     def _log(self, row: dict[str, float], before: dict[str, float]) -> dict[str, float]:
         steps = self.algorithm.steps

@@ -9,8 +9,8 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableDictRolloutBufferSamples
 from stable_baselines3.common.buffers import DictRolloutBuffer
 
-from gamenight.training.algorithms.ppo.buffer import DecisionBuffer
-from gamenight.training.algorithms.ppo.network import Inputs
+from gamenight.training.algorithms.buffer import DecisionBuffer
+from gamenight.training.algorithms.policy_network import Inputs
 from gamenight.training.sb3.policy import legal_rows, require_action_features
 
 

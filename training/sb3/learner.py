@@ -12,16 +12,12 @@ from stable_baselines3.common.utils import FloatSchedule
 
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
-from gamenight.agents.networks import scorer
-from gamenight.agents.networks.decisions import Forward
 from gamenight.agents.policy import PolicyAgent
-from gamenight.envs import Game
+from gamenight.envs import GamenightError
 from gamenight.envs.support.arrays import Flags, Tensors
 from gamenight.training.algorithms.base import FLOAT, MemoryNeeds, UnreadKeys, under, with_prefix
 from gamenight.training.algorithms.ppo import setup
 from gamenight.training.algorithms.ppo.learner import LEAST_SPREAD
-from gamenight.training.algorithms.ppo.network import ActorCritic, Inputs
-from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, checked_device
 from gamenight.training.config.algorithms import Sb3Config
 from gamenight.training.config.plan import Plan
 from gamenight.training.sb3.buffer import PackedRolloutBuffer
@@ -56,24 +52,19 @@ class _Policy(ActionScorerPolicy):
     _generator = torch.Generator()
 
 
-class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
+class Sb3PPO(setup.ScorerAlgorithm[Sb3Config]):
     """`steps` counts the learner's own decisions, as SB3 does."""
 
     config_type = Sb3Config
-    takes_own_parts = True
-    weight_keys = setup.WEIGHT_KEYS
+    envs: RunEnv  # type: ignore[assignment]
 
     def __init__(self, plan: Plan[Sb3Config], opponents: Sequence[Player] = ()) -> None:
-        config = plan.config
-        device = checked_device(config.device)
+        super().__init__(plan, opponents)
+        config, network = plan.config, self.network
         self._fixed = list(opponents)
-        self._env = RunEnv(plan, any(opponent.wants_history for opponent in opponents))
-        network = setup.new_network(plan).to(device).eval()
-        network.calibrate(Inputs.of(self._env.decisions(), device))
-        super().__init__(plan, network, self._env)
         self._model = model = MaskablePPO(
             _Policy,
-            self._env,
+            self.envs,
             n_steps=config.horizon,
             batch_size=config.minibatch,
             n_epochs=config.epochs,
@@ -84,7 +75,7 @@ class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
             max_grad_norm=config.max_gradient,
             normalize_advantage=False,
             rollout_buffer_class=_Buffer,
-            device=device,
+            device=self.device,
         )
         model.set_logger(Logger(None, []))
         assert isinstance(model.policy, _Policy)
@@ -96,17 +87,20 @@ class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
         self._plays_itself = not opponents or len(config.fixed_opponents) < len(config.opponents)
         self._past = [network.export_weights()] if self._plays_itself else []
 
+    def make_envs(self, plan: Plan[Sb3Config], opponents: Sequence[Player]) -> RunEnv:  # type: ignore[override]
+        return RunEnv(plan, opponents)
+
     def iterate(self) -> dict[str, float]:
         config, model = self.config, self._model
         rng = self.rng("sb3")
         self._generator.manual_seed(int(rng.integers(2**63)))
         self._seat_opponents(rng)
-        self._env.score_weight = config.anneal(self.steps, config.score_weight, config.final_score_weight)
+        self.envs.score_weight = config.anneal(self.steps, config.score_weight, config.final_score_weight)
         model.ent_coef = config.anneal(self.steps, config.entropy, config.final_entropy)
         learning_rate = self.anneal_learning_rate()
         model.lr_schedule = FloatSchedule(learning_rate)
         # With these set, `learn` goes on from the games in hand instead of resetting them.
-        model._last_obs = self._env.observe()
+        model._last_obs = self.envs.observe()
         model._last_episode_starts = np.zeros(config.num_envs, np.bool_)
         model.learn(self.steps_an_iteration, reset_num_timesteps=False)
         self.end_iteration()
@@ -114,7 +108,7 @@ class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
             self._past = [*self._past, self.network.export_weights()][-config.past_selves :]
         losses = {ours: float(model.logger.name_to_value[f"train/{its}"]) for ours, its in _LOGGED.items()}
         losses["entropy"] *= -1
-        return self._env.take_metrics() | losses | {"learning_rate": learning_rate}
+        return self.envs.take_metrics() | losses | {"learning_rate": learning_rate}
 
     def _seat_opponents(self, rng: np.random.Generator) -> None:
         """One past self plays a whole iteration, since each further agent would be a further forward pass."""
@@ -125,13 +119,13 @@ class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
             agent_of[games >= len(games) * plan.config.opponent_share] = len(agents)
             weights = self._past[rng.integers(len(self._past))]
             sampling = plan.description(self.steps).model_copy(update={"temperature": 1.0})
-            forward = None
+            player = None
             if plan.network is not None:
                 self._frozen.import_weights(weights)
-                forward = self._frozen.predict
-            past = PolicyAgent("self", plan.games[0], 0, Checkpoint(sampling, weights), forward, plan.encoder)
+                player = self._frozen.player(plan.encoder or plan.config.encoder)
+            past = PolicyAgent("self", plan.games[0], 0, Checkpoint(sampling, weights), player, plan.encoder)
             agents = [*agents, Player(past.name, past)]
-        self._env.seat_opponents(agents, agent_of, rng)
+        self.envs.seat_opponents(agents, agent_of, rng)
 
     def start_from(self, weights: Tensors) -> None:
         super().start_from(weights)
@@ -147,16 +141,14 @@ class Sb3PPO(TorchAlgorithm[Sb3Config, ActorCritic]):
         super().load_state_dict(state)
         self._past = [under(f"past{index}", state) for index in range(int(state["past_selves"]))]
 
-    def own_forward(self) -> Forward | None:
-        return None if self.plan.network is None else self.average.predict
-
     @classmethod
-    def network_names(cls, game: Game) -> list[str]:
-        return [scorer.NAME]
+    def check(cls, plan: Plan[Sb3Config]) -> None:
+        if getattr(plan.network, "state_size", 0):
+            raise GamenightError("MaskablePPO cannot train a recurrent network; use algo selfplay")
 
     @classmethod
     def unread_keys(cls, plan: Plan[Sb3Config]) -> UnreadKeys:
-        unread = setup.unread_keys(plan) | {"algo sb3": ("mixed_options",)}
+        unread = super().unread_keys(plan) | {"algo sb3": ("mixed_options",)}
         if plan.config.opponents and len(plan.config.fixed_opponents) == len(plan.config.opponents):
             unread["sb3 without the opponent self"] = ("opponent_share", "past_selves", "freeze_every")
         return unread

@@ -14,7 +14,8 @@ from torch import Tensor
 from gamenight.agents.networks.decisions import PAYOFF, Decisions
 from gamenight.agents.networks.sampling import sample_rows
 from gamenight.envs import GamenightError
-from gamenight.training.algorithms.ppo.network import ActionScorer, ActorCritic, Inputs
+from gamenight.training.algorithms.policy_network import Inputs, PolicyNetwork
+from gamenight.training.algorithms.ppo.network import ActionScorer
 
 _ILLEGAL = -1e8  # the logit that sb3-contrib gives a masked action
 
@@ -77,7 +78,7 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **optimiser)
         (size,), (_, row_size) = parts["observation"].shape or (), parts["action_features"].shape or ()
         shapes = (position_width, position_layers), (action_width, action_layers)
-        self.network: ActorCritic = ActionScorer(size, row_size, 1, *shapes, self._generator)
+        self.network: PolicyNetwork = ActionScorer(size, row_size, 1, *shapes, self._generator)
         settings: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.network.parameters(), **settings)
 
@@ -92,7 +93,7 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
         """The legal actions, the log of each one's probability, and each position's value."""
         if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
             raise GamenightError(
-                "ActionScorerPolicy cannot be traced or export_weights: the legal actions would be constants"
+                "ActionScorerPolicy cannot be traced or exported: the legal actions would be constants"
             )
         packed = "offsets" in obs  # by PackedRolloutBuffer
         inputs = Inputs(**obs) if packed else Inputs.of(legal_rows(obs, action_masks), self.device)

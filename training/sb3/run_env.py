@@ -11,6 +11,7 @@ from gamenight.agents.one_seat.batch import TEXT_MODES, OneSeatBatch, Outcome
 from gamenight.agents.one_seat.opponents import Opponents
 from gamenight.envs.core.streams import derive_seeds
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
+from gamenight.training.algorithms.memories import load_memories, saved_memories
 from gamenight.training.algorithms.training_envs import LONGEST_HEAD_START
 from gamenight.training.config.algorithms import Sb3Config
 from gamenight.training.config.plan import Plan
@@ -20,8 +21,10 @@ from gamenight.training.sb3.vec_env import OneSeatVecEnv
 class RunEnv(OneSeatVecEnv):
     """Pays the payoff and the margin as the default trainer does, mixed into SB3's single reward."""
 
-    def __init__(self, plan: Plan[Sb3Config], with_history: bool = False) -> None:
+    def __init__(self, plan: Plan[Sb3Config], opponents: Sequence[Player] = ()) -> None:
         self._config = config = plan.config
+        self._fixed = opponents
+        with_history = any(opponent.wants_history for opponent in opponents)
         encoder = plan.encoder or config.encoder
         settings: dict[str, Any] = {"encoder": encoder, "action_features": True, "threads": plan.threads_each}
         self._wrap(OneSeatBatch(plan.games, config.num_envs, TEXT_MODES, with_history, **settings))
@@ -65,7 +68,8 @@ class RunEnv(OneSeatVecEnv):
         return dict(zip(("mean_score", "cap_share", "mean_payoff"), means, strict=False))
 
     def state_dict(self) -> Tensors:
-        return self._batch.state_dict()
+        return self._batch.state_dict() | saved_memories(self._fixed, self._batch.game_ids())
 
     def load_state_dict(self, state: Tensors) -> None:
         self._batch.load_state_dict(state)
+        load_memories(self._fixed, self._batch.game_ids(), state)

@@ -1,5 +1,6 @@
 """Rating the legal actions by expectimax over one turn, whose leaves are afterstates."""
 
+import copy
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -57,6 +58,13 @@ class Expectimax:
         scores, values = self.rate(views, np.arange(len(views)), usable_cores())
         values[:, MARGIN] -= leads(self._game, views.positions, views.seats, self._model.score_unit)
         return scores, values
+
+    def payoffs(self, views: Views) -> tuple[Floats, Floats]:
+        """The mover's after each action and every seat's now, in play that cares for nothing but winning."""
+        unbiased = copy.copy(self)
+        unbiased._model = self._model._replace(margin_weight=0.0)
+        scores, values = unbiased.rate(views, np.arange(len(views)), usable_cores())
+        return scores / _SHARPNESS, values[:, PAYOFF]
 
     def rate(
         self, views: Views, rows: Ints, threads: int, turns: TurnCache | None = None

@@ -198,8 +198,8 @@ def test_a_sampling_champion_gives_its_odds_and_a_win_share_for_any_table():
     trained = load_agent("pretrained", game).checkpoint
     trained = trained._replace(description=trained.description.model_copy(update={"temperature": 0.5}))
     scores, values = np.full(80, -99.0), np.zeros((1, 2, 4))
-    scores[[1, 0]], values[0, 0, 0] = (np.log(3) / 2, 0), 0.2
-    agent = PolicyAgent("mine", game, 0, trained, forward=lambda decisions: (scores, values))
+    scores[[1, 0]], values[0, 0] = (np.log(3) / 2, 0), (0.2, 0, 0, -0.2)
+    agent = PolicyAgent("mine", game, 0, trained, lambda views: (scores, values))
     state = scene("pick_a_pen", "pen red 1; pen orange 1; pen green 1; pen blue 1; pen purple 1", players=4)
     lines, moves = hint(Champion("mine", Player("mine", agent), []), state.view(0))
     assert "winning at 40%." in lines[0]
@@ -208,13 +208,13 @@ def test_a_sampling_champion_gives_its_odds_and_a_win_share_for_any_table():
 
 @pytest.mark.parametrize(("seat", "chance"), [(0, "1%"), (1, "99%")])
 def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chance):
-    def undecided(decisions):
-        return np.zeros(len(decisions.legal_actions)), np.zeros((len(decisions.observation), 2, 4))
+    def undecided(views):
+        return np.zeros(len(views.legal_actions)), np.zeros((len(views), 2, 4))
 
     expert, state = load_agent("expert", game, seed=0), game.new_state()
     trained = load_agent("pretrained", game).checkpoint
     trained = trained._replace(
-        description=trained.description.model_copy(update={"config": {"discount": 0.9}})
+        description=trained.description.model_copy(update={"config": {"algo": "selfplay", "discount": 0.9}})
     )
     stream = streams_from([0])
     for decision in range(30 + seat):
@@ -222,7 +222,7 @@ def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chan
         state.apply(expert.act(state.view(1)) if decision % 2 else state.legal_actions()[0])
     state.advance(stream)
     assert state.scores()[1] > state.scores()[0] + 12
-    agent = PolicyAgent("mine", game, 0, trained, forward=undecided)
+    agent = PolicyAgent("mine", game, 0, trained, undecided)
     assert (
         f"winning at {chance}."
         in hint(Champion("mine", Player("mine", agent), []), state.view(seat)).lines[0]

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gamenight.agents.checkpoint import Checkpoint, Description
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.afterstate import layers
 from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
@@ -31,20 +33,24 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     """Plays on all its threads, then learns on one, so that their number changes no result."""
 
     config_type = AfterstateConfig
-    weight_keys = ("encoder", "position_width", "position_layers", "score_unit")
     fine_tuning_rate = 1e-4  # its moves turn on small differences in value
 
     def __init__(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player] = ()) -> None:
-        config, game = plan.config, plan.games[0]
         torch.set_num_threads(1)
-        self._envs = TrainingEnvs(plan, opponents)
-        self._collector = AfterstateCollector(plan, self._envs)
-        sizes = (plan.seats, config.position_width, config.position_layers)
-        network = ValueNetwork(inputs_of(game, config.encoder), *sizes, weights_generator(config))
-        super().__init__(plan, network, self._envs)
+        super().__init__(plan, opponents)
+        self._collector = AfterstateCollector(plan, self.envs)
         none = np.zeros(0, np.int64)
         no_targets = np.zeros((0, 2, plan.seats), np.float32)
-        self._replay = Afterstates(np.zeros(0, game.position_dtype), none, none, no_targets)
+        self._replay = Afterstates(np.zeros(0, plan.games[0].position_dtype), none, none, no_targets)
+
+    @classmethod
+    def make_network(cls, plan: Plan[AfterstateConfig]) -> ValueNetwork:
+        config = plan.config
+        sizes = (plan.seats, config.position_width, config.position_layers)
+        return ValueNetwork(inputs_of(plan.games[0], config.encoder), *sizes, weights_generator(config))
+
+    def make_envs(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player]) -> TrainingEnvs:
+        return TrainingEnvs(plan, opponents, encoded=False)
 
     def iterate(self) -> dict[str, float]:
         config = self.config
@@ -69,7 +75,7 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
         return metrics
 
     def _descend(self, batch: Afterstates) -> Tensor:
-        positions = Positions(batch.positions, self._envs.batch.positions.setups, batch.setup_of)
+        positions = Positions(batch.positions, self.envs.batch.positions.setups, batch.setup_of)
         log_shares, margins = self.network(positions, batch.movers)
         targets = torch.from_numpy(batch.targets)
         players = torch.from_numpy(positions.players[:, None])
@@ -88,12 +94,23 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     def load_state_dict(self, state: Tensors) -> None:
         super().load_state_dict(state)
         replay = under("recent", state)
-        positions = self._envs.batch.stored_positions(replay["positions"], state["games/layout"])
+        positions = self.envs.batch.stored_positions(replay["positions"], state["games/layout"])
         self._replay = Afterstates(**replay | {"positions": positions})
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:
         return [layers.NAME]
+
+    @classmethod
+    def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
+        stored = checkpoint.description.config
+        return super().settings_for(checkpoint) | {
+            key: stored[key] for key in ("position_width", "position_layers")
+        }
+
+    @classmethod
+    def fine_tuning(cls, trained: Description) -> dict[str, Any]:
+        return super().fine_tuning(trained) | {"margin_weight": trained.config["margin_weight"]}
 
     @classmethod
     def check(cls, plan: Plan[AfterstateConfig]) -> None:

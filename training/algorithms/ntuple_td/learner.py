@@ -1,22 +1,26 @@
 """Learning a board's final score from self-play, by TD(lambda) along each seat's own turns."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 
+from gamenight.agents.checkpoint import Description
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.ntuple import NTupleValue
 from gamenight.agents.networks.patterns import patterns_of
 from gamenight.envs import Game
 from gamenight.envs.support.arrays import Floats, Ints
-from gamenight.training.algorithms.base import FLOAT, MemoryNeeds, UnreadKeys
+from gamenight.training.algorithms.base import FLOAT, MemoryNeeds, UnreadKeys, annealed
 from gamenight.training.algorithms.ntuple_td.network import NTupleNetwork
 from gamenight.training.algorithms.ntuple_td.rollout import collect, own_returns
 from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, require_cpu, weights_generator
 from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import NTupleConfig
 from gamenight.training.config.plan import Plan
+
+_GENTLE_RATE = 1e-4  # Adam's first steps move even the rarest pattern by the whole rate
 
 
 class NTupleTD(TorchAlgorithm[NTupleConfig, NTupleNetwork]):
@@ -25,20 +29,24 @@ class NTupleTD(TorchAlgorithm[NTupleConfig, NTupleNetwork]):
     config_type = NTupleConfig
 
     def __init__(self, plan: Plan[NTupleConfig], opponents: Sequence[Player] = ()) -> None:
+        super().__init__(plan, opponents)
+        self._patterns = patterns_of(plan.games[0])[plan.network_name]
+
+    @classmethod
+    def make_network(cls, plan: Plan[NTupleConfig]) -> NTupleNetwork:
         game = plan.games[0]
-        self._patterns = patterns = patterns_of(game)[plan.network_name]
-        self._envs = TrainingEnvs(plan, opponents)
-        network = NTupleNetwork(
-            patterns.kinds(game.settings), patterns.stages, weights_generator(plan.config)
-        )
-        super().__init__(plan, network, self._envs)
+        patterns = patterns_of(game)[plan.network_name]
+        return NTupleNetwork(patterns.kinds(game.settings), patterns.stages, weights_generator(plan.config))
+
+    def make_envs(self, plan: Plan[NTupleConfig], opponents: Sequence[Player]) -> TrainingEnvs:
+        return TrainingEnvs(plan, opponents, encoded=False)
 
     def iterate(self) -> dict[str, float]:
         config = self.config
         rng = self.rng("boards")
         weights = self.network.export_weights()
         policy = NTupleValue("the network", self.plan.games[0], self._patterns, weights, config.score_unit)
-        played = collect(self.plan, self._envs, policy, config.anneal(self.steps, config.exploration), rng)
+        played = collect(self.plan, self.envs, policy, config.anneal(self.steps, config.exploration), rng)
 
         stages = played.stages.reshape(-1)
         with torch.no_grad():
@@ -50,7 +58,7 @@ class NTupleTD(TorchAlgorithm[NTupleConfig, NTupleNetwork]):
         known = np.flatnonzero(~np.isnan(targets))
         self._recentre(stages[known], targets[known] - estimates[known], one_step[known] - estimates[known])
 
-        metrics = self._envs.take_metrics() | {"learning_rate": self.anneal_learning_rate()}
+        metrics = self.envs.take_metrics() | {"learning_rate": self.anneal_learning_rate()}
         losses = []
         for batch in self.minibatches(known, config.epochs, rng):
             errors = self.network(played.shown[batch], stages[batch]) - torch.from_numpy(targets[batch])
@@ -75,6 +83,14 @@ class NTupleTD(TorchAlgorithm[NTupleConfig, NTupleNetwork]):
     @classmethod
     def network_names(cls, game: Game) -> list[str]:
         return list(patterns_of(game))
+
+    @classmethod
+    def fine_tuning(cls, trained: Description) -> dict[str, Any]:
+        rate = min(_GENTLE_RATE, annealed(trained, "learning_rate"))
+        return super().fine_tuning(trained) | {
+            "learning_rate": rate,
+            "exploration": annealed(trained, "exploration"),
+        }
 
     @classmethod
     def check(cls, plan: Plan[NTupleConfig]) -> None:

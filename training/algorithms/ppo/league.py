@@ -15,10 +15,10 @@ from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Tensors
 from gamenight.training.algorithms.base import WEIGHT_COPIES, MemoryNeeds, UnreadKeys, under, with_prefix
-from gamenight.training.algorithms.ppo.buffer import RolloutBuffer
+from gamenight.training.algorithms.policy_network import PolicyNetwork
 from gamenight.training.algorithms.ppo.learner import PPO
-from gamenight.training.algorithms.ppo.network import ActorCritic
-from gamenight.training.algorithms.ppo.setup import memory_needs, new_network
+from gamenight.training.algorithms.ppo.rollout import RolloutBuffer
+from gamenight.training.algorithms.ppo.setup import memory_needs
 from gamenight.training.algorithms.torch_algorithm import checked_device
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
 from gamenight.training.algorithms.training_envs import TrainingEnvs
@@ -38,14 +38,17 @@ class League(PPO):
     takes_own_parts = False
 
     def __init__(self, plan: Plan[LeagueConfig], opponents: Sequence[Player] = ()) -> None:
-        self._target = new_network(plan).to(checked_device(plan.config.device)).eval()  # what exploiters play
+        device = checked_device(plan.config.device)
+        self._target = self.make_network(plan).to(device).eval()  # what exploiters play
         self._pool = [copy.deepcopy(self._target) for _ in range(plan.config.exploiters)]
         super().__init__(plan, opponents)
         self._new_exploiter(-1)
 
     def make_envs(self, plan: Plan[Any], opponents: Sequence[Player]) -> TrainingEnvs:
         exploiters = [_player(plan, network, 0.0) for network in self._pool]
-        return TrainingEnvs(plan, opponents, False, exploiters, plan.config.games_against_exploiters)
+        return TrainingEnvs(
+            plan, opponents, exploiters=exploiters, exploiter_games=plan.config.games_against_exploiters
+        )
 
     def iterate(self) -> dict[str, float]:
         # A save holds the rivals of the next rollouts, so those are played before any rival changes.
@@ -91,7 +94,7 @@ class League(PPO):
             if place == self._generation % len(self._pool) or place > self._generation:
                 network.load_state_dict(self._exploiter.average.state_dict())
 
-    def _rivals(self) -> dict[str, ActorCritic]:
+    def _rivals(self) -> dict[str, PolicyNetwork]:
         return {"target": self._target} | {f"pool {place}": one for place, one in enumerate(self._pool)}
 
     def state_dict(self) -> Tensors:
@@ -127,7 +130,8 @@ class League(PPO):
         return memory_needs(plan, WEIGHT_COPIES + 3 * plan.config.exploiters, plan.config.exploiter_envs)
 
 
-def _player(plan: Plan[Any], network: ActorCritic, temperature: float) -> Player:
+def _player(plan: Plan[Any], network: PolicyNetwork, temperature: float) -> Player:
     description = plan.description(0).model_copy(update={"temperature": temperature})
-    agent = PolicyAgent("exploiter", plan.games[0], 0, Checkpoint(description, {}), network.predict)
+    player = network.player(plan.config.encoder)
+    agent = PolicyAgent("exploiter", plan.games[0], 0, Checkpoint(description, {}), player)
     return Player(agent.name, agent)

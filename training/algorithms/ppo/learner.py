@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,18 +11,15 @@ from torch import Tensor
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks import scorer
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Forward
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF
 from gamenight.envs import Game
 from gamenight.envs.compiler.threads import together
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
-from gamenight.training.algorithms.base import MemoryNeeds, UnreadKeys, under, with_prefix
-from gamenight.training.algorithms.ppo.buffer import RolloutBuffer
-from gamenight.training.algorithms.ppo.network import ActorCritic, Inputs
-from gamenight.training.algorithms.ppo.rollout import RolloutCollector
-from gamenight.training.algorithms.ppo.setup import WEIGHT_KEYS, memory_needs, new_network, unread_keys
-from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, checked_device
+from gamenight.training.algorithms.base import under, with_prefix
+from gamenight.training.algorithms.policy_network import Inputs, Memory
+from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector
+from gamenight.training.algorithms.ppo.setup import ScorerAlgorithm
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
-from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
 
@@ -31,31 +28,25 @@ LOGGED = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
 LEAST_SPREAD = 0.05
 
 
-class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
+class PPO(ScorerAlgorithm[PpoConfig]):
     """While the network learns from one rollout, a copy, the actor, plays the next on another core.
 
     That scales better than splitting such small matrices, and changes no result.
     """
 
     config_type: ClassVar[type[PpoConfig]] = PpoConfig
-    takes_own_parts = True
-    weight_keys = WEIGHT_KEYS
 
     def __init__(self, plan: Plan[PpoConfig], opponents: Sequence[Player] = ()) -> None:
-        self.device = checked_device(plan.config.device)
-        self.envs = self.make_envs(plan, opponents)
-        self._collector = RolloutCollector(plan, self.envs)
-        network = new_network(plan).to(self.device).eval()
-        network.calibrate(Inputs.of(self._collector.decisions(), self.device))
-        super().__init__(plan, network, self.envs)
-        self.actor = copy.deepcopy(network)
+        super().__init__(plan, opponents)
+        self.actor = copy.deepcopy(self.network)
+        self._collector = RolloutCollector(plan, self.envs, self.network.state_size)
         self._next_rollout: RolloutBuffer | None = None
-        self._games_before = self.envs.state_dict()  # before that rollout
+        self._games_before = self._games()  # before that rollout
 
     def iterate(self) -> dict[str, float]:
         rollout = self.next_rollout()
         self.actor.load_state_dict(self.network.state_dict())
-        self._games_before = self.envs.state_dict()
+        self._games_before = self._games()
         self._next_rollout, losses = together(
             lambda: self._collect(self.steps + self.steps_an_iteration),
             lambda abandoned: self.update(rollout, abandoned),
@@ -73,7 +64,7 @@ class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
         advantages = self.normalise(errors[:, PAYOFF] + score_weight * errors[:, MARGIN], rollout.players)
 
         logged = []
-        for batch in self.batches(len(advantages)):
+        for batch in self.batches(rollout):
             if abandoned.is_set():
                 break
             self.optimiser.zero_grad()
@@ -90,9 +81,18 @@ class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
             advantages[players == count] = (table - table.mean()) / max(float(table.std()), LEAST_SPREAD)
         return advantages
 
-    def batches(self, decisions: int) -> list[Ints]:
-        rows = np.arange(decisions if decisions > 1 else 0)
-        return list(self.minibatches(rows, self.config.epochs, self.rng("learning")))
+    def batches(self, rollout: RolloutBuffer) -> list[Ints]:
+        decisions = len(rollout.choices)
+        return [batch for batch in self.shuffled(rollout, decisions) if len(batch)]
+
+    def shuffled(self, rollout: RolloutBuffer, decisions: float) -> Iterator[Ints]:
+        """As many minibatches as that number of `decisions` calls for. Sequences are kept whole."""
+        count, rng = max(1, round(decisions / self.config.minibatch)), self.rng("learning")
+        for _ in range(self.config.epochs if decisions > 1 else 0):
+            if rollout.sequences:
+                yield from rollout.sequences.minibatches(count, rng)
+            else:
+                yield from np.array_split(rng.permutation(len(rollout.choices)), count)
 
     def backward(self, rollout: RolloutBuffer, batch: Ints, advantages: Floats) -> Tensor:
         """Computes the loss of one minibatch and its gradient, and returns what is `LOGGED`."""
@@ -102,7 +102,7 @@ class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
             torch.from_numpy(column[batch]).to(self.device)
             for column in (rollout.choices, rollout.log_probs, advantages, rollout.returns, rollout.players)
         )
-        scores, values = self.network(inputs)
+        scores, values, *_ = self.network(inputs, *self._memory(rollout, batch))
         log_probs = inputs.log_softmax(scores.float())  # of every legal action, end to end
 
         log_ratio = log_probs.index_select(0, inputs.offsets[:-1] + choices) - old_log_probs
@@ -124,8 +124,12 @@ class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
             kl = (ratio - 1 - log_ratio).mean()
             return torch.stack([policy_loss, value_loss, entropy, kl, (ratio != clipped).float().mean()])
 
-    def make_envs(self, plan: Plan[PpoConfig], opponents: Sequence[Player]) -> TrainingEnvs:
-        return TrainingEnvs(plan, opponents, encoded=True)
+    def _memory(self, rollout: RolloutBuffer, batch: Ints) -> list[Memory]:
+        """A recurrent network goes on from the states that it had in play, when each sequence began."""
+        if not rollout.sequences:
+            return []
+        sizes = rollout.sequences.batch_sizes(batch)
+        return [Memory(torch.from_numpy(rollout.states[batch[: sizes[0]]]).to(self.device), sizes)]
 
     def next_rollout(self) -> RolloutBuffer:
         """The one to learn from next, which a new or resumed run has yet to play."""
@@ -147,20 +151,19 @@ class PPO(TorchAlgorithm[PpoConfig, ActorCritic]):
     def load_state_dict(self, state: Tensors) -> None:
         super().load_state_dict(state)
         load_arrays(self.actor, under("actor", state))
+        if self.network.state_size:
+            self._collector.states = state["games/states"].copy()
         self._next_rollout = None
-        self._games_before = self.envs.state_dict()
+        self._games_before = self._games()
 
-    def own_forward(self) -> Forward | None:
-        return None if self.plan.network is None else self.average.predict
+    def _games(self) -> Tensors:
+        states = {"states": self._collector.states.copy()} if self.network.state_size else {}
+        return self.envs.state_dict() | states
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:
-        return [scorer.NAME]
+        return [scorer.RECURRENT, scorer.NAME]
 
     @classmethod
-    def unread_keys(cls, plan: Plan[PpoConfig]) -> UnreadKeys:
-        return unread_keys(plan)
-
-    @classmethod
-    def memory_needs(cls, plan: Plan[PpoConfig]) -> MemoryNeeds:
-        return memory_needs(plan)
+    def network_for(cls, game: Game, config: PpoConfig) -> str:
+        return scorer.RECURRENT if config.recurrent else scorer.NAME

@@ -1,54 +1,17 @@
-"""The action-scoring network, and the packed legal actions that it reads."""
+"""The action-scoring network."""
 
-from typing import NamedTuple
+import math
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gamenight.agents.networks.decisions import Decisions
-from gamenight.envs.support.arrays import Floats, Tensors
+from gamenight.agents.networks import scorer
+from gamenight.envs import GamenightError
+from gamenight.envs.support.arrays import Tensors
+from gamenight.training.algorithms.policy_network import Inputs, Memory, PolicyNetwork
 from gamenight.training.algorithms.ppo.row_layers import embed_and_pool, mix_and_score
-from gamenight.training.algorithms.torch_network import Linear, TorchNetwork, arrays_of, load_arrays
-
-
-class Inputs(NamedTuple):
-    observation: Tensor  # a row for each position
-    action_features: Tensor  # a row for each legal action of them all
-    legal_actions: Tensor  # its id
-    owners: Tensor  # its position
-    offsets: Tensor
-
-    @classmethod
-    def of(cls, decisions: Decisions, device: torch.device) -> "Inputs":
-        observation, rows, legal, offsets = (torch.from_numpy(array).to(device) for array in decisions)
-        owners = torch.repeat_interleave(offsets.diff(), output_size=len(rows))
-        return cls(observation, rows, legal.long(), owners, offsets)
-
-    def first(self, count: int) -> "Inputs":
-        """Those of the first `count` positions."""
-        offsets = self.offsets[: count + 1]
-        features, actions, owners = (part[: offsets[-1]] for part in self[1:4])
-        return Inputs(self.observation[:count], features, actions, owners, offsets)
-
-    def log_softmax(self, scores: Tensor) -> Tensor:
-        """Over each position's own legal actions."""
-        blank = scores.new_zeros(len(self.observation))
-        best = blank.scatter_reduce(0, self.owners, scores.detach(), "amax", include_self=False)
-        shifted = scores - best.index_select(0, self.owners)
-        totals = blank.index_add(0, self.owners, shifted.exp())
-        return shifted - totals.log().index_select(0, self.owners)
-
-
-class ActorCritic(TorchNetwork):
-    """`forward(inputs)` gives a score for each legal action, and values by [position, kind, seat]."""
-
-    def predict(self, decisions: Decisions) -> tuple[Floats, Floats]:
-        with torch.no_grad():
-            scores, values = self(Inputs.of(decisions, next(self.parameters()).device))
-        return scores.float().cpu().numpy(), values.cpu().numpy()
-
-    def calibrate(self, inputs: Inputs) -> None:
-        """Sees typical positions once, before training."""
+from gamenight.training.algorithms.torch_network import Linear, arrays_of, load_arrays
 
 
 class _Standardising(Linear):
@@ -74,8 +37,11 @@ class _Standardising(Linear):
         return nn.functional.linear(input, *self.folded())
 
 
-class ActionScorer(ActorCritic):
-    """One small network scores every legal action, so what it learns of one cell or card serves for all.
+class ActionScorer(PolicyNetwork):
+    """Our PPO's network. Its values are by [position, payoff or margin, seat from the mover].
+
+    One small network scores every legal action, so what it learns of one cell or card serves for all. If it
+    is recurrent, a GRU reads the trunk's output, and adds what it recalls to that.
 
     action features - embed -+---------------------------- mix + - head - score
                              mean - pool +           context --+
@@ -85,16 +51,19 @@ class ActionScorer(ActorCritic):
     def __init__(
         self,
         observation_size: int,
-        row_size: int,
+        action_feature_size: int,
         seats: int,
-        position: tuple[int, int],
-        action: tuple[int, int],
+        position: tuple[int, int] = (64, 2),
+        action: tuple[int, int] = (32, 2),
         generator: torch.Generator | None = None,
+        recurrent: bool = False,
     ) -> None:
         """`position` and `action` are each a width and a number of layers."""
         super().__init__()
+        self.stored_name = scorer.RECURRENT if recurrent else scorer.NAME
+        self._is_trained = False
         (wide, position_layers), (narrow, action_layers) = position, action
-        self.embed = _Standardising(row_size, narrow, generator)
+        self.embed = _Standardising(action_feature_size, narrow, generator)
         self.observe = _Standardising(observation_size, wide, generator)
         self.pool = Linear(narrow, wide, generator)
         self.trunk = nn.ModuleList(Linear(wide, wide, generator) for _ in range(position_layers - 1))
@@ -106,37 +75,51 @@ class ActionScorer(ActorCritic):
         for quiet in (self.context, self.value):
             nn.init.zeros_(quiet.weight)
             nn.init.zeros_(quiet.bias)
+        if recurrent:
+            self.state_size = wide
+            self.gru = nn.utils.skip_init(nn.GRUCell, wide, wide)  # it would draw from the global generator
+            for weight in self.gru.parameters():
+                nn.init.uniform_(weight, -1 / math.sqrt(wide), 1 / math.sqrt(wide), generator=generator)
+            self.recall = Linear(wide, wide, generator)
 
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        # Those layers' kernels read the CPU's memory, and go straight from the mix to the score.
-        fused = inputs.observation.is_cpu and not self.head
-        return self._fused(inputs) if fused else self._plain(inputs)
+    def forward(self, inputs: Inputs, memory: Memory | None = None) -> tuple[Tensor, ...]:
+        # The fused layers' kernels read the CPU's memory, and go straight from the mix to the score.
+        return self._forward(inputs, memory, fused=inputs.observation.is_cpu and not self.head)
 
-    def _plain(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        rows = self.embed(inputs.action_features).relu_()
-        sums = rows.new_zeros(len(inputs.observation), rows.shape[1]).index_add_(0, inputs.owners, rows)
-        position = self._position(inputs.observation, sums / inputs.offsets.diff()[:, None])
-        rows = self.mix(rows).add_(self.context(position).index_select(0, inputs.owners)).relu_()
-        for layer in self.head:
-            rows = rows + layer(rows).relu_()
-        return self.score(rows)[:, 0], self.value(position).unflatten(1, (2, -1))
-
-    def _fused(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        rows, means = embed_and_pool(inputs.action_features, inputs.offsets, *self.embed.folded())
-        position = self._position(inputs.observation, means)
-        added = self.context(position).add_(self.mix.bias)
-        scores = mix_and_score(rows, inputs.offsets, self.mix.weight, added, self.score.weight[0])
-        return scores + self.score.bias, self.value(position).unflatten(1, (2, -1))
-
-    def _position(self, observation: Tensor, mean_row: Tensor) -> Tensor:
-        position: Tensor = self.observe(observation).add_(self.pool(mean_row)).relu_()
+    def _forward(self, inputs: Inputs, memory: Memory | None, fused: bool) -> tuple[Tensor, ...]:
+        if fused:
+            rows, means = embed_and_pool(inputs.action_features, inputs.offsets, *self.embed.folded())
+        else:
+            rows = self.embed(inputs.action_features).relu_()
+            means = inputs.sum(rows) / inputs.offsets.diff()[:, None]
+        position = self.observe(inputs.observation).add_(self.pool(means)).relu_()
         for layer in self.trunk:
             position = position + layer(position).relu_()
-        return position
+        state = memory and memory.unroll(self.gru, position)
+        if state is not None:
+            position = position + self.recall(state)
+        scores = (self._fused_scores if fused else self._plain_scores)(inputs, rows, self.context(position))
+        values = self.value(position).unflatten(1, (2, -1))
+        return (scores, values) if state is None else (scores, values, state)
+
+    def _plain_scores(self, inputs: Inputs, rows: Tensor, context: Tensor) -> Tensor:
+        rows = self.mix(rows).add_(context.index_select(0, inputs.owners)).relu_()
+        for layer in self.head:
+            rows = rows + layer(rows).relu_()
+        scores: Tensor = self.score(rows)[:, 0]
+        return scores
+
+    def _fused_scores(self, inputs: Inputs, rows: Tensor, context: Tensor) -> Tensor:
+        added = context.add_(self.mix.bias)
+        scores = mix_and_score(rows, inputs.offsets, self.mix.weight, added, self.score.weight[0])
+        return scores + self.score.bias
 
     def calibrate(self, inputs: Inputs) -> None:
+        trained = self.export_weights() if self._is_trained else None
         self.embed.calibrate(inputs.action_features, floor=0.1)
         self.observe.calibrate(inputs.observation, floor=0.5)
+        if trained:
+            self.import_weights(trained)
 
     def export_weights(self) -> Tensors:
         weights = arrays_of(self)
@@ -148,7 +131,16 @@ class ActionScorer(ActorCritic):
         return weights
 
     def import_weights(self, weights: Tensors) -> None:
-        unfolded = arrays_of(self) | weights
+        """A recurrent network also takes a plain one's, and then begins by recalling nothing."""
+        unfolded = arrays_of(self)
+        for name, array in unfolded.items():
+            is_optional = name.startswith(("gru.", "recall.")) or name.endswith((".mean", ".spread"))
+            if weights.get(name, array if is_optional else np.empty(0)).shape != array.shape:
+                raise GamenightError(f"the weights do not fit the network, whose {name} is {array.shape}")
+            if name.startswith("recall."):
+                array[:] = 0
+        unfolded |= weights
+        self._is_trained = True
         for name in ("embed", "observe"):
             weight, mean, spread = (unfolded[f"{name}.{part}"] for part in ("weight", "mean", "spread"))
             unfolded[f"{name}.weight"] = weight * spread

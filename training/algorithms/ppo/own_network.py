@@ -8,9 +8,16 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
+from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import quote
-from gamenight.training.algorithms.ppo.network import ActorCritic, Inputs
+from gamenight.training.algorithms.policy_network import (
+    Inputs,
+    Memory,
+    Outputs,
+    PolicyNetwork,
+    checked_outputs,
+)
 from gamenight.training.algorithms.torch_network import Linear
 
 _MODAL = (nn.modules.dropout._DropoutNd, nn.modules.batchnorm._BatchNorm)
@@ -19,8 +26,8 @@ _NOISE = 0.01  # on the weights of a checked copy, since a layer of zeros would 
 _TOLERANCE = 1e-2  # of the largest score. Rounding depends on a batch's size.
 
 
-class WithCritic(ActorCritic):
-    """A user's network only scores actions. The values come from a critic of ours beside it."""
+class WithCritic(PolicyNetwork):
+    """A critic of ours stands beside a user's network, and gives the values that the network does not."""
 
     def __init__(
         self,
@@ -34,7 +41,7 @@ class WithCritic(ActorCritic):
         super().__init__()
         if not isinstance(policy, nn.Module):
             raise GamenightError(f"network must be a torch.nn.Module, not {quote(policy)}")
-        self.policy = policy.eval()
+        self.policy = policy
         self.critic = nn.Sequential(
             Linear(observation_size, wide, generator),
             nn.ReLU(),
@@ -42,35 +49,56 @@ class WithCritic(ActorCritic):
             nn.ReLU(),
             Linear(wide, 2 * seats, generator),
         )
+        self.state_size = getattr(policy, "state_size", 0)
         self._num_actions = num_actions
-        arguments = [p for p in inspect.signature(policy.forward).parameters.values() if p.default is p.empty]
-        self._scores_rows = len(arguments) > 1
+        self._scores_rows = not isinstance(policy, PolicyNetwork) and _scores_rows(policy, self.state_size)
+        self.eval()
 
     def train(self, mode: bool = True) -> Self:
         """PPO compares the probabilities in learning with those in play, so both use evaluation mode."""
-        return super().train(False)
+        super().train(False)
+        for layer in self.policy.modules():
+            if isinstance(layer, nn.RNNBase) and not layer.dropout:
+                layer.train()  # it computes the same, and cuDNN has no gradient in the other mode
+        return self
 
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        return self._scores(inputs), self.critic(inputs.observation).unflatten(1, (2, -1))
+    def forward(self, inputs: Inputs, memory: Memory | None = None) -> tuple[Tensor, ...]:
+        scores, own_values, state = self._policy_outputs(inputs, memory)
+        values = self.critic(inputs.observation).unflatten(1, (2, -1))
+        if own_values is not None:
+            values = _with_own_values(values, own_values)
+        return (scores, values) if state is None else (scores, values, state)
 
-    def _scores(self, inputs: Inputs) -> Tensor:
+    def _policy_outputs(self, inputs: Inputs, memory: Memory | None) -> Outputs:
+        if isinstance(self.policy, PolicyNetwork):
+            return self.policy.outputs(Inputs._make(tensor.clone() for tensor in inputs), memory)
+        if memory is None:
+            return self._step(inputs)
+        state, steps = memory.state, []
+        for start, stop in memory.steps():
+            steps.append(self._step(inputs.between(start, stop), state[: stop - start]))
+            state = steps[-1].state  # type: ignore[assignment]
+        return Outputs._make(
+            None if parts[0] is None else torch.cat(parts) for parts in zip(*steps, strict=True)
+        )
+
+    def _step(self, inputs: Inputs, *state: Tensor) -> Outputs:
         given = inputs[:4] if self._scores_rows else inputs[:1]
-        scores = self.policy(*(tensor.clone() for tensor in given))  # it may write into them
-        wanted = (len(inputs.owners),) if self._scores_rows else (len(inputs.observation), self._num_actions)
-        if not isinstance(scores, Tensor) or scores.shape != wanted:
-            found = (
-                f"shape {tuple(scores.shape)}" if isinstance(scores, Tensor) else f"a {type(scores).__name__}"
-            )
-            raise GamenightError(
-                f"the network must return one tensor of action scores, of shape {wanted}, not {found}"
-            )
-        return scores if self._scores_rows else scores[inputs.owners, inputs.legal_actions]
+        result = self.policy(*(tensor.clone() for tensor in (*given, *state)))  # it may write into them
+        count = len(inputs.observation)
+        wanted = (len(inputs.owners),) if self._scores_rows else (count, self._num_actions)
+        outputs = checked_outputs(result, wanted, count, self.state_size)
+        if self._scores_rows:
+            return outputs
+        return outputs._replace(scores=outputs.scores[inputs.owners, inputs.legal_actions])
 
     def calibrate(self, inputs: Inputs) -> None:
         """Refuses a network that would seem to train, and learn nothing or the wrong thing."""
-        sample = inputs.first(_CHECKED_POSITIONS)
+        sample = inputs.between(0, _CHECKED_POSITIONS)
         with torch.no_grad():
-            self._scores(sample)  # lazy layers take their sizes now
+            self.outputs(sample)  # lazy layers take their sizes now
+        if isinstance(self.policy, PolicyNetwork):
+            self.policy.calibrate(inputs)
         twin, generator = copy.deepcopy(self), torch.Generator().manual_seed(0)
         twin._require_gradients(sample, generator)
         with torch.no_grad():
@@ -85,7 +113,7 @@ class WithCritic(ActorCritic):
             )
 
     def _require_gradients(self, inputs: Inputs, generator: torch.Generator) -> None:
-        scores = self._scores(inputs)
+        scores = self.outputs(inputs).scores
         if scores.requires_grad:
             scores.backward(torch.randn(scores.shape, generator=generator).to(scores))
         if not any(weight.grad is not None and weight.grad.any() for weight in self.policy.parameters()):
@@ -96,10 +124,38 @@ class WithCritic(ActorCritic):
 
     def _require_one_behaviour(self, inputs: Inputs) -> None:
         """A position is learned from in a batch of other positions than it was played in."""
-        in_play = self._scores(inputs)
-        in_learning = self._scores(inputs.first(len(inputs.observation) // 2))
-        if (in_play[: len(in_learning)] - in_learning).abs().max() > _TOLERANCE * in_play.abs().max():
+        in_play = self.outputs(inputs).scores
+        half = len(inputs.observation) // 2
+        in_learning = self.outputs(inputs.between(half, 2 * half)).scores
+        same = in_play[inputs.offsets[half] : inputs.offsets[2 * half]]
+        if (same - in_learning).abs().max() > _TOLERANCE * in_play.abs().max():
             raise GamenightError(
                 "the network scores a position differently in play and in learning, which PPO cannot allow "
-                "for; leave out noise, memory, and statistics of the batch"
+                "for; leave out noise and statistics of the batch, and keep any memory in its state"
             )
+
+
+def _scores_rows(policy: nn.Module, state_size: int) -> bool:
+    """Which of the two signatures it has."""
+    parameters = inspect.signature(policy.forward).parameters.values()
+    needed = [one for one in parameters if one.default is one.empty and one.kind is not one.VAR_KEYWORD]
+    if not state_size and len(needed) in (2, 5):
+        raise GamenightError(
+            "the network's forward takes one argument too many; if that is a state, give it a state_size"
+        )
+    return len(needed) > 2
+
+
+def _with_own_values(ours: Tensor, own: Tensor) -> Tensor:
+    """A network gives the mover's payoff, or that of each seat from the mover, or all that ours would."""
+    if own.shape == ours.shape:
+        return own
+    columns = own[:, None] if own.ndim == 1 else own
+    if columns.ndim != 2 or columns.shape[1] not in (1, ours.shape[2]):
+        raise GamenightError(
+            f"the network's values must be a tensor of shape ({len(ours)},) or {(len(ours), ours.shape[2])}, "
+            f"not shape {tuple(own.shape)}; if they are its state, give it a state_size"
+        )
+    values = ours.clone()
+    values[:, PAYOFF, : columns.shape[1]] = columns
+    return values

@@ -1,21 +1,40 @@
 """Playing the policy to collect decisions for PPO to learn from."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward, encoded, reads_history
-from gamenight.agents.networks.sampling import sample_rows
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward
+from gamenight.agents.networks.sampling import sample
 from gamenight.envs import Step
-from gamenight.envs.support.arrays import Flags, Floats
+from gamenight.envs.support.arrays import Floats, Ints
 from gamenight.envs.support.errors import one_of
-from gamenight.training.algorithms.ppo.buffer import DecisionBuffer, RolloutBuffer
-from gamenight.training.algorithms.ppo.returns import seat_returns
+from gamenight.training.algorithms.buffer import DecisionBuffer
+from gamenight.training.algorithms.returns import seat_advantages
+from gamenight.training.algorithms.sequences import SeatSequences
 from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
 
 
+@dataclass
+class RolloutBuffer:
+    """A row for each decision that the policy made, step after step."""
+
+    decisions: DecisionBuffer
+    choices: Ints  # which of its legal actions, counted from 0
+    log_probs: Floats
+    values: Floats
+    returns: Floats
+    players: Ints
+    states: Floats  # a recurrent network's, before the decision
+    sequences: SeatSequences | None  # for a recurrent network
+    metrics: dict[str, float]
+
+
 class RolloutCollector:
-    def __init__(self, plan: Plan[PpoConfig], envs: TrainingEnvs) -> None:
+    def __init__(self, plan: Plan[PpoConfig], envs: TrainingEnvs, state_size: int = 0) -> None:
+        self.states: Floats = np.zeros((plan.config.num_envs, plan.seats, state_size), np.float32)
         self._plan = plan
         self._envs = envs
         self._buffers = [DecisionBuffer(), DecisionBuffer()]  # one is filled while the other is learned from
@@ -25,14 +44,6 @@ class RolloutCollector:
         for name, points in plan.config.bonuses.items():
             part = layout.slices[one_of("action feature in bonuses", name, list(layout.slices))]
             self._bonuses[part.start : part.stop] = points / plan.config.score_unit
-
-    def decisions(self, where: Flags | None = None) -> Decisions:
-        """Of every game, or of those flagged."""
-        if self._envs.encoded:
-            step = self._envs.step
-            return Decisions(step.observation, step.action_features, step.legal_actions, step.offsets)
-        encoder = self._plan.encoder or self._plan.config.encoder
-        return encoded(self._envs.batch.select_views(where, reads_history(encoder)), encoder)
 
     def collect(self, policy: Forward, rng: np.random.Generator) -> RolloutBuffer:
         config, envs = self._plan.config, self._envs
@@ -44,6 +55,7 @@ class RolloutCollector:
         choices = np.zeros((steps, games), np.int64)
         log_probs = np.zeros((steps, games), np.float32)
         done, is_ours = np.zeros((2, steps, games), np.bool_)
+        states = np.zeros((steps, games, self.states.shape[2]), np.float32)
         self._buffers.reverse()
         buffer = self._buffers[0]
         buffer.clear()
@@ -53,23 +65,25 @@ class RolloutCollector:
             is_ours[step] = envs.own_turns()
             actions = np.zeros(games, np.int64)
             if len(ours := np.flatnonzero(is_ours[step])):
-                decisions = self.decisions(is_ours[step])
+                decisions = envs.decisions(is_ours[step])
                 buffer.add(decisions)
-                scores, values[step, ours] = policy(decisions)
-                tickets = rng.random(len(ours))
-                rows, log_probs[step, ours] = sample_rows(scores, decisions.offsets, 1.0, tickets)
+                seats = ours, movers[step, ours]
+                states[step, ours] = self.states[seats]
+                scores, values[step, ours], self.states[seats] = _ask(policy, decisions, self.states[seats])
+                rows, log_probs[step, ours] = sample(scores, decisions.offsets, rng)
                 actions[ours] = decisions.legal_actions[rows]
                 choices[step, ours] = rows - decisions.offsets[:-1]
                 bonuses = decisions.action_features[rows] @ self._bonuses
                 rewards[step, ours, MARGIN, movers[step, ours]] = bonuses
             after = envs.advance(actions, rng)
             done[step] = after.done
+            self.states[after.done] = 0
             self._add_rewards(after, rewards[step])
 
         movers[steps] = envs.step.player
-        _, values[steps] = policy(self.decisions())
+        _, values[steps], _ = _ask(policy, envs.decisions(), self.states[np.arange(games), movers[steps]])
         decays = (config.discount, config.gae_lambda)
-        returns = seat_returns(movers, is_ours, rewards, done, values, envs.players, *decays)
+        _, returns = seat_advantages(rewards, values, movers, done, envs.players, *decays, own=is_ours)
         return RolloutBuffer(
             buffer,
             choices=choices[is_ours],
@@ -77,6 +91,8 @@ class RolloutCollector:
             values=values[:-1][is_ours],
             returns=returns[is_ours],
             players=np.tile(envs.players, (steps, 1))[is_ours],
+            states=states[is_ours],
+            sequences=SeatSequences(movers[:-1], done, is_ours) if states.size else None,
             metrics=envs.take_metrics(),
         )
 
@@ -86,6 +102,10 @@ class RolloutCollector:
         seats = step.rewards.shape[1]
         drew = (step.capped & self._is_shaped)[:, None] & (step.final_payoffs > 1e-9 - 1 / (players - 1))
         rewards[:, PAYOFF, :seats] = step.final_payoffs - config.draw_cost * drew
-        others = (step.rewards.sum(1, keepdims=True) - step.rewards) / (players - 1)
-        rewards[:, MARGIN, :seats] += (step.rewards - others) / config.score_unit
+        rewards[:, MARGIN, :seats] += self._envs.margins()
         rewards[~self._is_shaped, MARGIN] = 0
+
+
+def _ask(policy: Forward, decisions: Decisions, states: Floats) -> tuple[Floats, ...]:
+    """Scores, values and the next states, which are of size 0 unless the policy is recurrent."""
+    return policy(decisions, states) if states.size else (*policy(decisions), states)

@@ -1,5 +1,7 @@
 """Training with `algo = "lookahead"`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from torch import nn
@@ -83,7 +85,8 @@ def test_penk_starts_from_given_weights_against_a_given_opponent():
     start, opponent = train("penk", SMALL, steps=256, seed=1).agent.checkpoint.weights, Counting()
     config = SMALL | {"learning_rate": 1e-5, "opponents": ["mine"], "opponent_share": 1.0}
     job = prepare(request_for("penk", config, {"steps": 256}))
-    ended = job.run(job.in_this_process([Player("mine", opponent)], start), [], None).agent.checkpoint.weights
+    job = replace(job, start=start)
+    ended = job.run(job.in_this_process([Player("mine", opponent)]), [], None).agent.checkpoint.weights
     assert opponent.moves > 100
     assert 0 < max(np.abs(ended[name] - start[name]).max() for name in start) < 1e-3
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from gamenight.training.algorithms.ppo.learner import LOGGED, PPO
-from gamenight.training.algorithms.ppo.network import ActionScorer, Inputs
+from gamenight.training.kit import ActionScorer, Inputs
 from tests.training.tiny import TINY, planned
 
 COUNTS = [1, 5, 2, 40, 3, 1, 9]  # legal actions in each position
@@ -24,8 +24,8 @@ def test_the_fused_layers_give_the_plain_ones_outputs_and_gradients(width):
     network.calibrate(inputs)
     pulls = torch.randn(len(owners)), torch.randn(len(COUNTS), 2, 3)
     found = []
-    for forward in (network._fused, network._plain):
-        outputs = forward(inputs)
+    for fused in (True, False):
+        outputs = network._forward(inputs, None, fused)
         found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), pulls)])
     for fused, plain in zip(*found, strict=True):
         assert plain.any()
