@@ -45,7 +45,7 @@ def test_a_run_resumes_with_all_its_state_and_its_games_in_progress(stored, name
     after, _ = RunFolder(stored / name).last_save()
     assert before.keys() == after.keys()
     assert [key for key in before if not np.array_equal(before[key], after[key])] == []
-    assert run.config.items() <= EXPECTED[name]["config"].items()
+    assert run.config.items() <= (EXPECTED[name]["config"] | {"init": None, "recurrent": False}).items()
 
     row, theirs = train(RUNS[name], steps=192, out=name, resume=True).metrics[-1], EXPECTED[name]["next_row"]
     assert [one["steps"] for one in read_metrics(stored / name)] == [128, 192]

@@ -14,6 +14,7 @@ TITLES = {
     "state": "Single states",
     "batch": "Batches",
     "features": "Batches with action features",
+    "views": "Batches with views",
     "search": "Search",
     "memory": "Memory",
     "warm": "Start-up, warm",

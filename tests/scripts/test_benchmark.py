@@ -27,7 +27,7 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
     monkeypatch.setitem(sys.modules, "jax", None)
     monkeypatch.setattr(batches, "SIZES", (32,))
     monkeypatch.setattr(batches, "_MEMORY_CASES", ((1000, False), (4000, False)))
-    sections = ["aec", "state", "batch", "features", "search", "memory"]
+    sections = ["aec", "state", "batch", "features", "views", "search", "memory"]
     status, out, err = command(f"{BRIEF} --json " + " ".join(f"--section {name}" for name in sections))
     report = json.loads(out)
     assert status == 0

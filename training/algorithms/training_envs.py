@@ -58,7 +58,6 @@ class TrainingEnvs:
             action_features=self._encoded,
             reward="score",
             threads=plan.threads_each,
-            copy=False,
             history=self._with_history or any(one.wants_history for one in opponents),
         )
         self.players = self.batch.players
@@ -89,7 +88,7 @@ class TrainingEnvs:
         return self.batch.select_views(where, self._with_history)
 
     def decisions(self, where: Flags | None = None) -> Decisions:
-        """Those views, encoded. The next `advance` may overwrite the arrays."""
+        """Those views, encoded."""
         if self._encoded and (where is None or where.all()):
             step = self.step
             return Decisions(step.observation, step.action_features, step.legal_actions, step.offsets)

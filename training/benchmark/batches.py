@@ -21,6 +21,9 @@ from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 SIZES = (1024, 4096, 16384)
 BATCH = "batch"
 NO_COPY = "copy=False"
+HISTORY = "history=True"
+VIEWS = "with views"
+VIEWS_AND_HISTORY = "with views, history=True"
 WRITE_LIMIT = "write limit"
 _MEMORY_CASES = ((10_000, False), (100_000, False), (10_000, True))  # games, and whether with features
 _STAGGER = 32  # moves
@@ -47,13 +50,13 @@ def _on_threads(game: Game, case: str, size: int, work: Callable[[int], object])
         yield Row(game.variant, case, DECISIONS, size, threads), partial(counted, threads)
 
 
-def _stepping(game: Game, case: str, size: int, **options: Any) -> Iterator[Case]:
+def _stepping(game: Game, case: str, size: int, with_views: bool = False, **options: Any) -> Iterator[Case]:
     games = _staggered(game, size, **options)
     held: list[object] = []  # each step, until the next is made, as in a user's loop
 
     def step(threads: int) -> None:
         games.threads = threads
-        held[:] = [games.step(games.sample_actions())]
+        held[:] = [games.step(games.sample_actions()), with_views and games.views()]
 
     return _on_threads(game, case, size, step)
 
@@ -68,6 +71,7 @@ def batch(bench: Bench) -> list[Row]:
     cases: list[Case] = []
     for game in bench.games:
         cases += _stepping(game, NO_COPY, SIZES[0], copy=False)
+        cases += _stepping(game, HISTORY, SIZES[0], history=True)
         width = game.encoder().size
         for size in SIZES:
             cases += _stepping(game, BATCH, size)
@@ -85,10 +89,19 @@ def features(bench: Bench) -> list[Row]:
     return bench.timed([*chain(*cases)])
 
 
+def views(bench: Bench) -> list[Row]:
+    """As a match steps: without observations, and with the views that it hands to agents."""
+    cases: list[Case] = []
+    for game in bench.games:
+        for case in (VIEWS, VIEWS_AND_HISTORY):
+            cases += _stepping(game, case, SIZES[0], with_views=True, encoder=None, history=case != VIEWS)
+    return bench.timed(cases)
+
+
 def _search(agent: SearchAgent, games: BatchEnv) -> int:
-    views = games.views()
-    games.step(agent.act_batch(views))
-    return agent.simulations * int(np.count_nonzero(np.diff(views.offsets) > 1))  # no forced move is searched
+    asked = games.views()
+    games.step(agent.act_batch(asked))
+    return agent.simulations * int(np.count_nonzero(np.diff(asked.offsets) > 1))  # no forced move is searched
 
 
 def search(bench: Bench) -> list[Row]:

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from gamenight.training.benchmark.batches import BATCH, NO_COPY, SIZES, WRITE_LIMIT
+from gamenight.training.benchmark.batches import (
+    BATCH,
+    HISTORY,
+    NO_COPY,
+    SIZES,
+    VIEWS,
+    VIEWS_AND_HISTORY,
+    WRITE_LIMIT,
+)
 from gamenight.training.benchmark.learners import GAVE_UP, REACHED, STOCK
 from gamenight.training.benchmark.one_game import AEC, PETTINGZOO
 from gamenight.training.benchmark.pgx_peer import PGX
@@ -28,6 +36,8 @@ def _of_variant(rows: Sequence[Row], variant: str) -> Iterator[Row]:
         (f"batch / Pgx, {SIZES[0]:,} games", small, best(PGX, case=BATCH, games=SIZES[0])),
         ("batch / Pgx, each at its best", fastest, best(PGX)),
         (f"batch / copy=False, {SIZES[0]:,} games", small, best(case=NO_COPY)),
+        (f"history / none, {SIZES[0]:,} games", best(case=HISTORY), small),
+        ("history / none, with views", best(case=VIEWS_AND_HISTORY), best(case=VIEWS)),
         ("batch / write limit", fastest, limit),
         (f"two threads / one, {SIZES[-1]:,} games", two, one),
         ("AEC / PettingZoo", best(case=AEC), best(PETTINGZOO)),

@@ -25,6 +25,7 @@ SECTIONS: dict[str, Callable[[Bench], list[Row]]] = {
     "state": one_game.state,
     "batch": batches.batch,
     "features": batches.features,
+    "views": batches.views,
     "search": batches.search,
     "memory": batches.memory,
     "warm": start_up.warm,

@@ -7,6 +7,7 @@ from scipy import special
 
 from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.training import kit
+from tests.training.tiny import TINY, planned
 
 OFFSETS = np.array([0, 3, 4, 6])
 SCORES = np.array([1, 2, 2, -5, 300, 299], np.float32)
@@ -110,3 +111,12 @@ def test_a_buffer_refuses_to_be_sampled_empty_or_fed_part_of_a_batch(game):
         replay.sample(1, np.random.default_rng(0))
     with pytest.raises(GamenightError, match="a step has 4 views"):
         replay.add(batch.views()[:2], [0, 0], np.zeros((2, 2)), [False, False])
+
+
+def test_pick_a_pen_inputs_outlast_the_steps_after_them(game):
+    envs, rng = kit.TrainingEnvs(planned(game, TINY)), np.random.default_rng(0)
+    inputs = kit.Inputs.of(envs.decisions())
+    before = [part.clone() for part in inputs]
+    for _ in range(4):
+        envs.advance(envs.batch.sample_actions(), rng)
+    assert all(map(torch.equal, inputs, before))
