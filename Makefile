@@ -17,7 +17,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxproce
 	touch $@
 
 demo: .venv/ready
-	$(BIN)/gamenight train pick_a_pen --players 2 --minutes 1 --out runs/demo-$$(date +%Y%m%d-%H%M%S)
+	$(BIN)/gamenight train pick_a_pen --players 2 --algo auto --minutes 0.5 --out runs/demo-$$(date +%Y%m%d-%H%M%S)
 
 # mypy does not follow the editable install's mapping of folders, so it is given links.
 lint: .venv/ready

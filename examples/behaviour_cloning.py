@@ -69,11 +69,11 @@ if __name__ == "__main__":
         os.environ["MINARI_DATASETS_PATH"] = args.root
 
     dataset = minari.load_dataset(args.dataset)
-    about, encoder = dataset.storage.metadata["gamenight"], dataset.env_spec.kwargs["encoder"]
-    options = {
-        key: value for key, value in about["options"].items() if key != "split"
-    }  # a match holds one out
-    game = load_game(about["game"], **options)
+    options = dict(dataset.env_spec.kwargs)
+    name, encoder = options.pop("game"), options.pop("encoder")
+    for key in ("opponents", "action_features", "split"):  # a match has a held-out split of its own
+        options.pop(key, None)
+    game = load_game(name, **options)
     torch.manual_seed(args.seed)
     rng = np.random.default_rng(args.seed)
     network = kit.ActionScorer(game.encoder(encoder).size, game.action_encoder.size, game.players)

@@ -21,7 +21,7 @@ import ray.cluster_utils
 
 from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.envs import load_game
-from gamenight.training import evaluate, tournament, train
+from gamenight.training import evaluate, sweep, tournament, train
 from gamenight.training.ray.connection import connected, cpus_of_nodes, kept_private
 from gamenight.training.run.metrics import read_metrics
 
@@ -53,7 +53,33 @@ def driver(address):
     game = load_game("pick_a_pen", players=2)
     policy = training(game, address).checkpoint.resolve()
     playing(game, [policy, "greedy", "random"], address)
+    sweeping(game, address)
     busy(game, address)
+
+
+def sweeping(game, address):
+    """Each node has one CPU, so both are used."""
+
+    def stop(fraction, done, total):
+        if done > 1:
+            raise KeyboardInterrupt
+
+    config = {"snapshot_steps": 20_000, "save_seconds": 0.5, "check_games": 20, "report_games": 200}
+    asked = {"grid": {"algo": ["selfplay", "lookahead"]}, "config": config, "seeds": 2, "steps": 60_000}
+    with suppress(KeyboardInterrupt):
+        sweep(game, out="sweep-ray", ray_address=address, progress=stop, **asked)
+    assert not Path("sweep-ray/report.html").exists()
+    on_ray = sweep(game, out="sweep-ray", ray_address=address, resume=True)
+    here = sweep(game, out="sweep-here", **asked)
+    assert not on_ray.failures, on_ray.failures
+    assert (on_ray.shares, on_ray.differences) == (here.shares, here.differences)
+    for theirs, ours in zip(on_ray.runs, here.runs, strict=True):
+        assert [one.win_share for one in theirs.curve] == [one.win_share for one in ours.curve]
+    files = [path.relative_to(here.folder) for path in here.folder.rglob("*.safetensors")]
+    policies = [name for name in files if name.name != "resume.safetensors"]
+    assert len(policies) == 16
+    assert all((on_ray.folder / name).read_bytes() == (here.folder / name).read_bytes() for name in policies)
+    print(f"ray: a sweep of {len(here.runs)} runs, stopped and resumed, equals a local one")
 
 
 def busy(game, address):

@@ -1,6 +1,8 @@
 """The arguments that several subcommands share."""
 
 import json
+import re
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +10,7 @@ import typer
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.drawing.gif import LEAST_SECONDS, MOST_SECONDS
 from gamenight.envs.support.errors import quote
+from gamenight.training.config.origins import nested, tidy_key
 
 AGENTS = "A built-in agent (see `gamenight list`), a checkpoint's path, or module:factory."
 
@@ -22,6 +25,18 @@ RayAddress = Annotated[
     str | None,
     typer.Option(help="Run on this Ray cluster: its head's HOST:PORT, auto, or local to start one."),
 ]
+ConfigFile = Annotated[Path | None, typer.Option(help="A TOML file, over the variant's own config.")]
+TrainedPlayers = Annotated[int | None, typer.Option(help="Train for this count only, instead of all.")]
+Algo = Annotated[
+    str | None,
+    typer.Option(
+        help="selfplay (the default), league, lookahead, sb3, auto for the strongest, or MODULE:CLASS."
+    ),
+]
+Init = Annotated[
+    str | None, typer.Option(help="Start from these weights: a checkpoint, a run, or pretrained.")
+]
+Device = Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 
@@ -35,6 +50,42 @@ def game_options(pairs: list[str] | None, players: int | None) -> dict[str, Any]
         if options.setdefault(key, value) != value:
             raise GamenightError(f"{key} is given twice, as {quote(options[key])} and {quote(value)}")
     return options
+
+
+def assigned_values(pairs: list[str] | None) -> dict[str, Any]:
+    """`train --set`, as a config."""
+    return nested((key, _value(text)) for key, text in _assignments(pairs).items())
+
+
+def value_lists(pairs: list[str] | None) -> dict[str, list[Any]]:
+    """`sweep --set`, as a grid."""
+    return {key: [_value(one) for one in _split(key, text)] for key, text in _assignments(pairs).items()}
+
+
+def _assignments(pairs: list[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in pairs or []:
+        key, _, text = pair.partition("=")
+        if not (key.strip() and text.strip()):
+            raise GamenightError(f"--set takes KEY=VALUE, like --set entropy=0.05, not {quote(pair)}")
+        if (key := tidy_key(key)) in found:
+            raise GamenightError(f"{key} is set twice; set it once")
+        found[key] = text.strip()
+    return found
+
+
+def _split(key: str, text: str) -> list[str]:
+    """At the commas that are outside brackets and quotes."""
+    parts, depth = [""], 0
+    for token in re.findall(r'"(?:[^"\\]|\\.)*+"|.', text, re.DOTALL):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += token
+    if depth or not all(map(str.strip, parts)):
+        raise GamenightError(f"cannot read the values of {key} in {quote(text)}; write them like 0,0.05")
+    return [part.strip() for part in parts]
 
 
 def _value(text: str) -> Any:

@@ -22,6 +22,7 @@ from gamenight.scripts import (
     list_games,
     play,
     replay,
+    sweep,
     tournament,
     train,
 )
@@ -48,7 +49,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (list_games, train, evaluate, tournament, exploit, dataset, play, replay, benchmark):
+for _module in (list_games, train, sweep, evaluate, tournament, exploit, dataset, play, replay, benchmark):
     _name = _module.__name__.rpartition(".")[2].removesuffix("_games")
     app.command(_name, cls=_Command)(_module.command)
 

@@ -13,11 +13,14 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
+from gamenight.envs.core.settings import spell
 from gamenight.envs.support.errors import printable
 from gamenight.training import AgentError, MatchResult, Progress
+from gamenight.training.config.origins import Setting
 from gamenight.training.evaluation.stats import MET_NOTE
 
 _PLAIN_LINE_SECONDS = 10
+_LONGEST_VALUE = 60
 
 
 def say(line: str = "", file: TextIO | None = None) -> None:
@@ -45,6 +48,18 @@ def print_table(
         table.add_row(*(Text(_shown(cell, sys.stdout)) for cell in row))  # so that no name is read as markup
     say(title)
     Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_settings(changed: Sequence[Setting]) -> None:
+    if changed:
+        rows = [
+            (key, shorten(spell({"": value})[1:], _LONGEST_VALUE), origin) for key, value, origin in changed
+        ]
+        print_table("Settings that differ from the defaults:", ["Key", "Value", "From"], rows, numeric_from=3)
+
+
+def shorten(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
 def interval(bounds: Sequence[float], scale: float = 100, digits: int = 1) -> str:

@@ -1,5 +1,8 @@
 """`gamenight train`."""
 
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +12,13 @@ from gamenight.agents.baseline import baselines_of
 from gamenight.agents.checkpoint import CUSTOM, Description
 from gamenight.agents.loading import built_in, source_of
 from gamenight.agents.policy import PolicyAgent
+from gamenight.envs import Game, load_game
+from gamenight.envs.core.settings import spell
 from gamenight.envs.core.streams import derive_seed
-from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, game_options
-from gamenight.scripts.output import print_matches, progress_bar, say, showing_training, tell
+from gamenight.envs.support.extras import require_train_extra
+from gamenight.scripts import arguments
+from gamenight.scripts.arguments import GameName, GameOptions, RayAddress, assigned_values, game_options
+from gamenight.scripts.output import print_matches, print_settings, progress_bar, say, showing_training, tell
 from gamenight.training import MatchResult, evaluate
 from gamenight.training.api.train import carry_out
 from gamenight.training.config.merge import request_for
@@ -21,8 +28,12 @@ from gamenight.training.config.settings import RunConfig
 
 def command(
     game: GameName,
-    config: Annotated[Path | None, typer.Option(help="A TOML file, over the variant's own config.")] = None,
-    players: Annotated[int | None, typer.Option(help="Train for this count only, instead of all.")] = None,
+    config: arguments.ConfigFile = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A config key, over the file's. Repeat it for more."),
+    ] = None,
+    players: arguments.TrainedPlayers = None,
     option: GameOptions = None,
     minutes: Annotated[float | None, typer.Option(help="The run's total time; 1 by default.")] = None,
     steps: Annotated[int | None, typer.Option(help="Its total decisions instead; repeatable.")] = None,
@@ -30,13 +41,9 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The run's folder; runs/VARIANT by default.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's last save.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in the folder.")] = False,
-    algo: Annotated[
-        str | None, typer.Option(help="selfplay (the default), league, lookahead, sb3, or MODULE:CLASS.")
-    ] = None,
-    init: Annotated[
-        str | None, typer.Option(help="Start from these weights: a checkpoint, a run, or pretrained.")
-    ] = None,
-    device: Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")] = None,
+    algo: arguments.Algo = None,
+    init: arguments.Init = None,
+    device: arguments.Device = None,
     workers: Annotated[
         int | None, typer.Option(help="Above 1, Ray processes that share the work; here, without an address.")
     ] = None,
@@ -45,11 +52,18 @@ def command(
     """Train a policy, then show how it fares against the baselines."""
     flags: dict[str, object] = {"algo": algo, "init": init, "minutes": minutes, "steps": steps, "seed": seed}
     flags |= {"device": device, "workers": workers, "options": game_options(option, players)}
-    request = request_for(game, config, flags)
+    request = request_for(game, config, flags, assigned_values(assignments))
     out = out or Path("runs") / request.game.variant
     try:
+        require_train_extra()
+        from gamenight.training.run.launch import prepare
+
+        job = prepare(request, out=out, resume=resume, overwrite=overwrite)
+        if request.values.get("algo") == "auto":
+            say(f"auto chose {job.plan.config.algo} for {job.plan.games[0].variant}.")
+        print_settings(job.changed)
         with progress_bar("Training") as show:
-            run = carry_out(request, out, resume, overwrite, ray_address, showing_training(show))
+            run = carry_out(job, ray_address, showing_training(show))
     except KeyboardInterrupt:
         tell(f"Stopped. If training had begun, go on from its last save with --resume --out {out}")
         raise typer.Exit(130) from None
@@ -58,10 +72,21 @@ def command(
     assert isinstance(run.agent, PolicyAgent)
     trained = run.agent.checkpoint.description
     policy = f"{run.config['algo']}:" * trained.network.startswith(CUSTOM) + str(run.checkpoint)
-    if init and not (resume or "algo" in request.values):
-        say(f"The algorithm was {run.config['algo']}, which trains the network of {init}.")
     say(f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The policy is {policy}")
     _report(policy, run.agent.game.id, trained)
+    say(f"To play against it: {_play_command(policy, job.plan.games[0])}")
+
+
+def _play_command(policy: str, game: Game) -> str:
+    program = Path(sys.argv[0])
+    is_off_path = program.name == "gamenight" and not shutil.which("gamenight")
+    name = game.name if load_game(game.name).id == game.id else game.id
+    usual = load_game(game.id).options
+    changed = {key: value for key, value in game.options.items() if value != usual[key]}
+    options = [word for key, value in changed.items() for word in ("-o", spell({key: value}))]
+    return shlex.join(
+        [sys.argv[0] if is_off_path else "gamenight", "play", name, *options, "--against", policy]
+    )
 
 
 def _report(name: str, game_id: str, trained: Description) -> None:

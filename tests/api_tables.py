@@ -36,9 +36,9 @@ INNER = {
     "last_state last_views distinct_games layout "
     "state_dict load_state_dict stored_positions start_from",
     "Algorithm": "takes_own_parts fine_tuning_rate network_names network_for settings_for fine_tuning "
-    "unread_keys memory_needs stored_plan agent_of checkpoint warm_up",
+    "require_fit unread_keys memory_needs stored_plan agent_of checkpoint warm_up",
     "TorchAlgorithm": "checked_network network_with",
-    "PolicyNetwork": "outputs player loaded_from export_weights import_weights",
+    "PolicyNetwork": "seal is_altered outputs player loaded_from export_weights import_weights",
     "ActionScorer": "stored_name embed observe pool trunk context mix head score value gru recall forward",
     "Inputs": "between",
     "Memory": "steps",

@@ -18,6 +18,7 @@ from gamenight.training.sb3 import Sb3Agent
 from tests.scenes import GAMES
 
 STORED = Path(__file__).with_name("stored")
+NEWER_KEYS = {"init": None, "recurrent": False, "check_steps": None, "snapshot_steps": None}
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)
 RUNS = dict.fromkeys(("selfplay", "league", "sb3", "ntuple"), PENS) | {
@@ -45,7 +46,7 @@ def test_a_run_resumes_with_all_its_state_and_its_games_in_progress(stored, name
     after, _ = RunFolder(stored / name).last_save()
     assert before.keys() == after.keys()
     assert [key for key in before if not np.array_equal(before[key], after[key])] == []
-    assert run.config.items() <= (EXPECTED[name]["config"] | {"init": None, "recurrent": False}).items()
+    assert run.config.items() <= (EXPECTED[name]["config"] | NEWER_KEYS).items()
 
     row, theirs = train(RUNS[name], steps=192, out=name, resume=True).metrics[-1], EXPECTED[name]["next_row"]
     assert [one["steps"] for one in read_metrics(stored / name)] == [128, 192]

@@ -2,6 +2,7 @@
 
 from gamenight.training.api.dataset import write_dataset
 from gamenight.training.api.exploit import ExploitResult, exploit
+from gamenight.training.api.sweep import sweep
 from gamenight.training.api.tournament import tournament
 from gamenight.training.api.train import load_network, load_policy, train
 from gamenight.training.evaluation.matches import evaluate
@@ -11,6 +12,7 @@ from gamenight.training.evaluation.tournaments import TournamentResult
 from gamenight.training.reports.page import write_report
 from gamenight.training.reports.spreadsheet import write_csv
 from gamenight.training.run.results import Progress, Run
+from gamenight.training.sweeps.results import SweepResult
 
 __all__ = [
     "AgentError",
@@ -18,11 +20,13 @@ __all__ = [
     "MatchResult",
     "Progress",
     "Run",
+    "SweepResult",
     "TournamentResult",
     "evaluate",
     "exploit",
     "load_network",
     "load_policy",
+    "sweep",
     "tournament",
     "train",
     "write_csv",

@@ -1,11 +1,13 @@
 """Playing a recurrent network, which has a state for each seat of each game."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from gamenight.agents.networks.decisions import Forward, OwnEncoder, encoded
 from gamenight.envs import View, Views
+from gamenight.envs.core.game_ids import reserve
 from gamenight.envs.support.arrays import Floats, Ints
 
 # A caller may never say that its games have ended, so the states that have waited longest are dropped.
@@ -46,6 +48,10 @@ class RecurrentNetwork:
         self._most = max(self._most, _KEPT_A_VIEW * len(seats))
         if len(self._states) > 2 * self._most:
             self._states = dict(list(self._states.items())[-self._most :])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        reserve(max((game_id for game_id, _ in self._states), default=0))
 
     def _step(self, views: Views) -> tuple[Floats, ...]:
         return self._forward(encoded(views, self._encoder), self.read(views.game_ids, views.seats))

@@ -221,7 +221,8 @@ class OneSeatBatch:
     def _seed_each(self, where: Flags, seeds: Ints) -> None:
         self._step = self._envs.reset(seeds=seeds, where=where)
         self._seats.seed_each(where, seeds)
-        self.opponents.reseed(np.random.default_rng(derive_seed(int(seeds[where][0]), "opponents")))
+        rng = np.random.default_rng(derive_seed(int(seeds[where][0]), "opponents"))
+        self.opponents.reseed(rng, games_go_on=not self.over.all())
 
     def _play_opponents(self, ending: Tensors | None) -> None:
         while (turn := ~self.over & (self._step.player != self.seats)).any():

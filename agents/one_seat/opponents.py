@@ -51,12 +51,16 @@ class Opponents:
     def want_history(self) -> bool:
         return any(player.wants_history for player in self._players)
 
-    def reseed(self, rng: np.random.Generator) -> None:
-        """A factory is called again. An object of the user's own keeps whatever randomness it has."""
+    def reseed(self, rng: np.random.Generator, games_go_on: bool = False) -> None:
+        """A factory is called again, unless its agent remembers games that go on.
+
+        An object of the user's own keeps whatever randomness it has.
+        """
         for player in self._players:
             player.reseed(rng)
         for index, (source, game) in self._factories.items():
-            self._players[index] = source.player(game, int(rng.integers(2**63)))
+            if not (games_go_on and self._players[index].has_memory):
+                self._players[index] = source.player(game, int(rng.integers(2**63)))
 
     def choose(self, batch: BatchEnv, turn: Flags, places: Ints) -> Ints:
         """A legal action in each game flagged in `turn`, whose mover sits `places` from the learner."""

@@ -1,5 +1,6 @@
 """Fixed-size records, declared once as typed classes: mypy reads the class, Numba the dtype."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.support.arrays import Records
+from gamenight.envs.support.arrays import Ints, Records
 
 
 class Record:
@@ -87,6 +88,20 @@ def copy_fields(source: Records, target: Records) -> None:
         target[name] = source[name]
         if not np.array_equal(target[name], source[name]):
             raise ValueError(name)
+
+
+def field_bytes(record: Records) -> bytes:
+    """Of one record, without the gaps between its fields, which some of NumPy's copies fill with anything."""
+    return record.view(np.uint8)[_field_places(record.dtype)].tobytes()
+
+
+@cache
+def _field_places(dtype: np.dtype[Any]) -> Ints:
+    dtype, shape = dtype.subdtype or (dtype, ())
+    parts = [_field_places(kind) + offset for kind, offset, *_ in (dtype.fields or {}).values()]
+    each = np.concatenate(parts) if parts else np.arange(dtype.itemsize)
+    places: Ints = (np.arange(math.prod(shape))[:, None] * dtype.itemsize + each).ravel()
+    return places
 
 
 def copy_of(records: Records) -> Records:

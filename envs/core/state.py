@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
-from gamenight.envs.core.fields import copy_of
+from gamenight.envs.core.fields import copy_of, field_bytes
 from gamenight.envs.core.game_ids import new_game_id, reserve
 from gamenight.envs.core.history import History
 from gamenight.envs.core.state_kernels import MOST_DRAWS, NO_ACTION, move_buffer
@@ -201,11 +201,11 @@ class State:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
-        return self._position.tobytes() == other._position.tobytes() and self.game == other.game
+        return field_bytes(self._position) == field_bytes(other._position) and self.game == other.game
 
     def __hash__(self) -> int:
         """It changes with every move, so a dict's key must be a clone that is left alone."""
-        return hash(self._position.tobytes())
+        return hash(field_bytes(self._position))
 
     __copy__ = clone
 

@@ -111,6 +111,22 @@ def test_a_pick_a_pen_game_that_is_cut_short_ends_with_no_payoff():
     assert {(view.player == TERMINAL, payoff) for view, payoff in agent.ended.values()} == {(False, 0)}
 
 
+def diarist(game):
+    MADE.append(Diarist())
+    return MADE[-1]
+
+
+MADE = []
+
+
+def test_a_seeded_reset_of_some_pick_a_pen_games_keeps_the_memory_of_the_others():
+    envs = gymnasium.make_vec("gamenight/pick_a_pen-v0", 3, opponents=f"{__name__}:diarist", seat=1)
+    envs.reset(seed=0)
+    agent = MADE[-1]
+    envs.reset(seed=[5, None, None], options={"reset_mask": np.array([True, False, False])})
+    assert (MADE[-1], len(agent.ended), len(agent.open)) == (agent, 1, 3)
+
+
 def test_play_tells_a_pick_a_pen_agent_of_the_end(command):
     DIARIST.__init__()
     assert command(f"play pick_a_pen --watch --against {__name__}:DIARIST")[0] == 0

@@ -111,7 +111,7 @@ def test_a_checkpoint_that_does_not_fit_is_one_line_and_loses_nothing(command, f
 def test_the_command_picks_the_algorithm_that_fits_at_pick_a_pen(command, tmp_path):
     (tmp_path / "tiny.toml").write_text(TINY_TOML)
     status, out, _ = command("train pick_a_pen --init pretrained --steps 1 --config tiny.toml")
-    assert (status, "The algorithm was lookahead" in out) == (0, True)
+    assert (status, "algo lookahead the init" in " ".join(out.split())) == (0, True)
 
 
 def test_a_module_must_be_a_loaded_one_with_nothing_frozen_at_pick_a_pen(game):
@@ -134,3 +134,14 @@ def test_every_algorithm_starts_from_weights_at_pick_a_pen(game, algo):
     }
     for name, array in learned.items():
         np.testing.assert_allclose(array, start[name], atol=1e-4)
+
+
+def test_a_super_hack_override_module_with_a_new_layer_is_trained_as_it_is():
+    module = load_network("pretrained", "super_hack_override")
+    module.trunk.append(nn.Tanh())
+    views = some_views("super_hack_override")
+    wanted = module.predict(kit.encoded(views))[0]
+    with pytest.raises(GamenightError, match="give it as network"):
+        train("super_hack_override", STILL, init=module, steps=1)
+    agent = train("super_hack_override", STILL, module, steps=1).agent
+    assert agent.appraise(views)[0] == pytest.approx(wanted, abs=1e-3)

@@ -84,3 +84,11 @@ def test_a_super_hack_override_champion_can_be_part_of_a_network_and_stay_frozen
     train("super_hack_override", TINY, network, steps=256)
     for name, array in fresh.champion.export_weights().items():
         np.testing.assert_array_equal(network.champion.export_weights()[name], array)
+
+
+def test_the_last_of_the_four_arguments_may_have_defaults_at_pick_a_pen(game):
+    class Rows(nn.Linear):
+        def forward(self, observation, action_features, legal_actions=None, owners=None):
+            return super().forward(action_features)[:, 0]
+
+    assert train(game, TINY, Rows(20, 1), steps=1).steps == 128

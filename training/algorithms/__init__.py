@@ -7,11 +7,13 @@ from typing import Any
 
 from gamenight.agents.checkpoint import is_own_algo
 from gamenight.agents.loading import imported
+from gamenight.agents.networks.patterns import patterns_of
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.support.errors import quote, unknown
 from gamenight.training.algorithms.base import Algorithm
 from gamenight.training.config.settings import RunConfig
 
+AUTO = "auto"
 # Each name has one or more classes. A game gets the first that has a network for it.
 ALGORITHMS = {
     "selfplay": ["gamenight.training.algorithms.ppo.learner:PPO"],
@@ -29,7 +31,7 @@ def algorithm_for(algo: str, game: Game, network: str | None = None) -> type[Alg
     if is_own_algo(algo):
         return checked_algorithm(imported("algorithm", algo), algo)
     if algo not in ALGORITHMS:
-        raise unknown("algo", algo, [*ALGORITHMS, "MODULE:CLASS"])
+        raise unknown("algo", algo, [*ALGORITHMS, AUTO, "MODULE:CLASS"])
     for kind in _classes(algo):
         names = kind.network_names(game)
         if network in names if network else names:
@@ -48,7 +50,16 @@ def checked_algorithm(kind: object, name: str) -> type[Algorithm[Any]]:
         raise GamenightError(
             f"the config_type of {name} must be a subclass of RunConfig, not {quote(kind.config_type)}"
         )
+    for method in ("make_network", "policy", "check"):
+        if inspect.isfunction(inspect.getattr_static(kind, method, None)):
+            raise GamenightError(f"{name}.{method} must be a @classmethod, since it is called without a run")
     return kind
+
+
+def strongest_algo(game: Game) -> str:
+    """Looking ahead wins where a game has described its boards or its turns for that."""
+    is_prepared = patterns_of(game) or game.definition.turn or game.definition.facts
+    return "lookahead" if is_prepared and not game.has_secrets else "selfplay"
 
 
 def algos_that_train(network: str, game: Game) -> Iterator[str]:

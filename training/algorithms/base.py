@@ -1,9 +1,9 @@
 """What the trainer needs from a learning algorithm."""
 
 import copy
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -11,12 +11,15 @@ import numpy as np
 from gamenight.agents import Agent
 from gamenight.agents.checkpoint import CUSTOM, Checkpoint, Description, read_checkpoint_for
 from gamenight.agents.dispatch import Player
+from gamenight.agents.loading import checkpoint_path
 from gamenight.agents.networks import scorer
 from gamenight.agents.networks.decisions import Network
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.game import as_game, stored_game
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Tensors
+from gamenight.envs.support.files import Location
 from gamenight.training.config.plan import Plan
 from gamenight.training.config.settings import RunConfig
 
@@ -67,7 +70,7 @@ class Algorithm(ABC, Generic[C]):
 
     @classmethod
     def policy(cls, plan: Plan[C], weights: Tensors) -> Network:
-        """How those weights play: a function from `Views` to `(scores, values)`, where values may be None."""
+        """A class method: how those weights play, as a function from `Views` to `(scores, None)`."""
         raise GamenightError(f"{cls.__name__} needs a class method policy(plan, weights), to be played")
 
     @classmethod
@@ -85,10 +88,12 @@ class Algorithm(ABC, Generic[C]):
         return self.agent_of(self.plan, self.checkpoint(), "policy", game, seed)
 
     @classmethod
-    def load_agent(cls, game: Game, argument: str, seed: int | None = None) -> Agent:
+    def load_agent(cls, game: Game | str, argument: Location, seed: int | None = None) -> Agent:
         """The checkpoint or run at the path `argument`. The agent `MODULE:CLASS:PATH` calls this."""
-        checkpoint = read_checkpoint_for(game, Path(argument), argument)
-        return cls.agent_of(cls.stored_plan(checkpoint, game), checkpoint, argument, game, seed)
+        game, name = as_game(game), os.fspath(argument)
+        checkpoint = read_checkpoint_for(game, checkpoint_path(name, game), name)
+        cls.require_fit(name, checkpoint.description)
+        return cls.agent_of(cls.stored_plan(checkpoint, game), checkpoint, name, game, seed)
 
     # The inner interface, for the trainer and the built-in algorithms.
 
@@ -101,6 +106,16 @@ class Algorithm(ABC, Generic[C]):
     def network_for(cls, game: Game, config: C) -> str:
         """That of a new run."""
         return cls.network_names(game)[-1]
+
+    @classmethod
+    def require_fit(cls, name: str, trained: Description) -> None:
+        """Refuses the weights of a class that it neither is nor extends."""
+        own = {CUSTOM + base.__name__ for base in cls.__mro__}
+        if trained.network not in {
+            *own,
+            *cls.network_names(stored_game(trained.game, trained.game_version, trained.options)),
+        }:
+            raise GamenightError(f"{name} holds weights of {trained.network}, not of {cls.__name__}")
 
     @classmethod
     def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
@@ -116,7 +131,8 @@ class Algorithm(ABC, Generic[C]):
         """The defaults of a run that starts from that checkpoint."""
         rate = min(cls.fine_tuning_rate, annealed(trained, "learning_rate"))
         # Any of a user's own keys may be one of the network's sizes.
-        is_own = trained.config["algo"].partition(":")[2] == cls.__qualname__
+        is_ours = cls.__module__.startswith("gamenight.")
+        is_own = not is_ours and trained.config["algo"].partition(":")[2] == cls.__qualname__
         own = {key: value for key, value in trained.config.items() if key not in RunConfig.model_fields}
         return (own if is_own else {}) | {"learning_rate": rate, "temperature": trained.temperature}
 

@@ -47,7 +47,10 @@ class DecisionBuffer:
             array.add(rows)
 
     def select(self, chosen: Ints) -> Decisions:
-        """The positions with those numbers."""
+        """The positions with those numbers, or those that a mask flags."""
+        chosen = np.asarray(chosen)
+        if chosen.dtype == np.bool_:
+            chosen = np.arange(self._counts.count)[chosen]
         starts, counts = (array.rows[: array.count][chosen] for array in (self._starts, self._counts))
         offsets = np.zeros(len(chosen) + 1, np.int64)
         np.cumsum(counts, out=offsets[1:])

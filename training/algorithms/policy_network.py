@@ -12,6 +12,7 @@ from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Netw
 from gamenight.agents.networks.recurrent import RecurrentNetwork
 from gamenight.envs import GamenightError
 from gamenight.envs.support.arrays import Floats
+from gamenight.envs.support.errors import as_integer, quote
 from gamenight.training.algorithms.torch_network import TorchNetwork
 
 
@@ -115,6 +116,15 @@ class PolicyNetwork(TorchNetwork):
         if self.state_size:
             return RecurrentNetwork(self.predict, encoder, self.state_size)
         return EncodingNetwork(self.predict, encoder)
+
+
+def require_state_size(network: object) -> None:
+    size = getattr(network, "state_size", 0)
+    if as_integer(size) is None or size < 0:
+        raise GamenightError(
+            f"a network's state_size must be one whole number, not {quote(size)}; "
+            "join the parts of a state, such as an LSTM's two, with torch.cat"
+        )
 
 
 def checked_outputs(result: object, scores_shape: tuple[int, ...], count: int, state_size: int) -> Outputs:

@@ -11,6 +11,13 @@ from gamenight.envs.support.arrays import Tensors
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
 
 RATES = "learning_rates"
+# A number often changes its type as it is used, and the type decides how sums are rounded.
+_VALUES: dict[str, Any] = {
+    "=tensor": Tensor,
+    "=array": np.ndarray,
+    "=scalar": np.generic,
+    "=number": int | float,
+}
 
 
 def state_of(part: Any) -> Tensors:
@@ -20,8 +27,9 @@ def state_of(part: Any) -> Tensors:
         moments = part.state_dict()["state"].items()
         saved = {f"{i}/{name}": _array(value) for i, parts in moments for name, value in parts.items()}
         return saved | {RATES: np.array([group["lr"] for group in part.param_groups])}
-    if isinstance(part, Tensor | np.ndarray | int | float):
-        return {"value": _array(part)}
+    for kind, types in _VALUES.items():
+        if isinstance(part, types):
+            return {kind: _array(part)}
     if not hasattr(part, "state_dict"):
         raise GamenightError(
             f"cannot save a {type(part).__name__}: also_saved takes modules, optimisers, arrays, numbers, "
@@ -37,25 +45,26 @@ def restored(part: Any, state: Tensors) -> Any:
         load_arrays(part, state)
     elif isinstance(part, torch.optim.Optimizer):
         _restore_optimiser(part, state)
-    elif isinstance(part, Tensor):
-        return (
-            torch.tensor(state["value"], device=part.device)
-            if not part.requires_grad
-            else _filled(part, state)
-        )
-    elif isinstance(part, np.ndarray):
-        return state["value"].copy()
-    elif isinstance(part, int | float):
-        return state["value"].item()
+    elif "=tensor" in state:
+        return _tensor(part, state["=tensor"])
+    elif "=array" in state:
+        return state["=array"].copy()
+    elif "=scalar" in state:
+        return state["=scalar"][()]
+    elif "=number" in state:
+        return state["=number"].item()
     else:
         part.load_state_dict(state)
     return part
 
 
-def _filled(weight: Tensor, state: Tensors) -> Tensor:
-    """In place, since an optimiser holds it."""
-    weight.detach().copy_(torch.tensor(state["value"]))
-    return weight
+def _tensor(old: object, array: Any) -> Tensor:
+    if not isinstance(old, Tensor):
+        return torch.tensor(array)
+    if not (old.requires_grad and old.is_leaf):
+        return torch.tensor(array, device=old.device)
+    old.detach().copy_(torch.tensor(array))  # in place, since an optimiser holds it
+    return old
 
 
 def _restore_optimiser(optimiser: torch.optim.Optimizer, state: Tensors) -> None:

@@ -9,7 +9,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 import torch
 
-from gamenight.agents.checkpoint import CUSTOM, Checkpoint, is_own_algo
+from gamenight.agents.checkpoint import CUSTOM, Checkpoint, Description, is_own_algo
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.decisions import Network
 from gamenight.envs import GamenightError
@@ -17,7 +17,7 @@ from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Ints, Tensors
 from gamenight.envs.support.errors import quote
 from gamenight.training.algorithms.base import Algorithm, C, under, with_prefix
-from gamenight.training.algorithms.policy_network import Inputs, PolicyNetwork
+from gamenight.training.algorithms.policy_network import Inputs, PolicyNetwork, require_state_size
 from gamenight.training.algorithms.saving import RATES, restored, state_of
 from gamenight.training.algorithms.torch_network import TorchNetwork
 from gamenight.training.algorithms.training_envs import TrainingEnvs
@@ -70,6 +70,7 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
             raise GamenightError(
                 f"{cls.__name__}.make_network must return a PolicyNetwork, not a {type(network).__name__}"
             )
+        require_state_size(network)
         return network
 
     @classmethod
@@ -90,7 +91,8 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
         """A user's algorithm may train one of our networks, which then plays without its code."""
         description, weights = super().checkpoint()
         kind = type(self.average)
-        is_ours = kind.__module__.startswith("gamenight.")
+        is_ours = all(one.__module__.startswith("gamenight.") for one in (kind, self.policy))
+        is_ours = is_ours and not self.average.is_altered()
         name = (
             getattr(self.average, "stored_name", description.network) if is_ours else CUSTOM + kind.__name__
         )
@@ -116,7 +118,16 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
             setattr(self, name, restored(getattr(self, name), under(prefix, state)))
         self.steps = int(state["steps"])
 
+    @classmethod
+    def require_fit(cls, name: str, trained: Description) -> None:
+        """Loading the weights will show whether they fit."""
+
     def _saved(self) -> dict[str, str]:
+        if isinstance(self.also_saved, str) or not all(hasattr(self, name) for name in self.also_saved):
+            raise GamenightError(
+                f"also_saved must be a tuple of the names of attributes that {type(self).__name__}.__init__ "
+                f"sets, not {quote(self.also_saved)}"
+            )
         return _SAVED | {name: name for name in self.also_saved}
 
     def anneal_learning_rate(self) -> float:

@@ -1,6 +1,7 @@
 """What the algorithms' torch networks share."""
 
 import math
+import textwrap
 from typing import Any
 
 import torch
@@ -14,6 +15,22 @@ from gamenight.envs.support.arrays import Tensors
 
 class TorchNetwork(nn.Module):
     loaded_from: Description | None = None  # by `load_network`
+    _sealed: list[object] | None = None
+
+    def seal(self) -> None:
+        """Notes its layers as they are now, which are those that its stored name stands for."""
+        self._sealed = self._layers()
+
+    def is_altered(self) -> bool:
+        return self._sealed is not None and self._sealed != self._layers()
+
+    def _layers(self) -> list[object]:
+        shapes = [(name, tuple(weight.shape)) for name, weight in self.named_parameters()]
+        layers = [
+            (name, type(one), len(one._forward_hooks), len(one._forward_pre_hooks), "forward" in vars(one))
+            for name, one in self.named_modules()
+        ]
+        return [shapes, layers]
 
     def export_weights(self) -> Tensors:
         """As a checkpoint holds them."""
@@ -32,7 +49,7 @@ def load_arrays(network: nn.Module, weights: Tensors) -> None:
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError as error:
-        detail = " ".join(str(error).split())[:300]
+        detail = textwrap.shorten(str(error).partition("\n")[2], 160, placeholder=" ...")
         raise GamenightError(f"the network is not the one that was trained: {detail}") from None
 
 

@@ -57,7 +57,8 @@ def write_dataset(
     observer = Observer(game, game.encoder(encoder).name, action_features)
     first = source_of(agent, game)
     others = first if against is None or against is agent else source_of(against, game)
-    dataset_id = f"gamenight/{game.variant}/{_name_of(first, game) if name is None else _checked(name)}-v0"
+    name = _name_of(first, game) if name is None else _checked(name)
+    dataset_id = f"gamenight/{game.variant}/{name}" + ("" if re.search(r".-v\d+$", name) else "-v0")
     is_self_play = _are_the_same(first, others, game)
     players = (
         first.player(game, derive_seed(seed, "agent")),

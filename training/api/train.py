@@ -11,16 +11,17 @@ from gamenight.agents.checkpoint import read_checkpoint_for
 from gamenight.agents.loading import checkpoint_path
 from gamenight.agents.networks.decisions import OwnEncoder
 from gamenight.agents.policy import PolicyAgent, require_own_parts
-from gamenight.envs import Game
+from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
-from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.extras import require_train_extra
-from gamenight.training.config.merge import ConfigSource, Request, request_for
+from gamenight.training.config.merge import ConfigSource, request_for
 from gamenight.training.ray.address import LOCAL, checked_address
 from gamenight.training.run.results import Progress, Run
 
 if TYPE_CHECKING:
     from torch import nn
+
+    from gamenight.training.run.launch import Job
 
 
 def train(
@@ -50,43 +51,29 @@ def train(
     """
     flags: dict[str, object] = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed}
     flags |= {"device": device, "workers": workers}
-    if isinstance(algo, type):
-        flags["algo"] = f"{algo.__module__}:{algo.__qualname__}"
     if isinstance(init, str | os.PathLike):
         flags["init"], init = os.fspath(init), None
     if isinstance(encoder, str):
         flags["encoder"], encoder = encoder, None
     folder = None if out is None else Path(out)
     request = replace(request_for(game, config, flags), algorithm=algo if isinstance(algo, type) else None)
-    if init is not None:
-        require_train_extra()
-        from gamenight.training.run.init import with_module
-
-        request = with_module(request, init)
-    return carry_out(request, folder, resume, overwrite, ray_address, progress, network, encoder)
-
-
-def carry_out(
-    request: Request,
-    out: Path | None,
-    resume: bool,
-    overwrite: bool,
-    ray_address: str | None,
-    progress: Callable[[Progress], None] | None,
-    network: "nn.Module | None" = None,
-    encoder: OwnEncoder | None = None,
-) -> Run:
     require_train_extra()
-    from gamenight.training.ray import learner
+    from gamenight.training.run.init import with_module
     from gamenight.training.run.launch import prepare
 
-    job = prepare(request, network, encoder, out, resume, overwrite)
+    if init is not None:
+        request = with_module(request, init)
+    return carry_out(prepare(request, network, encoder, folder, resume, overwrite), ray_address, progress)
+
+
+def carry_out(job: "Job", ray_address: str | None, progress: Callable[[Progress], None] | None) -> Run:
+    from gamenight.training.ray import learner
+
     plan = job.plan
+    if plan.config.snapshot_steps and job.folder is None:
+        raise GamenightError("snapshot_steps needs out, a folder to keep the snapshots in")
     if plan.config.workers == 1 and ray_address is None:
-        opponents = job.opponents()
-        seed = derive_seed(plan.config.seed, "opponents")
-        players = [one.source.player(plan.games[0], seed) for one in opponents]
-        return job.run(job.in_this_process(players), opponents, progress)
+        return job.run_here(job.opponents(), progress)
     learner.check_for_ray(plan.config)
     address = checked_address(LOCAL if ray_address is None else ray_address)
     opponents = job.opponents()

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.support.errors import quote
 from gamenight.training.config.algorithms import ALL_DEFAULTS
+from gamenight.training.config.origins import Layer, flattened
 from gamenight.training.config.reading import read_config
 from gamenight.training.config.settings import BUDGET, FREE_ON_RESUME, RunConfig
 
@@ -27,10 +28,15 @@ class Request:
     game_id: str  # with a version only if one was named
     values: dict[str, Any]  # with `game` and `options` among them
     path: Path | None = None  # of the config file, for errors to name
+    layers: tuple[Layer, ...] = ()  # the same values, by where they came from
     algorithm: type | None = None  # a user's, if it was given as a class
     start: Checkpoint | None = None  # the weights to begin with, once they are read
     fine_tunes: bool = False  # whether their run's schedules go on
     inherited: Mapping[str, Any] = field(default_factory=dict)  # the defaults that follow from those
+
+    def with_algo(self, algo: str, origin: str) -> "Request":
+        chosen = {"algo": algo}
+        return replace(self, values=self.values | chosen, layers=(*self.layers, (origin, chosen)))
 
     @property
     def game(self) -> Game:
@@ -49,8 +55,16 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def request_for(game: Game | str, config: ConfigSource, flags: Mapping[str, Any]) -> Request:
-    """`flags` are shared keys that win over the config's. None stands for one that was not given."""
+def request_for(
+    game: Game | str,
+    config: ConfigSource,
+    flags: Mapping[str, Any],
+    assigned: Mapping[str, Any] | None = None,
+) -> Request:
+    """`flags` are shared keys, where None stands for one that was not given. `assigned` may be any keys.
+
+    Both win over the config's.
+    """
     if not isinstance(game, Game | str):
         raise GamenightError(f"expected a game from load_game() or a game's name, not {quote(game)}")
     game_id = game.id if isinstance(game, Game) else game
@@ -64,13 +78,43 @@ def request_for(game: Game | str, config: ConfigSource, flags: Mapping[str, Any]
         game_id = registry.as_stored(game_id, named) if registry.split(named)[1] is not None else game_id
         if registry.split(named) not in ((name, None), registry.split(game_id)):
             raise GamenightError(f"the config is for {named}, not {game_id if name in named else name}")
-    flags = _shared({key: value for key, value in flags.items() if value is not None}, None)
+    flags = _given(flags)
     flags = merged({"game": name, "options": game.given_options if isinstance(game, Game) else {}}, flags)
+    assigned = {**(assigned or {}), **_shared(assigned or {}, None)}
+    outside = _in_agreement(assigned, flags)
+    layers = ((str(path or "the config"), dict(values)), ("--set", assigned), ("the command", flags))
     if "mixed_options" in values:  # an option that is set outside the config wins over the config's mix
         own = values.get("options", {})
-        fixed = [key for key, value in flags["options"].items() if own.get(key) != value]
+        fixed = [key for key, value in outside["options"].items() if own.get(key) != value]
         values["mixed_options"] = _without(values["mixed_options"], fixed)
-    return Request(game_id, merged(values, flags), path)
+    return Request(game_id, merged(values, outside), None if assigned else path, layers)
+
+
+def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in flags.items() if value is not None}
+    if isinstance(algo := given.get("algo"), type):
+        given["algo"] = f"{algo.__module__}:{algo.__qualname__}"
+    return _shared(given, None)
+
+
+def _in_agreement(assigned: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    by_flag = flattened(flags)
+    for key, value in flattened(assigned).items():
+        if by_flag.get(key, value) != value:
+            raise GamenightError(f"{key} is given twice, as {quote(value)} and {quote(by_flag[key])}")
+    _shared({**assigned, **flags}, None)  # for a budget of each kind
+    return merged(assigned, flags)
+
+
+def origins(request: Request, kind: type[RunConfig], stored: Mapping[str, Any] | None) -> list[Layer]:
+    """All that a run's config was made from, with the strongest last."""
+    if stored is not None:
+        return [("the saved run", stored), *request.layers]
+    return [
+        ("the shipped config", _defaults(request, kind)),
+        ("the init", request.inherited),
+        *request.layers,
+    ]
 
 
 def new_config(request: Request, kind: type[C]) -> C:
@@ -119,14 +163,23 @@ def _settled(request: Request, kind: type[C], base: Mapping[str, Any]) -> C:
     if "players" not in values["options"]:
         del options["players"]
     budget = {} if any(values.get(key) for key in BUDGET) else {"minutes": 1.0}
-    return _checked(kind, _without(values, others) | budget | {"options": options}, request.path)
+    return _checked(
+        kind, dict.fromkeys(BUDGET) | _without(values, others) | budget | {"options": options}, request.path
+    )
 
 
 def _defaults(request: Request, kind: type[RunConfig]) -> dict[str, Any]:
     """A default that a user's own class declares wins over the shipped config, which is tuned for ours."""
     users = [base for base in kind.__mro__ if not base.__module__.startswith(("gamenight.", "pydantic."))]
     declared = [key for base in users for key in inspect.get_annotations(base)]
-    return _without(_shipped(request), declared) | _only(request.inherited, kind.model_fields)
+    if fixed := [key for key in ("game", "options", "algo", "init") if key in declared]:
+        raise GamenightError(f"{kind.__name__} cannot declare {fixed[0]}, which is read before the algorithm")
+    own = {
+        key: kind.model_fields[key].get_default(call_default_factory=True)
+        for key in (*BUDGET, "mixed_options")
+        if key in declared
+    }
+    return _without(_shipped(request), declared) | own | _only(request.inherited, kind.model_fields)
 
 
 def _shipped(request: Request) -> dict[str, Any]:

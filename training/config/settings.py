@@ -18,6 +18,8 @@ FREE_ON_RESUME = (
     "workers",
     "save_seconds",
     "check_seconds",
+    "check_steps",
+    "snapshot_steps",
     "check_games",
     "report_games",
 )
@@ -44,7 +46,7 @@ class RunConfig(Settings):
     algo: str = Field(
         "selfplay",
         title="an algorithm's name",
-        description="`selfplay`, `league`, `sb3`, `lookahead`, or your own as `MODULE:CLASS`.",
+        description="`selfplay`, `league`, `sb3`, `lookahead`, `auto`, or your own as `MODULE:CLASS`.",
     )
     init: str | None = Field(
         None,
@@ -122,7 +124,13 @@ class RunConfig(Settings):
         le=10**6,
         description="The least time between live matches, which get at most 5% of the run.",
     )
-    check_games: int = Field(200, ge=0, le=10**6, description="Games in each of them.")
+    check_steps: int | None = Field(
+        None, ge=1, le=10**15, description="Instead, live matches at each multiple of these steps."
+    )
+    snapshot_steps: int | None = Field(
+        None, ge=1, le=10**15, description="Keeps a checkpoint at each multiple of these steps."
+    )
+    check_games: int = Field(200, ge=0, le=10**6, description="Games in each live match.")
     report_games: int = Field(
         2000, ge=0, le=10**6, description="Games against each baseline in the closing table, over all counts."
     )

@@ -2,11 +2,8 @@
 
 import contextlib
 import itertools
-import os
 import pickle
-import signal
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -21,6 +18,7 @@ from gamenight.envs.core.streams import derive_seed
 from gamenight.training.evaluation.matches import play_rounds
 from gamenight.training.evaluation.stats import MatchStats
 from gamenight.training.evaluation.tables import AgentError
+from gamenight.training.evaluation.workers import worker_pool
 
 _WORTH_A_POOL = 2.0  # seconds of play, about what new processes take to start
 
@@ -108,28 +106,9 @@ def play_chunks(
             yield play_here(chunk)
 
 
-def _follow(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive one that was killed."""
-
-    def watch(first_seen: int) -> None:
-        while os.getppid() == first_seen:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # On Windows a launcher may stand between the two.
-    threading.Thread(
-        target=watch, args=(parent if os.name == "posix" else os.getppid(),), daemon=True
-    ).start()
-
-
 def _in_processes(chunks: Iterator[Chunk], play_here: PlayHere, workers: int) -> Iterator[Outcome]:
-    # Unlike the standard library's, these processes do not run the user's script again, and can be killed.
-    from loky import ProcessPoolExecutor
-
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     first = list(itertools.islice(chunks, workers))
-    pool = ProcessPoolExecutor(len(first), env=one_thread, initializer=_follow, initargs=(os.getpid(),))
+    pool = worker_pool(len(first))
 
     def start(chunk: Chunk) -> Callable[[], Outcome | None]:
         return pool.submit(play_elsewhere, pickle.dumps(chunk)).result  # type: ignore[no-any-return]

@@ -18,13 +18,14 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from gamenight.envs.support.errors import printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Dashes tell lines apart without them.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("solid", "dashed", "dotted")  # CSS has the same names
 _MOST_BARS = 40
 _MOST_POINTS = 400
 _LONGEST_LABEL = 30
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in the reader's fonts
+    "pdf.fonttype": 42,  # TrueType, which publishers ask for
     "text.parse_math": False,
     "font.size": 9,
     "axes.spines.top": False,
@@ -44,26 +45,43 @@ class Chart:
 
 
 @contextmanager
-def _drawing(chart: Chart, width: float, height: float) -> Iterator[Axes]:
-    """Fills in `chart.svg`, which the caller's Matplotlib settings do not affect. Sizes are in inches."""
+def styled(chart: Chart) -> Iterator[None]:
+    """The caller's Matplotlib settings do not affect what is drawn and saved within."""
     style = _STYLE | {"svg.hashsalt": printable(chart.caption)}  # without a salt, ids are random
     with _DRAWING, matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+def as_bytes(figure: Figure, kind: str, trimmed: bool = False) -> bytes:
+    """As SVG or PDF, without the time."""
+    file, undated = io.BytesIO(), {"Date" if kind == "svg" else "CreationDate": None}
+    figure.savefig(file, format=kind, metadata=undated, bbox_inches="tight" if trimmed else None)
+    return file.getvalue()
+
+
+@contextmanager
+def _drawing(chart: Chart, width: float, height: float) -> Iterator[Axes]:
+    """Fills in `chart.svg`. Sizes are in inches."""
+    with styled(chart):
         figure = Figure((width, height))
         axes = figure.add_axes((0, 0, 1, 1), axisbelow=True)
         axes.grid(color="#e6e9ee")
         yield axes
-        text = io.StringIO()
-        figure.savefig(text, format="svg", bbox_inches="tight")
-    document = minidom.parseString(text.getvalue())
+        chart.svg = inlined(as_bytes(figure, "svg", trimmed=True), chart)
+
+
+def inlined(file: bytes, chart: Chart) -> str:
+    """An SVG file as an element for a page, with the chart's tooltips."""
+    document = minidom.parseString(file)
     (svg,) = document.getElementsByTagName("svg")
-    svg.removeChild(*svg.getElementsByTagName("metadata"))  # it holds the time
+    svg.removeChild(*svg.getElementsByTagName("metadata"))
     for group in svg.getElementsByTagName("g"):
         if tooltip := chart.tooltips.get(group.getAttribute("id")):
             group.appendChild(document.createElement("title")).appendChild(document.createTextNode(tooltip))
         if group.hasAttribute("id"):
             group.removeAttribute("id")  # every chart has the same ones
-    chart.svg = svg.toxml()
+    return svg.toxml()
 
 
 def intervals(caption: str, rows: Sequence[Estimate], mark: float, shares: bool) -> Chart:
@@ -73,8 +91,8 @@ def intervals(caption: str, rows: Sequence[Estimate], mark: float, shares: bool)
     with _drawing(chart, 5, 0.25 * len(rows)) as axes:
         axes.axvline(mark, color="black", linestyle="dashed")
         for y, (_, value, (low, high)) in enumerate(rows):
-            axes.plot([low, high], [y, y], color=_COLOURS[0], linewidth=2)
-            axes.plot(value, y, "o", color=_COLOURS[0], gid=str(y))
+            axes.plot([low, high], [y, y], color=COLOURS[0], linewidth=2)
+            axes.plot(value, y, "o", color=COLOURS[0], gid=str(y))
             chart.tooltips[str(y)] = f"{spell(value)} ({spell(low)} to {spell(high)})"
         labels = [name if len(name) <= _LONGEST_LABEL else f"…{name[-_LONGEST_LABEL:]}" for name, *_ in rows]
         axes.set_yticks(range(len(rows)), map(printable, labels))
@@ -95,7 +113,7 @@ def histogram(name: str, counts: Mapping[int, int], span: tuple[int, int], x_lab
     with _drawing(chart, 2.6, 1.2) as axes:
         for first, count in sorted(bins.items()):
             share = count / bins.total()
-            axes.bar(first + (width - 1) / 2, share, 0.9 * width, color=_COLOURS[0], gid=str(first))
+            axes.bar(first + (width - 1) / 2, share, 0.9 * width, color=COLOURS[0], gid=str(first))
             values = f"{first} to {first + width - 1}" if width > 1 else first
             chart.tooltips[str(first)] = f"{values}: {share:.1%}"
         axes.set(xlabel=x_label, xlim=(least - 0.5, most + width - 0.5))
@@ -109,12 +127,12 @@ def lines(caption: str, series: Mapping[str, Sequence[tuple[float, float]]], sha
     chart = Chart(caption)
     with _drawing(chart, 2.6, 1.5) as axes:
         for index, (name, points) in enumerate(series.items()):
-            lap, place = divmod(index, len(_COLOURS))
+            lap, place = divmod(index, len(COLOURS))
             dashes = _DASHES[(lap + place) % len(_DASHES)]
             thinned = [*points[: -1 : math.ceil(len(points) / _MOST_POINTS)], points[-1]]
-            axes.plot(*zip(*thinned, strict=True), color=_COLOURS[place], linestyle=dashes)
-            axes.plot(*points[-1], ".", color=_COLOURS[place], clip_on=False)
-            chart.legend.append((name, _COLOURS[place], dashes))
+            axes.plot(*zip(*thinned, strict=True), color=COLOURS[place], linestyle=dashes)
+            axes.plot(*points[-1], ".", color=COLOURS[place], clip_on=False)
+            chart.legend.append((name, COLOURS[place], dashes))
         axes.set(xlabel="steps", xlim=(0, None))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if shares:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +49,13 @@ def _row(match: MatchResult, result: Result) -> dict[str, Any]:
 
 def write_csv(result: Result, path: Location) -> None:
     """The result of `evaluate` or `tournament`. A rating is that of the row's `agent`."""
-    rows, text = [_row(match, result) for match in matches_of(result)], io.StringIO()
+    CSV.write(Path(path), csv_bytes([_row(match, result) for match in matches_of(result)]))
+
+
+def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """Every row has the keys of the first."""
+    text = io.StringIO()
     # Quoted, so that a spreadsheet that splits at semicolons or tabs finds no new cell inside a name.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows([list(rows[0]), *([_inert(cell) for cell in row.values()] for row in rows)])
-    CSV.write(Path(path), text.getvalue().encode(errors="backslashreplace"))
+    writer.writerows([*map(list, rows[:1]), *([_inert(cell) for cell in row.values()] for row in rows)])
+    return text.getvalue().encode(errors="backslashreplace")

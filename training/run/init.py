@@ -17,7 +17,7 @@ from gamenight.agents.loading import checkpoint_path
 from gamenight.agents.policy import require_own_parts
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.support.errors import listing, quote
-from gamenight.training.algorithms import algorithm_for, algos_that_train, checked_algorithm
+from gamenight.training.algorithms import AUTO, algorithm_for, algos_that_train, checked_algorithm
 from gamenight.training.algorithms.base import Algorithm
 from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm
 from gamenight.training.algorithms.torch_network import TorchNetwork
@@ -45,12 +45,19 @@ def module_of(name: str, checkpoint: Checkpoint, game: Game, algo: str | type | 
     with plan.seeded_globals("policy"):
         module: TorchNetwork = kind.network_with(plan, checkpoint.weights)
     module.loaded_from = trained
+    module.seal()
     return module
 
 
 def is_loaded(network: object) -> bool:
-    """Whether it came from `load_network`."""
-    return isinstance(network, TorchNetwork) and network.loaded_from is not None
+    """Whether it is one of ours from `load_network`, with no change but to its weights' values."""
+    if not (isinstance(network, TorchNetwork) and network.loaded_from):
+        return False
+    return _is_plain(network) and not network.loaded_from.network.startswith(CUSTOM)
+
+
+def _is_plain(module: TorchNetwork) -> bool:
+    return not module.is_altered() and all(weight.requires_grad for weight in module.parameters())
 
 
 def with_module(request: Request, module: object) -> Request:
@@ -62,8 +69,8 @@ def with_module(request: Request, module: object) -> Request:
         )
     if request.start or request.values.get("init"):
         raise GamenightError("a run can start from only one set of weights; leave out init or network")
-    if not all(weight.requires_grad for weight in module.parameters()):
-        raise GamenightError("to keep some weights frozen, put the module inside a PolicyNetwork of your own")
+    if not _is_plain(module):
+        raise GamenightError("init takes weights alone; with new layers or frozen ones, give it as network")
     check_fit("the module", module.loaded_from, request.game)
     return replace(request, start=Checkpoint(module.loaded_from, module.export_weights()), fine_tunes=True)
 
@@ -82,6 +89,8 @@ def with_algo(request: Request, network: object, encoder: object) -> Request:
     assert request.start
     trained, asked = request.start.description, request.values.get("algo")
     name = request.values.get("init") or "the module"
+    if asked == AUTO:
+        asked, request = None, request.with_algo("selfplay", AUTO)
     if asked and is_own_algo(asked):
         return request
     if trained.network.startswith(CUSTOM) and is_own_algo(own := trained.config["algo"]):
@@ -102,11 +111,12 @@ def with_algo(request: Request, network: object, encoder: object) -> Request:
             f"{name} has the network {trained.network}, which algo {asked} does not train; "
             f"choose from {listing(able)}"
         )
-    return replace(request, values=request.values | {"algo": asked or able[0]})
+    return request if asked else request.with_algo(able[0], "the init")
 
 
 def with_settings(request: Request, kind: type[Algorithm[Any]]) -> Request:
     assert request.start
+    kind.require_fit(request.values.get("init") or "the module", request.start.description)
     needed, game = kind.settings_for(request.start), request.game
     for key, value in needed.items():
         asked = request.values.get(key, value)

@@ -10,7 +10,7 @@ from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import as_integer, quote
 from gamenight.training.algorithms.base import Algorithm, copied
 
-_TRAINERS_OWN = ("steps", "seconds", "steps_per_second")
+_TRAINERS_OWN = ("steps", "seconds", "steps_per_second", "training_seconds")
 _REHEARSED = 2  # iterations. What the first leaves behind may show only in the second.
 
 
@@ -20,7 +20,8 @@ def iterated(algorithm: Algorithm[Any]) -> dict[str, float]:
     with algorithm.plan.seeded_globals(f"iteration {before}"):
         row: object = algorithm.iterate()
     if (steps := as_integer(algorithm.steps)) is None or steps <= before:
-        raise GamenightError(f"{name}.iterate must add its decisions to self.steps, as end_iteration() does")
+        hint = ", as end_iteration() does" if hasattr(algorithm, "end_iteration") else ""
+        raise GamenightError(f"{name}.iterate must add its decisions to self.steps{hint}")
     algorithm.steps = steps
     if not isinstance(row, Mapping | None):
         raise GamenightError(f"{name}.iterate must return a dict of numbers to log, not {quote(row)}")

@@ -1,6 +1,6 @@
 """Starting or resuming a run. Everything is checked before anything in its folder changes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,22 +9,23 @@ from typing import Any
 import torch
 from torch import nn
 
-from gamenight.agents.checkpoint import CUSTOM, Description, is_own_algo
+from gamenight.agents.checkpoint import CUSTOM, Checkpoint, Description, is_own_algo
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
-from gamenight.agents.loading import source_of
+from gamenight.agents.loading import runs_code, source_of
 from gamenight.agents.networks.decisions import OwnEncoder
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core import registry
 from gamenight.envs.core.game import stored_game
 from gamenight.envs.core.streams import derive_seed
-from gamenight.envs.support.arrays import Tensors
 from gamenight.envs.support.errors import quote
 from gamenight.envs.support.memory import memory_left
-from gamenight.training.algorithms import algorithm_for, checked_algorithm
+from gamenight.training.algorithms import AUTO, algorithm_for, checked_algorithm, strongest_algo
 from gamenight.training.algorithms.base import Algorithm
+from gamenight.training.algorithms.policy_network import require_state_size
 from gamenight.training.algorithms.torch_algorithm import checked_device
-from gamenight.training.config.merge import Request, changed_keys, new_config, resumed_config
+from gamenight.training.config.merge import Request, changed_keys, new_config, origins, resumed_config
+from gamenight.training.config.origins import Setting, changed_settings
 from gamenight.training.config.plan import Plan, make_plan
 from gamenight.training.run import init, threads
 from gamenight.training.run.folder import RunFolder
@@ -41,7 +42,8 @@ class Job:
     folder: RunFolder | None
     resume: bool
     overwrite: bool
-    start: Tensors | None = None  # the weights that a new run begins with
+    start: Checkpoint | None = None  # whose weights a new run begins with
+    changed: Sequence[Setting] = ()  # from the defaults
 
     def opponents(self) -> list[Entrant]:
         game = self.plan.games[0]
@@ -51,7 +53,14 @@ class Job:
     def in_this_process(self, opponents: Sequence[Player]) -> Iterator[Algorithm[Any]]:
         with self.plan.seeded_globals("weights"):
             algorithm = self.kind(self.plan, opponents)
+        if not hasattr(algorithm, "plan"):
+            raise GamenightError(f"{self.kind.__name__}.__init__ must call super().__init__(plan, opponents)")
         yield algorithm
+
+    def run_here(self, opponents: Sequence[Entrant], progress: Callable[[Progress], None] | None) -> Run:
+        seed = derive_seed(self.plan.config.seed, "opponents")
+        players = [one.source.player(self.plan.games[0], seed) for one in opponents]
+        return self.run(self.in_this_process(players), opponents, progress)
 
     def run(
         self,
@@ -60,7 +69,6 @@ class Job:
         progress: Callable[[Progress], None] | None,
     ) -> Run:
         plan, folder = self.plan, self.folder
-        checked_device(plan.config.device)
         with (
             folder.claimed(self.resume, self.overwrite) if folder else nullcontext(),
             threads.limited_to(plan.threads_each),
@@ -68,7 +76,7 @@ class Job:
             learning as algorithm,
         ):
             if self.start is not None:
-                algorithm.start_from(self.start)
+                _start(algorithm, self.start)
             trainer = Trainer(algorithm, folder, progress, opponents)
             if folder and self.resume:
                 trainer.restore(*folder.last_save())  # again, now that nobody else can be saving
@@ -77,6 +85,16 @@ class Job:
             agent = algorithm.agent(plan.games[0], derive_seed(plan.config.seed, "agent"))
         config = plan.config.model_dump(mode="json")
         return Run(agent, folder.path if folder else None, config, algorithm.steps, trainer.seconds, metrics)
+
+
+def _start(algorithm: Algorithm[Any], start: Checkpoint) -> None:
+    try:
+        algorithm.start_from(start.weights)
+    except GamenightError as error:
+        trained = start.description
+        raise GamenightError(
+            f"cannot start from {trained.network}, of algo {trained.config['algo']}: {error}"
+        ) from None
 
 
 def prepare(
@@ -92,8 +110,10 @@ def prepare(
     folder = None if out is None else RunFolder(out)
     if init.is_loaded(network):
         request, network = init.with_module(request, network), None
-    if folder and resume:
-        stored = Description.model_validate(folder.last_save()[1])
+    stored = Description.model_validate(folder.last_save()[1]) if folder and resume else None
+    if stored:
+        if request.values.get("algo") == AUTO and not is_own_algo(stored.config["algo"]):
+            request = request.with_algo(stored.config["algo"], "the saved run")
         kind, plan = _resumed_plan(request, stored, network, encoder)
     else:
         request, kind, plan = _new_plan(init.with_checkpoint(request), network, encoder)
@@ -101,12 +121,16 @@ def prepare(
         raise GamenightError(
             f"{plan.config.algo} takes no network or encoder of your own; use selfplay or sb3"
         )
+    require_state_size(network)
     kind.check(plan)
     if not resume:
         _refuse_unread(kind, plan, changed_keys(request, plan.config))
+    checked_device(plan.config.device)
     _require_room(kind, plan)
-    start = request.start.weights if request.start and not resume else None
-    return Job(plan, kind, folder, resume, overwrite, start)
+    start = None if resume else request.start
+    layers = origins(request, kind.config_type, stored.config if stored else None)
+    changed = changed_settings(plan.config, plan.games[0], layers)
+    return Job(plan, kind, folder, resume, overwrite, start, changed)
 
 
 def _new_plan(
@@ -115,6 +139,9 @@ def _new_plan(
     game, start = request.game, request.start
     if start:
         request = init.with_algo(request, network, encoder)
+    elif request.values.get("algo") == AUTO:
+        needs_ppo = network is not None or encoder is not None or not _is_for_one_cpu(request.values)
+        request = request.with_algo("selfplay" if needs_ppo else strongest_algo(game), AUTO)
     stored = start.description.network if start and network is None else None
     kind = _class_of(request, request.values.get("algo", "selfplay"), game, stored)
     if start:
@@ -122,6 +149,10 @@ def _new_plan(
     config = new_config(request, kind.config_type)
     plan = make_plan(request.game_id, config, kind.network_for(game, config), network, encoder)
     return request, kind, init.with_lineage(plan, start.description) if start else plan
+
+
+def _is_for_one_cpu(values: Mapping[str, Any]) -> bool:
+    return values.get("workers", 1) == 1 and values.get("device", "cpu").strip().lower() in ("cpu", "auto")
 
 
 def _class_of(request: Request, algo: str, game: Game, network: str | None) -> type[Algorithm[Any]]:
@@ -144,6 +175,13 @@ def _resumed_plan(
         raise GamenightError(
             f"the run to resume has algo = {quote(algo)}, not algo = {quote(asked)}; leave that out"
         )
+    # A stored factory is only given the game and a seed. Text for its argument could make it do far more.
+    named = request.values.get("opponents", ())
+    for name in stored.config["opponents"]:
+        if runs_code(name) and name.count(":") > 1 and name not in named:
+            raise GamenightError(
+                f"the run to resume plays {name}; if you trust that, give its opponents again"
+            )
     game = stored_game(stored.game, stored.game_version, stored.options)
     is_own = stored.network.startswith(CUSTOM)
     kind = _class_of(request, algo, game, None if is_own else stored.network)
@@ -159,12 +197,11 @@ def _resumed_plan(
 
 
 def _named_again(stored: str, asked: str | None) -> str:
-    """A run's files never choose the code that runs. The class may since have moved to another module."""
-    if asked is None:
-        raise GamenightError(
-            f"the run to resume has algo = {quote(stored)}; if you trust that, give it again"
-        )
-    return asked if asked.partition(":")[2] == stored.partition(":")[2] else stored
+    """A run's files never choose the algorithm's code. The class may since have moved to another module."""
+    if asked is None or asked.partition(":")[2] != stored.partition(":")[2]:
+        name = stored.replace("__main__:", "MODULE:")
+        raise GamenightError(f"the run to resume has algo = {quote(name)}; if you trust that, give it again")
+    return asked
 
 
 def _refuse_unread(kind: type[Algorithm[Any]], plan: Plan[Any], keys: Sequence[str]) -> None:

@@ -112,3 +112,14 @@ def test_pick_a_pen_moves_are_in_notation_and_refused_where_they_were_not_kept()
     assert state.moves == (*PENS.split("; "), "take red r1c1")
     with pytest.raises(GamenightError, match="lacks its earlier moves"):
         _ = state.view(0).sample(np.random.default_rng(0)).moves
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_every_field_of_a_position_counts_for_equality_and_no_gap_between_them(name):
+    state = load_game(name).new_state()
+    size, counted = state.position.itemsize, 0
+    for place in range(size):
+        (twin := state.clone()).position.view(np.uint8)[place] ^= 1
+        assert (twin == state) == (twin.position == state.position)[0] == (hash(twin) == hash(state))
+        counted += twin != state
+    assert 0.8 * size < counted <= size

@@ -14,7 +14,7 @@ from pydantic import Field
 from torch import nn
 
 from gamenight.agents import load_agent
-from gamenight.envs import GamenightError
+from gamenight.envs import BatchEnv, GamenightError
 from gamenight.training import evaluate, exploit, kit, load_network, train
 from gamenight.training.algorithms.ppo.learner import PPO
 from gamenight.training.run.metrics import read_metrics
@@ -123,11 +123,12 @@ class Network(kit.PolicyNetwork):
 class Drift(kit.TorchAlgorithm):
     """Each kind of thing that can be saved has a say in its weights."""
 
-    also_saved = ("count", "array", "tensor", "twin", "slow")
+    also_saved = ("count", "array", "tensor", "twin", "slow", "mean")
 
     def __init__(self, plan, opponents):
         super().__init__(plan, opponents)
         self.count, self.array, self.tensor, self.twin = 0, np.zeros(1), torch.zeros(1), Network()
+        self.mean = 0.0
         self.slow = torch.optim.SGD(self.twin.parameters(), 0.1, momentum=0.9)
 
     @classmethod
@@ -143,6 +144,8 @@ class Drift(kit.TorchAlgorithm):
         self.slow.param_groups[0]["lr"] *= 0.9
         self.twin.score.bias.grad = torch.ones(1)
         self.slow.step()
+        self.mean = 0.9 * self.mean + np.float32(0.3)
+        self.network.score.weight.data += self.mean
         self.network.score.bias.data += self.count + self.array[0] + self.tensor + self.twin.score.bias.data
         self.end_iteration()
         return {"bias": self.network.score.bias}
@@ -177,6 +180,10 @@ def logging(row):
         ({"iterate": logging({"steps": 1})}, "cannot log steps"),
         ({"weights": lambda self: self.network.state_dict()}, "'score.weight' is a Tensor"),
         ({"also_saved": ("plan",)}, "cannot save a Plan"),
+        ({"also_saved": "count"}, "also_saved must be a tuple"),
+        ({"also_saved": ("cuont",)}, "also_saved must be a tuple"),
+        ({"make_network": lambda self, plan: Network()}, "make_network must be a @classmethod"),
+        ({"__init__": lambda self, plan, opponents: None}, "must call super"),
         ({"config_type": dict}, "must be a subclass of RunConfig"),
         ({"make_network": classmethod(lambda cls, plan: nn.Linear(1, 1))}, "must return a PolicyNetwork"),
         (
@@ -249,3 +256,63 @@ def test_an_outside_pick_a_pen_algorithm_is_killed_resumes_and_enters_a_tourname
     assert killed == whole
     result = json.loads(run(f"tournament pick_a_pen {agent} greedy --games 20 --workers 2 --json"))
     assert {rating["agent"] for rating in result["ratings"]} == {agent, "greedy", "random"}
+
+
+def test_a_declared_budget_is_the_default_and_declared_options_are_refused():
+    class Brief(ClimbConfig):
+        steps: int | None = 200
+
+    class Seated(ClimbConfig):
+        options: dict = {"players": 3}
+
+    brief, seated = (type("Own", (HillClimb,), {"config_type": one}) for one in (Brief, Seated))
+    assert train("pick_a_pen", TINY, algo=brief).steps == 256
+    assert train("pick_a_pen", TINY, algo=brief, minutes=1e-6).steps == 128
+    with pytest.raises(GamenightError, match="Seated cannot declare options"):
+        train("pick_a_pen", algo=seated)
+
+
+def test_its_keys_pass_to_its_own_pick_a_pen_runs_and_not_to_ours_of_the_same_name(game, tmp_path):
+    train(game, TINY | {"clip": 0.5}, algo="examples.ppo:PPO", steps=1, out=tmp_path)
+    runs = (train(game, TINY, algo=algo, init=tmp_path, steps=1) for algo in ("examples.ppo:PPO", None))
+    assert [run.config["clip"] for run in runs] == [0.5, 0.2]
+
+
+def test_its_own_policy_plays_even_over_our_network_at_pick_a_pen(game):
+    last = classmethod(lambda cls, plan, weights: lambda views: (views.legal_actions, None))
+    agent = train(game, TINY, algo=type("Last", (PPO,), {"policy": last}), steps=1).agent
+    batch = BatchEnv(game, 1, 0)
+    batch.reset()
+    assert agent.act(batch.views()[0]) == 79
+
+
+def test_a_resumed_pick_a_pen_run_passes_no_stored_text_to_a_factory(game, tmp_path):
+    train(game, TINY, algo=Drift, steps=1, out=tmp_path / "a")
+    config = TINY | {"opponents": [f"{__name__}:Drift:{tmp_path / 'a'}"]}
+    train(game, config, steps=1, out=tmp_path / "b")
+    with pytest.raises(GamenightError, match="give its opponents again"):
+        train(game, steps=256, out=tmp_path / "b", resume=True)
+    assert train(game, config, steps=256, out=tmp_path / "b", resume=True).steps == 256
+
+
+def test_our_network_with_a_layer_added_plays_as_it_trained_at_pick_a_pen(game):
+    def altered(cls, plan):
+        network = PPO.make_network(plan)
+        network.head.append(nn.Tanh())
+        return network
+
+    kind = type("Altered", (PPO,), {"make_network": classmethod(altered)})
+    agent, batch = train(game, TINY, algo=kind, steps=1).agent, BatchEnv(game, 2, 0)
+    batch.reset()
+    network = altered(kind, planned(game, TINY))
+    network.import_weights(agent.checkpoint.weights)
+    assert agent.appraise(batch.views())[0] == pytest.approx(network.predict(kit.encoded(batch.views()))[0])
+
+
+def test_a_plain_algorithm_is_never_handed_anothers_pick_a_pen_weights(game):
+    for use in (
+        lambda: train(game, algo=HillClimb, init="pretrained"),
+        lambda: HillClimb.load_agent("pick_a_pen", "pretrained"),
+    ):
+        with pytest.raises(GamenightError, match="holds weights of boards-v0, not of HillClimb"):
+            use()

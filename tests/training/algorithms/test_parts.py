@@ -120,3 +120,11 @@ def test_pick_a_pen_inputs_outlast_the_steps_after_them(game):
     for _ in range(4):
         envs.advance(envs.batch.sample_actions(), rng)
     assert all(map(torch.equal, inputs, before))
+
+
+def test_pick_a_pen_positions_are_selected_by_a_mask_and_stray_offsets_are_refused(game):
+    decisions, buffer = kit.TrainingEnvs(planned(game, TINY)).decisions(), kit.DecisionBuffer()
+    buffer.add(decisions)
+    np.testing.assert_equal(buffer.select(np.arange(16) % 2 == 0), buffer.select(np.arange(0, 16, 2)))
+    with pytest.raises(GamenightError, match="offsets must rise from 0"):
+        kit.ActionScorer(510, 20, 4)(kit.Inputs.of(decisions._replace(offsets=decisions.offsets + 10**6)))

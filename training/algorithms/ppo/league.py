@@ -112,6 +112,7 @@ class League(PPO):
 
     @classmethod
     def check(cls, plan: Plan[Any]) -> None:
+        super().check(plan)
         config, theirs = plan.config, plan.config.games_against_exploiters
         if not config.exploiters <= theirs <= config.num_envs - len(plan.games):
             raise GamenightError(

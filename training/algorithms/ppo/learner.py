@@ -17,7 +17,7 @@ from gamenight.envs.compiler.threads import together
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
 from gamenight.training.algorithms.base import under, with_prefix
 from gamenight.training.algorithms.policy_network import Inputs, Memory
-from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector
+from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, bonus_weights
 from gamenight.training.algorithms.ppo.setup import ScorerAlgorithm
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
 from gamenight.training.config.algorithms import PpoConfig
@@ -159,6 +159,10 @@ class PPO(ScorerAlgorithm[PpoConfig]):
     def _games(self) -> Tensors:
         states = {"states": self._collector.states.copy()} if self.network.state_size else {}
         return self.envs.state_dict() | states
+
+    @classmethod
+    def check(cls, plan: Plan[PpoConfig]) -> None:
+        bonus_weights(plan)
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:

@@ -37,6 +37,14 @@ class _Standardising(Linear):
         return nn.functional.linear(input, *self.folded())
 
 
+def _require_packed(inputs: Inputs) -> None:
+    """The fused layers check no bounds."""
+    offsets, rows = inputs.offsets.numpy(), len(inputs.action_features)
+    is_whole = offsets.shape == (len(inputs.observation) + 1,) and (offsets[0], offsets[-1]) == (0, rows)
+    if not (is_whole and (offsets[1:] > offsets[:-1]).all()):
+        raise GamenightError(f"offsets must rise from 0 to {rows}, with a legal action for every position")
+
+
 class ActionScorer(PolicyNetwork):
     """Our PPO's network. Its values are by [position, payoff or margin, seat from the mover].
 
@@ -81,6 +89,7 @@ class ActionScorer(PolicyNetwork):
             for weight in self.gru.parameters():
                 nn.init.uniform_(weight, -1 / math.sqrt(wide), 1 / math.sqrt(wide), generator=generator)
             self.recall = Linear(wide, wide, generator)
+        self.seal()
 
     def forward(self, inputs: Inputs, memory: Memory | None = None) -> tuple[Tensor, ...]:
         # The fused layers' kernels read the CPU's memory, and go straight from the mix to the score.
@@ -88,6 +97,7 @@ class ActionScorer(PolicyNetwork):
 
     def _forward(self, inputs: Inputs, memory: Memory | None, fused: bool) -> tuple[Tensor, ...]:
         if fused:
+            _require_packed(inputs)
             rows, means = embed_and_pool(inputs.action_features, inputs.offsets, *self.embed.folded())
         else:
             rows = self.embed(inputs.action_features).relu_()

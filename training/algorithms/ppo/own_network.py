@@ -137,13 +137,22 @@ class WithCritic(PolicyNetwork):
 
 def _scores_rows(policy: nn.Module, state_size: int) -> bool:
     """Which of the two signatures it has."""
-    parameters = inspect.signature(policy.forward).parameters.values()
-    needed = [one for one in parameters if one.default is one.empty and one.kind is not one.VAR_KEYWORD]
-    if not state_size and len(needed) in (2, 5):
+    signature = inspect.signature(policy.forward)
+
+    def takes(count: int) -> bool:
+        try:
+            signature.bind(*range(count + bool(state_size)))
+        except TypeError:
+            return False
+        return True
+
+    if not (takes(1) or takes(4)):
+        remedy = "and then a state, since it has" if state_size else "and a state only if you give it"
         raise GamenightError(
-            "the network's forward takes one argument too many; if that is a state, give it a state_size"
+            "the network's forward must take (observation) or (observation, action_features, legal_actions, "
+            f"owners), {remedy} a state_size"
         )
-    return len(needed) > 2
+    return not takes(1)
 
 
 def _with_own_values(ours: Tensor, own: Tensor) -> Tensor:

@@ -32,6 +32,16 @@ class RolloutBuffer:
     metrics: dict[str, float]
 
 
+def bonus_weights(plan: Plan[PpoConfig]) -> Floats:
+    """The margin that a unit of each action feature brings."""
+    layout = plan.games[0].action_encoder
+    weights = np.zeros(layout.size, np.float32)
+    for name, points in plan.config.bonuses.items():
+        part = layout.slices[one_of("action feature in bonuses", name, list(layout.slices))]
+        weights[part.start : part.stop] = points / plan.config.score_unit
+    return weights
+
+
 class RolloutCollector:
     def __init__(self, plan: Plan[PpoConfig], envs: TrainingEnvs, state_size: int = 0) -> None:
         self.states: Floats = np.zeros((plan.config.num_envs, plan.seats, state_size), np.float32)
@@ -39,11 +49,7 @@ class RolloutCollector:
         self._envs = envs
         self._buffers = [DecisionBuffer(), DecisionBuffer()]  # one is filled while the other is learned from
         self._is_shaped = (envs.players != plan.games[0].players) | plan.config.shapes_smallest_table
-        layout = plan.games[0].action_encoder
-        self._bonuses = np.zeros(layout.size, np.float32)
-        for name, points in plan.config.bonuses.items():
-            part = layout.slices[one_of("action feature in bonuses", name, list(layout.slices))]
-            self._bonuses[part.start : part.stop] = points / plan.config.score_unit
+        self._bonuses = bonus_weights(plan)
 
     def collect(self, policy: Forward, rng: np.random.Generator) -> RolloutBuffer:
         config, envs = self._plan.config, self._envs

@@ -7,6 +7,7 @@ import pytest
 from torch import nn
 
 from gamenight.agents import load_agent
+from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import evaluate, exploit, train
@@ -85,7 +86,7 @@ def test_penk_starts_from_given_weights_against_a_given_opponent():
     start, opponent = train("penk", SMALL, steps=256, seed=1).agent.checkpoint.weights, Counting()
     config = SMALL | {"learning_rate": 1e-5, "opponents": ["mine"], "opponent_share": 1.0}
     job = prepare(request_for("penk", config, {"steps": 256}))
-    job = replace(job, start=start)
+    job = replace(job, start=Checkpoint(job.plan.description(0), start))
     ended = job.run(job.in_this_process([Player("mine", opponent)]), [], None).agent.checkpoint.weights
     assert opponent.moves > 100
     assert 0 < max(np.abs(ended[name] - start[name]).max() for name in start) < 1e-3

@@ -1,0 +1,1 @@
+"""A grid of settings times seeds: its runs, and what they show."""

@@ -1,0 +1,110 @@
+"""A sweep's `sweep.json`, which says what was asked for, so that a resumed sweep is the same one."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from gamenight.agents.loading import runs_code
+from gamenight.envs import GamenightError
+from gamenight.envs.support.errors import quote
+from gamenight.envs.support.files import read_text, write_atomically
+from gamenight.training.config.settings import BUDGET
+from gamenight.training.sweeps.grid import RUNS, Cell, Grid, differing_key
+
+PLAN_FILE = "sweep.json"
+# All that a sweep writes in its folder.
+_NAMES = (
+    RUNS,
+    "figures",
+    "report.html",
+    "results.json",
+    "curves.csv",
+    "finals.csv",
+    "shares.csv",
+    "differences.csv",
+)
+_MOST_MIB = 64
+
+
+class SweepPlan(BaseModel):
+    format: Literal[1] = 1
+    game: str  # with its version
+    values: dict[str, Any]  # that all the settings share, as they were given
+    grid: Grid
+    seeds: int
+    configs: list[dict[str, Any]]  # of each setting
+    starts: list[str | None]  # a digest of the weights that each begins with
+
+    @classmethod
+    def of(cls, values: dict[str, Any], grid: Grid, seeds: int, cells: Sequence[Cell]) -> "SweepPlan":
+        configs, starts = [cell.config for cell in cells], [_digest(cell) for cell in cells]
+        game = cells[0].job.plan.games[0].id
+        return cls(game=game, values=values, grid=grid, seeds=seeds, configs=configs, starts=starts)
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / PLAN_FILE, self.model_dump_json(indent=1).encode() + b"\n")
+
+    def require_named(self, values: dict[str, Any], grid: Grid) -> None:
+        """A sweep's files never choose the code that runs."""
+        if unnamed := sorted(_code_in(self.values, self.grid) - _code_in(values, grid)):
+            raise GamenightError(f"the sweep to resume runs {unnamed[0]}; if you trust that, give it again")
+
+    def require_same(self, now: "SweepPlan") -> None:
+        """It may get more seeds and a larger budget."""
+        if (self.game, list(self.grid.items())) != (now.game, list(now.grid.items())):
+            raise GamenightError(
+                f"the sweep to resume has {self.game} and the grid {quote(self.grid)}; give the same or none"
+            )
+        if now.seeds < self.seeds:
+            raise GamenightError(f"the sweep to resume has {self.seeds} seeds; give as many or more")
+        if now.starts != self.starts:
+            raise GamenightError(
+                "the weights that the sweep starts from have changed, so it cannot be resumed"
+            )
+        for before, config in zip(self.configs, now.configs, strict=True):
+            shrunk = (key for key in BUDGET if before[key] and (config[key] or 0) < before[key])
+            if key := differing_key(before, config) or next(shrunk, None):
+                raise GamenightError(
+                    f"the sweep to resume has {key} = {quote(before[key])}, not {quote(config.get(key))}; "
+                    "leave that out"
+                )
+
+
+def stored_plan(folder: Path) -> SweepPlan:
+    path = folder / PLAN_FILE
+    if not path.exists():
+        raise GamenightError(f"there is no sweep to resume in {folder}; leave out resume to start one")
+    try:
+        return SweepPlan.model_validate_json(read_text(path, "sweep's plan", _MOST_MIB))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f"{part}: " for part in fault["loc"][:1])
+        raise GamenightError(f"{path} is damaged, or of a later release ({where}{fault['msg']})") from None
+
+
+def require_free(folder: Path) -> None:
+    if os.path.lexists(folder / PLAN_FILE):
+        raise GamenightError(f"{folder} already holds a sweep: resume it, or choose another folder")
+    if taken := [name for name in _NAMES if os.path.lexists(folder / name)]:
+        raise GamenightError(
+            f"{folder} already has {taken[0]}, which a sweep would write; choose another folder"
+        )
+
+
+def _code_in(values: dict[str, Any], grid: Grid) -> set[str]:
+    given = [one for key in ("algo", "opponents") for one in (values.get(key), *grid.get(key, ()))]
+    names = [name for one in given if one for name in (one if isinstance(one, list | tuple) else [one])]
+    words = [word.strip("[] ") for name in names for word in str(name).split(",")]
+    return {word for word in words if runs_code(word)}
+
+
+def _digest(cell: Cell) -> str | None:
+    if cell.job.start is None:
+        return None
+    return hashlib.sha256(
+        b"".join(array.tobytes() for _, array in sorted(cell.job.start.weights.items()))
+    ).hexdigest()
