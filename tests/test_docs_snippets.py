@@ -15,7 +15,8 @@ def program(page):
     """The page with all but its Python blanked out, so that a traceback gives the page's line numbers."""
     lines = []
     for token in MarkdownIt().parse(page.read_text(encoding="utf-8-sig")):
-        if token.type == "fence" and token.info.lower().split()[:1] in (["python"], ["python3"], ["py"]):
+        words = token.info.lower().split() if token.type == "fence" else []
+        if words[:1] in (["python"], ["python3"], ["py"]) and "not-run" not in words:  # it needs an account
             lines += [""] * (token.map[0] + 1 - len(lines)) + token.content.splitlines()
     return "\n".join(lines)
 

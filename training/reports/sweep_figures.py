@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from gamenight.envs.support.errors import printable
 from gamenight.training.reports.charts import COLOURS, Chart, as_bytes, inlined, styled
@@ -17,7 +17,7 @@ from gamenight.training.sweeps.statistics import Band, band
 
 _COLUMN, _PAGE = 3.4, 7.0  # inches
 _DASHES = ("solid", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.5)), (0, (8, 1.5)))
-_PANELS_A_ROW = 4
+_SHORT_NAME = 16  # two of these fit side by side in a legend
 _AXES = {"steps": ("steps", "Training steps"), "time": ("training_seconds", "Training time (s)")}
 
 
@@ -33,8 +33,11 @@ def drawings(result: SweepResult, against: str) -> Iterator[Drawing]:
         if bands := _bands(result, against, column):
             chart = Chart(f"Against {against}, by {kind}")
             with styled(chart):
-                draw = _together if len(bands) <= len(COLOURS) else _side_by_side
-                drawing = _saved(f"{against}-by-{kind}", chart, draw(bands, label, against))
+                if len(bands) <= len(COLOURS):
+                    figure = _together(bands, label, against)
+                else:
+                    figure = _side_by_side(bands, label, against, _columns(result))
+                drawing = _saved(f"{against}-by-{kind}", chart, figure)
             yield drawing
     chart = Chart(f"Against {against}, at the end")
     with styled(chart):
@@ -60,7 +63,8 @@ def _bands(result: SweepResult, against: str, column: str) -> dict[str, Band]:
 
 def _together(bands: dict[str, Band], label: str, against: str) -> Figure:
     names = [_wrapped(name, 48) for name in bands]
-    lines = sum(1 + name.count("\n") for name in names)
+    columns = 2 if max(map(len, names)) <= _SHORT_NAME else 1
+    lines = math.ceil(sum(1 + name.count("\n") for name in names) / columns)
     figure = Figure((_COLUMN, 2.3 + 0.17 * lines), layout="constrained")
     axes = figure.subplots()
     for one, colour, dashes in zip(bands.values(), COLOURS, _DASHES, strict=False):
@@ -68,18 +72,30 @@ def _together(bands: dict[str, Band], label: str, against: str) -> Figure:
     _finish(axes)
     axes.set(xlabel=label, ylabel=f"Win share against {against}")
     figure.legend(
-        axes.get_lines(), names, loc="outside lower center", frameon=False, handlelength=3, fontsize=8
+        axes.get_lines(),
+        names,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        handlelength=3,
+        fontsize=8,
     )
     return figure
 
 
-def _side_by_side(bands: dict[str, Band], label: str, against: str) -> Figure:
+def _columns(result: SweepResult) -> int:
+    """One for each value of the grid's last key, if those fill a page's width."""
+    count = len({repr(list(values.values())[-1]) for values in result.settings.values()})
+    return count if 3 <= count <= 5 else 4
+
+
+def _side_by_side(bands: dict[str, Band], label: str, against: str, columns: int) -> Figure:
     """So many bands would hide each other. Each gets a panel, over the others' means in grey."""
-    rows = math.ceil(len(bands) / _PANELS_A_ROW)
-    names = [_wrapped(name, 26) for name in bands]
+    rows = math.ceil(len(bands) / columns)
+    names = [_wrapped(name, 104 // columns) for name in bands]
     height = 1.15 + 0.13 * max(1 + name.count("\n") for name in names)
     figure = Figure((_PAGE, 0.4 + rows * height), layout="constrained")
-    panels = figure.subplots(rows, _PANELS_A_ROW, sharex=True, sharey=True).ravel()
+    panels = figure.subplots(rows, columns, sharex=True, sharey=True).ravel()
     for axes, name, one in zip(panels, names, bands.values(), strict=False):
         for other in bands.values():
             axes.plot(other.x, other.mean, color="#c3c8cf", linewidth=0.5)
@@ -90,7 +106,7 @@ def _side_by_side(bands: dict[str, Band], label: str, against: str) -> Figure:
         _finish(axes, ticks=3)
     for index in range(len(bands), len(panels)):
         panels[index].set_visible(False)
-        panels[index - _PANELS_A_ROW].tick_params(labelbottom=True)
+        panels[index - columns].tick_params(labelbottom=True)
     figure.supxlabel(label, fontsize=9)
     figure.supylabel(f"Win share against {against}", fontsize=9)
     return figure
@@ -112,7 +128,7 @@ def _finish(axes: Axes, ticks: int = 5) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(ticks + 1, steps=[1, 2, 5, 10]))
     if axes.get_xlim()[1] >= 1000:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
 
 
 def _finals(result: SweepResult, against: str) -> Figure:
@@ -133,8 +149,12 @@ def _finals(result: SweepResult, against: str) -> Figure:
     axes.set(xlabel=f"Final win share against {against}", ylim=(len(shares) - 0.5, -0.5), axisbelow=True)
     axes.grid(color="#e6e9ee", linewidth=0.6)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
     return figure
+
+
+def _percent(share: float, _: object) -> str:
+    return f"{round(100 * share, 6) + 0:g}%"
 
 
 def _wrapped(name: str, width: int) -> str:

@@ -21,7 +21,7 @@ from gamenight.training.run.launch import Job
 
 MAX_SETTINGS, MAX_SEEDS, MAX_RUNS = 64, 100, 1000
 RUNS = "runs"
-_CHECKS = 10  # live matches in a run, unless check_steps is given
+_CHECKS = 10  # the fewest live matches in a long enough run, unless check_steps is given
 _LONGEST_NAME = 60  # of a folder
 
 Grid = dict[str, list[Any]]
@@ -104,7 +104,8 @@ def for_sweep(job: Job, check_steps: int | None) -> Job:
         raise GamenightError("a sweep's run cannot have workers of its own; leave that key out")
     if not config.report_games:
         raise GamenightError("a sweep compares its runs by their report_games, which cannot be 0")
-    usual = check_steps or (config.steps and max(1, config.steps // _CHECKS))
+    iteration = config.num_envs * config.horizon
+    usual = check_steps or (config.steps and iteration * max(1, config.steps // (_CHECKS * iteration)))
     update = {"threads": config.threads or 1, "check_steps": config.check_steps or usual}
     return replace(job, plan=replace(job.plan, config=config.model_copy(update=update)))
 
