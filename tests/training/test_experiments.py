@@ -155,7 +155,7 @@ def test_progress_offers_the_present_pick_a_pen_agent(game):
     [
         ("pick_a_pen", {}, "lookahead"),
         ("penk", {}, "lookahead"),
-        ("super_hack_override", {}, "selfplay"),
+        ("super_hack_override", {}, "league"),
         ("code_omega", {}, "selfplay"),
         ("pick_a_pen", {"workers": 2}, "selfplay"),
         ("pick_a_pen", {"init": "pretrained"}, "lookahead"),
