@@ -67,6 +67,9 @@ def command(
 
 
 def _print(result: SweepResult) -> None:
+    if (others := sweep_tables.side_effects(result)).rows:
+        say()
+        print_table("These keys differ between the settings too:", others.heads, others.rows, numeric_from=2)
     for against in sweep_tables.opponents(result):
         say()
         shares = sweep_tables.share_table(result, against)

@@ -326,6 +326,7 @@ class BatchEnv:
         self._outputs[0], self._outputs[1] = mask_address, observation_address
         if self._with_history:
             self._log.make_room()
+        if self._with_history or not self._outputs[2]:
             self._outputs[2:] = self._log.actions.ctypes.data, self._log.actions.shape[1]
         self._relay.run(self.threads)
         self._started = True

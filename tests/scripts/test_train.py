@@ -41,7 +41,7 @@ def test_train_saves_a_policy_and_prints_its_results(command):
     )
     status, out, _ = command("train pick_a_pen --config mine.toml --steps 128 --players 3 -o Level=2")
     assert status == 0
-    assert [line.split()[:3] for line in out.splitlines()[-3:]] == [
+    assert [line.split()[:3] for line in out.splitlines()[-4:-1]] == [
         [name, "3", "6"] for name in ("random", "greedy", "expert")
     ]
     evaluate = (

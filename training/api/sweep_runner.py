@@ -79,7 +79,7 @@ class Sweep:
                 earlier = (
                     stored.configs[index]["check_steps"] if stored and index < len(stored.configs) else None
                 )
-                job = grids.for_sweep(prepare(request), earlier)
+                job = grids.for_sweep(prepare(request), "check_seconds" in request.values, earlier)
                 cells.append(grids.Cell(index + 1, point, job, job.opponents()))
             except GamenightError as error:
                 raise GamenightError(
@@ -89,7 +89,7 @@ class Sweep:
         whole_number("the first seed", cells[0].job.plan.config.seed, 0, MAX_SEED - count + 1)
         plan = SweepPlan.of(merged(stored.values if stored else {}, values), varied, count, cells)
         if stored:
-            stored.require_same(plan)
+            stored.require_same(plan, cells)
         return cls(plan, cells, folder, resume)
 
     @property

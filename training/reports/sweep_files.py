@@ -1,6 +1,7 @@
 """Writing a sweep's report, figures, tables and JSON into its folder."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -13,6 +14,8 @@ from gamenight.training.reports.spreadsheet import csv_bytes
 from gamenight.training.sweeps.results import SweepResult, SweepRun
 
 Row = dict[str, Any]
+
+_FIGURE = re.compile(r"(greedy|expert|random)-(by-steps|by-time|final)\.(svg|pdf)")
 
 
 def write_sweep(result: SweepResult) -> None:
@@ -33,6 +36,9 @@ def write_sweep(result: SweepResult) -> None:
     figures = {against: list(drawings(result, against)) for against in sweep_tables.opponents(result)}
     with writing(folder / "figures"):
         (folder / "figures").mkdir(exist_ok=True)
+        for path in (folder / "figures").iterdir():  # some may have no runs left to show
+            if _FIGURE.fullmatch(path.name):
+                path.unlink()
     for drawing in (one for some in figures.values() for one in some):
         write_atomically(folder / "figures" / f"{drawing.name}.svg", drawing.svg)
         write_atomically(folder / "figures" / f"{drawing.name}.pdf", drawing.pdf)

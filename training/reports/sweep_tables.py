@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gamenight.envs.core.settings import spell
+from gamenight.training.config.origins import flattened
 from gamenight.training.evaluation.stats import MET_MARK
 from gamenight.training.sweeps.results import CANNOT_TELL, SweepDifference, SweepResult
 
@@ -25,8 +27,25 @@ def share_table(result: SweepResult, against: str) -> Table:
         if one.against == against:
             seeds = f"{one.seeds}" + f" of {len(result.seeds)}" * (one.seeds < len(result.seeds))
             figures = [seeds, f"{one.games:,}", f"{100 * one.win_share:.1f}", _interval(one.ci95, "")]
-            rows.append([one.setting + f" {MET_MARK}" * one.met_in_training, *figures])
-    return Table(["Setting", "Seeds", "Games each", "Share %", "95% over seeds"], rows)
+            rows.append(
+                [one.setting + f" {MET_MARK}" * one.met_in_training, *figures, f"{100 * one.fair_share:.0f}"]
+            )
+    return Table(["Setting", "Seeds", "Games each", "Share %", "95% over seeds", "Fair %"], rows)
+
+
+def side_effects(result: SweepResult) -> Table:
+    """The keys that differ between settings without being in the grid, as another algorithm's defaults do."""
+    configs = {name: flattened(config) for name, config in result.configs.items()}
+    varied = next(iter(result.settings.values()))
+    keys = dict.fromkeys(key for config in configs.values() for key in config)
+    differing = [key for key in keys if len({repr(one[key]) for one in configs.values() if key in one}) > 1]
+    rows = []
+    for name, config in configs.items():
+        given = flattened(result.settings[name])
+        others = {key: config[key] for key in differing if key in config and given.get(key) != config[key]}
+        if others := {key: value for key, value in others.items() if key not in varied or key == "algo"}:
+            rows.append([name, spell(others)])
+    return Table(["Setting", "Also has"], rows)
 
 
 def difference_table(result: SweepResult, against: str, whole: bool = False) -> Table:
@@ -35,6 +54,8 @@ def difference_table(result: SweepResult, against: str, whole: bool = False) -> 
     note = ""
     if left := len(pairs) - len(shown):
         note = f"Of the {'other ' * bool(shown)}{left} pairs, {CANNOT_TELL}."
+    if len({one.fair_share for one in result.shares}) > 1:
+        note = f"{note} Settings at different player counts are not compared.".strip()
     heads = ["A", "B", "Verdict", "A - B, points", "95% interval", "Adjusted p"]
     return Table(heads, [_difference_row(one) for one in shown], note)
 

@@ -69,6 +69,7 @@ class Job:
         progress: Callable[[Progress], None] | None,
     ) -> Run:
         plan, folder = self.plan, self.folder
+        checked_device(plan.config.device)
         with (
             folder.claimed(self.resume, self.overwrite) if folder else nullcontext(),
             threads.limited_to(plan.threads_each),
@@ -125,7 +126,6 @@ def prepare(
     kind.check(plan)
     if not resume:
         _refuse_unread(kind, plan, changed_keys(request, plan.config))
-    checked_device(plan.config.device)
     _require_room(kind, plan)
     start = None if resume else request.start
     layers = origins(request, kind.config_type, stored.config if stored else None)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from gamenight.agents.entrant import Traits
 from gamenight.agents.loading import runs_code
 from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import quote
@@ -38,12 +39,15 @@ class SweepPlan(BaseModel):
     seeds: int
     configs: list[dict[str, Any]]  # of each setting
     starts: list[str | None]  # a digest of the weights that each begins with
+    opponents: list[dict[str, Traits]]  # of each, by name
 
     @classmethod
     def of(cls, values: dict[str, Any], grid: Grid, seeds: int, cells: Sequence[Cell]) -> "SweepPlan":
         configs, starts = [cell.config for cell in cells], [_digest(cell) for cell in cells]
         game = cells[0].job.plan.games[0].id
-        return cls(game=game, values=values, grid=grid, seeds=seeds, configs=configs, starts=starts)
+        opponents = [{one.source.name: one.traits for one in cell.opponents} for cell in cells]
+        found = {"configs": configs, "starts": starts, "opponents": opponents}
+        return cls.model_validate({"game": game, "values": values, "grid": grid, "seeds": seeds} | found)
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / PLAN_FILE, self.model_dump_json(indent=1).encode() + b"\n")
@@ -53,7 +57,7 @@ class SweepPlan(BaseModel):
         if unnamed := sorted(_code_in(self.values, self.grid) - _code_in(values, grid)):
             raise GamenightError(f"the sweep to resume runs {unnamed[0]}; if you trust that, give it again")
 
-    def require_same(self, now: "SweepPlan") -> None:
+    def require_same(self, now: "SweepPlan", cells: Sequence[Cell]) -> None:
         """It may get more seeds and a larger budget."""
         if (self.game, list(self.grid.items())) != (now.game, list(now.grid.items())):
             raise GamenightError(
@@ -65,13 +69,20 @@ class SweepPlan(BaseModel):
             raise GamenightError(
                 "the weights that the sweep starts from have changed, so it cannot be resumed"
             )
+        # Finished runs are not played again, so these too would differ from run to run.
+        watching = ["check_games", "check_seconds", "snapshot_steps"]
+        watching += ["check_steps"] * ("check_steps" in now.values)
         for before, config in zip(self.configs, now.configs, strict=True):
             shrunk = (key for key in BUDGET if before[key] and (config[key] or 0) < before[key])
-            if key := differing_key(before, config) or next(shrunk, None):
+            moved = (key for key in watching if before[key] != config[key])
+            if key := differing_key(before, config) or next(shrunk, None) or next(moved, None):
                 raise GamenightError(
                     f"the sweep to resume has {key} = {quote(before[key])}, not {quote(config.get(key))}; "
-                    "leave that out"
+                    "leave that out, or start a sweep in another folder"
                 )
+        for traits, cell in zip(self.opponents, cells, strict=True):
+            for opponent in cell.opponents:
+                opponent.resume(traits.get(opponent.source.name))
 
 
 def stored_plan(folder: Path) -> SweepPlan:

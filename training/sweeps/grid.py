@@ -15,6 +15,7 @@ from gamenight.agents.entrant import Entrant
 from gamenight.envs import GamenightError
 from gamenight.envs.core.settings import spell
 from gamenight.envs.support.errors import quote
+from gamenight.training.algorithms.torch_algorithm import checked_device
 from gamenight.training.config.origins import tidy_key
 from gamenight.training.config.settings import FREE_ON_RESUME
 from gamenight.training.run.launch import Job
@@ -97,15 +98,19 @@ def name_of(values: Mapping[str, Any]) -> str:
     return spell(values) or "default"
 
 
-def for_sweep(job: Job, check_steps: int | None) -> Job:
-    """One thread a run, and live matches at the same steps for every seed, unless the config differs."""
+def for_sweep(job: Job, by_the_clock: bool, earlier_check_steps: int | None) -> Job:
+    """One thread a run, and live matches at the same steps for every seed, unless the config differs.
+
+    A sweep that is extended spaces them by a multiple of what it had.
+    """
     config = job.plan.config
+    checked_device(config.device)
     if config.workers > 1:
         raise GamenightError("a sweep's run cannot have workers of its own; leave that key out")
     if not config.report_games:
         raise GamenightError("a sweep compares its runs by their report_games, which cannot be 0")
-    iteration = config.num_envs * config.horizon
-    usual = check_steps or (config.steps and iteration * max(1, config.steps // (_CHECKS * iteration)))
+    unit = earlier_check_steps or config.num_envs * config.horizon
+    usual = None if by_the_clock or not config.steps else unit * max(1, config.steps // (_CHECKS * unit))
     update = {"threads": config.threads or 1, "check_steps": config.check_steps or usual}
     return replace(job, plan=replace(job.plan, config=config.model_copy(update=update)))
 

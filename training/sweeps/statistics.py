@@ -81,7 +81,7 @@ def band(curves: Sequence[tuple[Sequence[float], Sequence[float]]]) -> Band:
 
     It is taken at the points of the curve that ends first. Others are interpolated, if they lack those.
     """
-    shortest = min(curves, key=lambda curve: curve[0][-1])[0]
+    shortest = min(curves, key=lambda curve: (curve[0][-1], len(curve[0])))[0]
     first = min(max(x[0] for x, _ in curves), shortest[-1])
     points = np.unique(np.clip(np.asarray(shortest, np.float64), first, None))
     shares = np.array([np.interp(points, x, y) for x, y in curves])

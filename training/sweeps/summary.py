@@ -46,7 +46,13 @@ def compared(runs: Sequence[SweepRun]) -> tuple[tuple[SweepShare, ...], tuple[Sw
             samples[setting, against] = sample
             figures = (sample.seeds, found[0]["games"], sample.mean, sample.ci95(), found[0]["fair_share"])
             shares.append(SweepShare(setting, against, *figures, found[0]["met_in_training"]))
-        pairs += [(first, second, against) for first, second in itertools.combinations(by_setting, 2)]
+        # A share at one player count says nothing of a share at another.
+        fair = {setting: found[0]["fair_share"] for setting, found in by_setting.items()}
+        pairs += [
+            (one, other, against)
+            for one, other in itertools.combinations(fair, 2)
+            if fair[one] == fair[other]
+        ]
     tests = contrasts(
         [(samples[first, against], samples[second, against]) for first, second, against in pairs]
     )

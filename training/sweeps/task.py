@@ -17,6 +17,7 @@ from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import built_in
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
+from gamenight.envs.support.errors import quote
 from gamenight.envs.support.files import write_atomically
 from gamenight.training.config.settings import BUDGET
 from gamenight.training.evaluation.matches import play_match
@@ -54,7 +55,8 @@ class Task:
         """What its final matches showed, if it has had its whole budget and played them."""
         with suppress(OSError, ValueError, TypeError, KeyError):
             found: dict[str, Any] = json.loads((self.folder / FINAL_FILE).read_bytes())
-            if found["format"] == FORMAT and found["asked"] == self._asked():
+            is_current = found["steps"] == latest_row(self.folder).get("steps", found["steps"])
+            if found["format"] == FORMAT and found["asked"] == self._asked() and is_current:
                 return found
         return None
 
@@ -81,9 +83,16 @@ class Task:
     def _train_and_play(self, progress: Callable[[Progress], None] | None) -> None:
         folder, plan = RunFolder(self.folder), self.job.plan
         resume = folder.has_save()
-        if resume and (key := differing_key(folder.last_save()[1]["config"], plan.description(0).config)):
-            raise GamenightError(f"{self.folder} holds a run with another {key}; move it away")
-        job = replace(self.job, folder=folder, resume=resume, start=None if resume else self.job.start)
+        if resume:
+            saved, config = folder.last_save()[1]["config"], plan.description(0).config
+            beyond = (key for key in BUDGET if (saved[key] or 0) > (config[key] or 0))
+            if key := differing_key(saved, config) or next(beyond, None):
+                raise GamenightError(
+                    f"its folder holds a run with {key} = {quote(saved[key])}; move that away"
+                )
+        # A kill may have left a log without a save.
+        job = replace(self.job, folder=folder, overwrite=True)
+        job = replace(job, resume=True, start=None) if resume else job
         run = job.run_here(self.opponents, progress)
         game, seed = plan.report_games[0], derive_seed(plan.config.seed, "report")
         policy, matches = Player("policy", run.agent), []

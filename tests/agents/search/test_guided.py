@@ -36,6 +36,7 @@ class Imagined:
     """Stands in for a network: it likes all actions equally, and pays a seat for holding a cell."""
 
     name = "imagined"
+    memory = None
 
     def __init__(self, novice, prize):
         self.checkpoint, self.prize = read_checkpoint(novice), prize

@@ -15,7 +15,10 @@ from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.envs import GamenightError
 from gamenight.scripts.arguments import value_lists
 from gamenight.training import evaluate, sweep, train
+from gamenight.training.config.merge import request_for
+from gamenight.training.run.launch import prepare
 from gamenight.training.run.metrics import read_metrics
+from gamenight.training.sweeps.grid import for_sweep
 from tests.training.tiny import TINY
 
 SMALL = TINY | {"check_games": 4, "report_games": 20}
@@ -41,6 +44,7 @@ def _in_this_process(monkeypatch):
     monkeypatch.setattr("gamenight.training.api.sweep_runner.run_in_processes", in_turn)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_in_this_process")
 def test_a_pick_a_pen_sweep_is_its_plain_runs_and_says_the_same_in_every_form(command, game, tmp_path):
     status, out, _ = command(
@@ -96,6 +100,8 @@ def test_a_resumed_pick_a_pen_sweep_takes_more_seeds_and_steps_and_nothing_else(
         ("--resume --seeds 1", "has 2 seeds"),
         ("--resume --seed 1", "has seed = 0, not 1"),
         ("--resume --set clip=0.1", "has clip = 0.2, not 0.1"),
+        ("--resume --set check_games=8", "has check_games = 0, not 8"),
+        ("--resume --set check_steps=256", "has check_steps = 128, not 256"),
         ("--resume --set entropy=0.05", "give the same or none"),
         ("--resume --set entropy=0,0.1", "give the same or none"),
     ):
@@ -201,3 +207,37 @@ def test_a_pick_a_pen_sweep_that_is_stopped_and_killed_ends_with_the_same_weight
     assert [(row["steps"], row["win_share"]) for row in parts] == [
         (row["steps"], row["win_share"]) for row in whole
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_in_this_process")
+def test_a_resumed_pick_a_pen_sweep_pools_no_unlike_runs_and_keeps_no_stale_figure(game, tmp_path):
+    rival, out = tmp_path / "rival", tmp_path / "s"
+    train(game, TINY, steps=1, out=rival)
+    first = sweep(game, None, SMALL | {"opponents": [str(rival)]}, seeds=1, steps=256, out=out)
+    train(game, steps=512, out=out / first.runs[0].folder, resume=True)
+    (failure,) = sweep(game, out=out, resume=True).failures
+    assert ("holds a run with steps = 512" in failure.error, list((out / "figures").iterdir())) == (True, [])
+    train(game, steps=256, out=rival, resume=True)
+    with pytest.raises(GamenightError, match="has changed since the last save"):
+        sweep(game, seeds=2, out=out, resume=True)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_in_this_process")
+def test_a_pick_a_pen_sweep_says_what_else_differs_and_compares_like_tables_alone(command, tmp_path):
+    flags = FLAGS.replace("--players 2", "--set options.players=2,3 --set init=null,pretrained")
+    out = command(f"sweep {flags} --seeds 1 --steps 1 --out s")[1]
+    page = (tmp_path / "s" / "report.html").read_text(encoding="utf-8")
+    assert all(words in text for words in ("algo=lookahead", "are not compared") for text in (out, page))
+    pairs = [(row["first"][:17], row["second"][:17]) for row in rows_of(tmp_path / "s" / "differences.csv")]
+    assert pairs == [("options.players=2",) * 2, ("options.players=3",) * 2] * 2
+
+
+@pytest.mark.parametrize(
+    ("config", "earlier", "check_steps"),
+    [({}, None, 1280), ({}, 384, 1152), ({"check_steps": 7}, 384, 7), ({"check_seconds": 1}, None, None)],
+)
+def test_live_matches_are_spaced_by_the_budget_unless_the_config_says_how(config, earlier, check_steps):
+    job = prepare(request_for("pick_a_pen", SMALL | config, {"steps": 12_800}))
+    assert for_sweep(job, "check_seconds" in config, earlier).plan.config.check_steps == check_steps

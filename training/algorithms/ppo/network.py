@@ -104,7 +104,7 @@ class ActionScorer(PolicyNetwork):
             means = inputs.sum(rows) / inputs.offsets.diff()[:, None]
         position = self.observe(inputs.observation).add_(self.pool(means)).relu_()
         for layer in self.trunk:
-            position = position + layer(position).relu_()
+            position = position + layer(position).relu()
         state = memory and memory.unroll(self.gru, position)
         if state is not None:
             position = position + self.recall(state)
@@ -115,7 +115,7 @@ class ActionScorer(PolicyNetwork):
     def _plain_scores(self, inputs: Inputs, rows: Tensor, context: Tensor) -> Tensor:
         rows = self.mix(rows).add_(context.index_select(0, inputs.owners)).relu_()
         for layer in self.head:
-            rows = rows + layer(rows).relu_()
+            rows = rows + layer(rows).relu()
         scores: Tensor = self.score(rows)[:, 0]
         return scores
 
