@@ -1,5 +1,6 @@
 import tracemalloc
 
+import h5py
 import minari
 import numpy as np
 import pytest
@@ -97,3 +98,9 @@ def test_pick_a_pen_memory_does_not_grow_with_the_games():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.2 * peaks[1]
+
+
+def test_a_pick_a_pen_file_has_the_kind_of_group_whose_episodes_are_counted_at_once(game):
+    data = minari.load_dataset(write_dataset(game, "random", games=1)).storage.data_path
+    with h5py.File(data / "main_data.hdf5") as file:
+        assert file["/"].id.get_create_plist().get_link_creation_order()

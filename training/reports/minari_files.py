@@ -18,6 +18,7 @@ from gamenight.envs import Game
 from gamenight.training.evaluation.episodes import Episode
 
 _AT_ONCE = 64  # episodes
+_FILE = "main_data.hdf5"
 
 
 def write_episodes(
@@ -32,6 +33,8 @@ def write_episodes(
     actions = gymnasium.spaces.Discrete(game.num_actions)
     storage = MinariStorage.new(data, observer.new_space(), actions, spec, "hdf5", jpeg_encoding=False)
     storage.update_metadata(about | {"minari_version": version("minari")})
+    # Minari counts the episodes before it adds each. In HDF5's older kind of group, that reads them all.
+    h5py.File(data / _FILE, "w", track_order=True).close()
     episodes = iter(episodes)
     while some := list(islice(episodes, _AT_ONCE)):
         numbers = range(storage.total_episodes, storage.total_episodes + len(some))
@@ -58,7 +61,7 @@ def _buffer(episode: Episode, game: Game, with_features: bool) -> EpisodeBuffer:
 
 def _add_action_features(data: Path, observer: Observer, episodes: Iterator[tuple[int, Episode]]) -> None:
     """Most rows are zeros, and Minari itself compresses nothing."""
-    with h5py.File(data / "main_data.hdf5", "a") as file:
+    with h5py.File(data / _FILE, "a") as file:
         for number, episode in episodes:
             rows = observer.show(episode.decisions)["action_features"]  # type: ignore[call-overload]
             name = f"episode_{number}/observations/action_features"
