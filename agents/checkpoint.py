@@ -1,5 +1,6 @@
 """A trained policy on disk, and whether it fits a game."""
 
+import hashlib
 import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,6 +49,14 @@ class Description(BaseModel):
 def is_own_algo(algo: str) -> bool:
     """A user's algorithm is named MODULE:CLASS."""
     return ":" in algo
+
+
+def own_algo_name(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def weights_digest(weights: Tensors) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for _, array in sorted(weights.items()))).hexdigest()
 
 
 class Checkpoint(NamedTuple):

@@ -23,7 +23,7 @@ from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import quote, unknown
 
-_FACTORY = re.compile(r"(?P<code>[A-Za-z_][\w.]*:[A-Za-z_][\w.]*)(?::(?P<argument>.+))?")
+_FACTORY = re.compile(r"(?P<code>[A-Za-z_][\w.]*:[A-Za-z_][\w.]*)(?::.+)?")
 
 _SUFFIX = ".safetensors"
 

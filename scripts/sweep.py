@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Train a grid of settings with several seeds, and report which are better."""
     require_train_extra()
-    from gamenight.training.api.sweep_runner import Sweep
+    from gamenight.training.api.sweep_runner import ERROR_FILE, Sweep
 
     flags: dict[str, object] = {"algo": algo, "init": init, "minutes": minutes, "steps": steps, "seed": seed}
     flags |= {"device": device, "options": game_options(option, players)}
@@ -60,7 +60,7 @@ def command(
     else:
         _print(result)
     for run in result.failures:
-        where = out / run.folder / "error.txt"
+        where = out / run.folder / ERROR_FILE
         tell(f"error: the run with {run.setting} and seed {run.seed} failed: {run.error} (see {where})")
     if result.failures:
         raise typer.Exit(1)

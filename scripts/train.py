@@ -56,10 +56,11 @@ def command(
     out = out or Path("runs") / request.game.variant
     try:
         require_train_extra()
+        from gamenight.training.algorithms import AUTO
         from gamenight.training.run.launch import prepare
 
         job = prepare(request, out=out, resume=resume, overwrite=overwrite)
-        if request.values.get("algo") == "auto":
+        if request.values.get("algo") == AUTO:
             say(f"auto chose {job.plan.config.algo} for {job.plan.games[0].variant}.")
         print_settings(job.changed)
         with progress_bar("Training") as show:

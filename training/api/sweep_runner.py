@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gamenight.agents.checkpoint import own_algo_name
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import usable_cores
 from gamenight.envs.core import registry
@@ -165,7 +166,7 @@ def _over(request: Request, stored: SweepPlan | None) -> Request:
 
 
 def _with_class(request: Request, classes: Sequence[type]) -> Request:
-    named = {f"{kind.__module__}:{kind.__qualname__}": kind for kind in classes}
+    named = {own_algo_name(kind): kind for kind in classes}
     return replace(request, algorithm=named.get(request.values.get("algo", "")))
 
 

@@ -8,7 +8,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gamenight.agents.checkpoint import Checkpoint, is_own_algo
+from gamenight.agents.checkpoint import Checkpoint, is_own_algo, own_algo_name
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.support.errors import quote
@@ -93,7 +93,7 @@ def request_for(
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
     given = {key: value for key, value in flags.items() if value is not None}
     if isinstance(algo := given.get("algo"), type):
-        given["algo"] = f"{algo.__module__}:{algo.__qualname__}"
+        given["algo"] = own_algo_name(algo)
     return _shared(given, None)
 
 

@@ -1,6 +1,5 @@
 """Every agent against a table of every other, on the same dice."""
 
-import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gamenight.agents.checkpoint import weights_digest
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.agents.loading import AgentSpec, source_of
@@ -139,11 +139,9 @@ class Schedule:
 
 
 def _identity(player: Player) -> str:
-    if checkpoint := getattr(policy_behind(player.agent) or player.agent, "checkpoint", None):
-        weights = sorted(getattr(checkpoint, "weights", {}).items())
-        if weights:
-            digest = hashlib.sha256(b"".join(array.tobytes() for _, array in weights)).hexdigest()
-            return f"{player.name} (weights {digest[:12]})"
+    checkpoint = getattr(policy_behind(player.agent) or player.agent, "checkpoint", None)
+    if weights := getattr(checkpoint, "weights", None):
+        return f"{player.name} (weights {weights_digest(weights)[:12]})"
     own = str(getattr(player.agent, "name", player.name))
     return own if own.startswith(player.name.strip().lower()) else player.name
 

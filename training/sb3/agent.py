@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.networks.decisions import Decisions, OwnEncoder
-from gamenight.agents.networks.sampling import sample_rows
+from gamenight.agents.networks.sampling import sample
 from gamenight.agents.one_seat.observations import Observer
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.core.game import as_game
@@ -63,7 +63,7 @@ class Sb3Agent(BatchAgent):
             raise GamenightError(f"the model was loaded for {self.game!r}, whose shapes {views.game!r} lacks")
         decisions, count = self._observer.decisions(views), len(views)
         parts = [self._scores(decisions, start, start + _AT_ONCE) for start in range(0, count, _AT_ONCE)]
-        rows, _ = sample_rows(np.concatenate(parts), views.offsets, self._temperature, self.rng.random(count))
+        rows, _ = sample(np.concatenate(parts), views.offsets, self.rng, self._temperature)
         return views.legal_actions[rows].astype(np.int64)
 
     def _scores(self, decisions: Decisions, start: int, stop: int) -> Floats:

@@ -1,6 +1,5 @@
 """A sweep's `sweep.json`, which says what was asked for, so that a resumed sweep is the same one."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from gamenight.agents.checkpoint import weights_digest
 from gamenight.agents.entrant import Traits
 from gamenight.agents.loading import runs_code
 from gamenight.envs import GamenightError
@@ -43,7 +43,8 @@ class SweepPlan(BaseModel):
 
     @classmethod
     def of(cls, values: dict[str, Any], grid: Grid, seeds: int, cells: Sequence[Cell]) -> "SweepPlan":
-        configs, starts = [cell.config for cell in cells], [_digest(cell) for cell in cells]
+        configs = [cell.config for cell in cells]
+        starts = [weights_digest(cell.job.start.weights) if cell.job.start else None for cell in cells]
         game = cells[0].job.plan.games[0].id
         opponents = [{one.source.name: one.traits for one in cell.opponents} for cell in cells]
         found = {"configs": configs, "starts": starts, "opponents": opponents}
@@ -111,11 +112,3 @@ def _code_in(values: dict[str, Any], grid: Grid) -> set[str]:
     names = [name for one in given if one for name in (one if isinstance(one, list | tuple) else [one])]
     words = [word.strip("[] ") for name in names for word in str(name).split(",")]
     return {word for word in words if runs_code(word)}
-
-
-def _digest(cell: Cell) -> str | None:
-    if cell.job.start is None:
-        return None
-    return hashlib.sha256(
-        b"".join(array.tobytes() for _, array in sorted(cell.job.start.weights.items()))
-    ).hexdigest()

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from gamenight.agents.checkpoint import own_algo_name
 from gamenight.agents.entrant import Entrant
 from gamenight.envs import GamenightError
 from gamenight.envs.core.settings import spell
@@ -44,7 +45,7 @@ def checked_grid(grid: object) -> Grid:
 def _plain(key: str, value: object) -> Any:
     """As it will be read back from the sweep's file."""
     if isinstance(value, type):
-        return f"{value.__module__}:{value.__qualname__}"
+        return own_algo_name(value)
     try:
         return json.loads(json.dumps(value, default=_as_json))
     except (TypeError, ValueError):

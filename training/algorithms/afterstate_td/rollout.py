@@ -9,7 +9,7 @@ import numpy as np
 from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
 from gamenight.agents.networks.afterstate.values import leads
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
-from gamenight.agents.networks.sampling import sample_rows
+from gamenight.agents.networks.sampling import sample
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.definition import Rules
 from gamenight.envs.core.positions import Positions
@@ -65,7 +65,7 @@ class AfterstateCollector:
         views = envs.batch.select_views(None, False)
         is_ours = envs.own_turns()
         scores, now.expected[:] = policy.rate(views, games[is_ours], self._plan.threads, turns)
-        rows, _ = sample_rows(scores, views.offsets, 0.0, rng.random(len(games)))
+        rows, _ = sample(scores, views.offsets, rng, temperature=0.0)
         actions = views.legal_actions[rows]
 
         now.movers[:] = views.seats

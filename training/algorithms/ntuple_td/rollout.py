@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from gamenight.agents.networks.ntuple import NTupleValue
 from gamenight.agents.networks.patterns import Patterns
-from gamenight.agents.networks.sampling import sample_rows
+from gamenight.agents.networks.sampling import sample
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Flags, Floats, Ints
@@ -50,7 +50,7 @@ def collect(
         movers[step] = views.seats
         if step < steps:
             action_values = policy.rate(views, np.flatnonzero(is_ours), plan.threads)
-            rows, _ = sample_rows(action_values, views.offsets, temperature, rng.random(games))
+            rows, _ = sample(action_values, views.offsets, rng, temperature)
             after = envs.advance(views.legal_actions[rows], rng)
             gains[step, :, : after.rewards.shape[1]] = after.rewards / plan.config.score_unit
             done[step] = after.done

@@ -74,8 +74,8 @@ class RolloutCollector:
                 decisions = envs.decisions(is_ours[step])
                 buffer.add(decisions)
                 seats = ours, movers[step, ours]
-                states[step, ours] = self.states[seats]
-                scores, values[step, ours], self.states[seats] = _ask(policy, decisions, self.states[seats])
+                states[step, ours] = before = self.states[seats]
+                scores, values[step, ours], self.states[seats] = _ask(policy, decisions, before)
                 rows, log_probs[step, ours] = sample(scores, decisions.offsets, rng)
                 actions[ours] = decisions.legal_actions[rows]
                 choices[step, ours] = rows - decisions.offsets[:-1]
