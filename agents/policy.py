@@ -38,8 +38,8 @@ class PolicyAgent(AnalyzingAgent):
         require_finite_tensors(name, checkpoint.weights)
         self.wants_history = reads_history(encoder) or reads_history(network)
         self._own_encoder = encoder
-        self._network = network or stored_network(name, game, checkpoint, encoder or trained.encoder)
-        self.memory = self._network if isinstance(self._network, RecurrentNetwork) else None
+        self.network = network or stored_network(name, game, checkpoint, encoder or trained.encoder)
+        self.memory = self.network if isinstance(self.network, RecurrentNetwork) else None
         if self.memory:
             self.on_game_end = self.memory.forget
 
@@ -48,10 +48,10 @@ class PolicyAgent(AnalyzingAgent):
 
     def appraise(self, views: Views) -> tuple[Floats, Floats]:
         """A score for each legal action, and values by [view, PAYOFF or MARGIN, seat from the mover]."""
-        return self._outputs(self._network, views)
+        return self._outputs(self.network, views)
 
     def choose(self, views: Views) -> Ints:
-        scores, _ = self._outputs(self.memory.advance if self.memory else self._network, views)
+        scores, _ = self._outputs(self.memory.advance if self.memory else self.network, views)
         rows, _ = sample(scores, views.offsets, self.rng, self.checkpoint.description.temperature)
         return np.asarray(views.legal_actions[rows], np.int64)
 
@@ -59,7 +59,7 @@ class PolicyAgent(AnalyzingAgent):
         trained = self.checkpoint.description
         scores, values = self.appraise(views)
         probs = softmax(scores, views.offsets, trained.temperature)
-        if looks_ahead := getattr(self._network, "payoffs", None):
+        if looks_ahead := getattr(self.network, "payoffs", None):
             after_each, now = looks_ahead(views)
             players = np.repeat(views.positions.players, np.diff(views.offsets))
             return Analysis(probs, win_shares(after_each, players), seat_shares(now, views))

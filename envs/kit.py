@@ -13,6 +13,7 @@ from gamenight.envs.core.definition import (
     GameDefinition,
     Rules,
     Turn,
+    TurnTable,
 )
 from gamenight.envs.core.fields import Record, dtype_of, feature, field
 from gamenight.envs.core.seats import highest, seat_after, steps_to
@@ -45,6 +46,7 @@ __all__ = [
     "Rules",
     "Stream",
     "Turn",
+    "TurnTable",
     "below",
     "compiled",
     "dtype_of",

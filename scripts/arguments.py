@@ -37,6 +37,13 @@ Init = Annotated[
     str | None, typer.Option(help="Start from these weights: a checkpoint, a run, or pretrained.")
 ]
 Device = Annotated[str | None, typer.Option(help="cpu (the default), cuda, mps or auto.")]
+AdjustLuck = Annotated[
+    bool,
+    typer.Option("--adjust-luck", help="Also give the share with luck taken out, which is more precise."),
+]
+LuckReviewer = Annotated[
+    str | None, typer.Option(help="Whose values measure the luck; pretrained by default, where that fits.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 

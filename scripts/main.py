@@ -16,12 +16,14 @@ from gamenight.envs import GamenightError
 from gamenight.envs.support.errors import WriteError
 from gamenight.scripts import (
     benchmark,
+    compare,
     dataset,
     evaluate,
     exploit,
     list_games,
     play,
     replay,
+    review,
     sweep,
     tournament,
     train,
@@ -49,7 +51,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (list_games, train, sweep, evaluate, tournament, exploit, dataset, play, replay, benchmark):
+_MODULES = (
+    *(list_games, train, sweep, evaluate, compare, tournament, exploit),
+    *(review, dataset, play, replay, benchmark),
+)
+for _module in _MODULES:
     _name = _module.__name__.rpartition(".")[2].removesuffix("_games")
     app.command(_name, cls=_Command)(_module.command)
 

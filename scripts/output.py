@@ -74,6 +74,13 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
         counts = (r.wins, r.draws, r.losses, f"{r.mean_score:.1f}", f"{100 * r.cap_share:.1f}")
         rows.append([r.against + r.mark, r.options["players"], r.games, *share, *counts])
     print_table(title, heads, rows)
+    for r in results:
+        if r.opponent_shares:
+            shares = (f"{name} {share:.1%}" for name, share in r.opponent_shares.items())
+            say(f"The opponents' shares: {', '.join(shares)}")
+        if r.adjusted_ci95:
+            adjusted = f"{r.adjusted_share:.1%} ({interval(r.adjusted_ci95)})"
+            say(f"With luck taken out, by the values of {r.reviewer}: {adjusted}")
     explain_marks(results)
 
 

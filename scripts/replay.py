@@ -2,14 +2,17 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from gamenight.envs import GamenightError, State
+from gamenight.agents.loading import built_in, source_of
+from gamenight.envs import Game, GamenightError, State
 from gamenight.envs.core.records import numbered_record
 from gamenight.envs.drawing.canvas import Pixels
 from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
@@ -20,6 +23,7 @@ from gamenight.scripts.play.game_log import GameLog, Snapshot, chosen_seat, is_h
 from gamenight.scripts.play.prompt import is_quit
 from gamenight.scripts.play.screen import Screen
 from gamenight.scripts.play.terminal import Terminal
+from gamenight.training.reviews.judge import Judge
 
 _SEAT = "Whose view is shown, or `all` for every secret. The default is the first person's, else seat 0's."
 _KEYS = "Enter: next, b: back, N: move N, end, seat N|all, game N, history, quit"
@@ -31,10 +35,15 @@ def command(
     seat: Annotated[str | None, typer.Option(metavar="N", help=_SEAT)] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a new GIF instead.")] = None,
     seconds: Annotated[float | None, typer.Option(help="For each move in the GIF; 1 by default.")] = None,
+    marks: Annotated[bool, typer.Option(help="Mark the moves that the reviewer finds poor.")] = True,
+    reviewer: Annotated[str | None, typer.Option(help="Who marks them; pretrained, where that fits.")] = None,
 ) -> None:
     """Step through a recorded game, or export it as a GIF."""
     seconds = checked_seconds(seconds, None if gif else "--gif")
-    replay, terminal = _Replay(file, game, seat), Terminal()
+    if reviewer and (gif or not marks):
+        raise GamenightError(f"--reviewer does nothing with {'--gif' if gif else '--no-marks'}")
+    judge_for = cache(lambda rules: _judge(rules, reviewer) if marks and not gif else None)
+    replay, terminal = _Replay(file, game, seat, judge_for), Terminal()
     if gif:
         _export(replay, gif, seconds)
     elif terminal.is_interactive:
@@ -45,15 +54,27 @@ def command(
             replay.show(step, terminal)
 
 
+def _judge(game: Game, reviewer: str | None) -> Judge | None:
+    if reviewer:
+        return Judge(source_of(reviewer, game), game)
+    with suppress(GamenightError):  # none ships, or it does not fit these options
+        return Judge(built_in("pretrained", game), game)
+    return None
+
+
 class _Replay:
     """A step is a decision and the chance that follows it. Step 0 is the opening deal or roll."""
 
-    def __init__(self, file: Path, number: int, seat: str | None) -> None:
+    def __init__(
+        self, file: Path, number: int, seat: str | None, judge_for: Callable[[Game], Judge | None]
+    ) -> None:
+        self.judge_for = judge_for
         self.file = file
         self.number = number
         self.asked_seat = seat
         self._record, self._games = numbered_record(file, number)
         game = self._record.game
+        self._judge = judge_for(game)
         first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)
         self.seat = first if seat is None else chosen_seat(seat, game.players)
         self._moves, self._log = self._record.state.move_ids, GameLog(game)
@@ -78,11 +99,24 @@ class _Replay:
         viewer = "with every secret" if self.seat is None else f"as seat {self.seat} saw it"
         game = f"Game {self.number} of {self._games}. " * (self._games > 1)
         earlier, screen = self.snapshot(step - 1) if step else None, self.screen(terminal)
+        mark = self._mark(step) if step else ""
         screen.show(self.snapshot(step), earlier, f"Move {step} of {self.steps}, {viewer}", game)
+        if mark:
+            terminal.say(mark, style="bold yellow")
         if self.state(step).is_terminal:
             screen.result(self.state(step))
         elif step == self.steps:
             terminal.say("", "The record ends here, before the game does.", style="bold")
+
+    def _mark(self, step: int) -> str:
+        """That of another seat's move would give its secrets away."""
+        before = self.state(step - 1)
+        if not self._judge or (before.game.has_secrets and self.seat not in (None, before.player)):
+            return ""
+        decision = self._judge.decision(before, self._moves[self._ends[step - 1]], step)
+        return (
+            f"{self._judge.name} on seat {decision.seat}'s move: {decision.remark}" if decision.mark else ""
+        )
 
     def _at(self, step: int) -> GameLog:
         if len(self._log.moves) > self._ends[step]:
@@ -121,9 +155,9 @@ def _obeyed(typed: str, replay: _Replay, step: int) -> tuple[_Replay, int]:
         case [number] if _is_number(number):
             wanted = int(number)
         case ["seat", seat]:
-            return _Replay(replay.file, replay.number, seat), step
+            return _Replay(replay.file, replay.number, seat, replay.judge_for), step
         case ["game", number] if _is_number(number):
-            return _Replay(replay.file, int(number), replay.asked_seat), 0
+            return _Replay(replay.file, int(number), replay.asked_seat, replay.judge_for), 0
         case _:
             raise GamenightError(f"{quote(typed)} is no command. {_KEYS}")
     if not 0 <= wanted <= replay.steps:

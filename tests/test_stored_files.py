@@ -66,7 +66,7 @@ def test_a_runs_whole_config_resumes_it(stored, name):
 
 
 def test_a_tournament_of_pick_a_pen_goes_on_in_a_later_release(stored, monkeypatch):
-    monkeypatch.setattr("gamenight.training.evaluation.tournaments.package_version", lambda: "9.0")
+    monkeypatch.setattr("gamenight.training.evaluation.schedule.package_version", lambda: "9.0")
     seen = []
     arguments = {
         "workers": 1,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamenight.agents.analysis import win_shares
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Network, OwnEncoder
 from gamenight.agents.networks.patterns import FINISHED, Patterns, patterns_of
@@ -16,8 +17,8 @@ from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.core.definition import Rules
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.seats import seat_after
-from gamenight.envs.core.view import movers_views
-from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
+from gamenight.envs.core.state_kernels import NO_ACTION
+from gamenight.envs.support.arrays import Floats, Ints, Tensors
 
 WIDTH, LINEAR = 16, 4  # units, and those of them that have no ReLU; fixed, so that the loops unroll
 GAIN, SHIFT = 0, 1  # of each unit, at a stage
@@ -87,29 +88,39 @@ class NTupleValue:
     def payoffs(self, views: Views) -> tuple[Floats, Floats]:
         """The mover's after each action, and every seat's now.
 
-        Both are read from the boards that the best move leaves, less the points by which a move falls short.
+        Both are read from the boards that best play leaves by the next roll, less the points by which a move
+        falls short.
         """
         shortfalls = self._rate_all(views)
-        final, _, spread = self._estimates(self._after_turn(views, shortfalls), views.seats)
+        best, _ = sample_rows(shortfalls, views.offsets, 0.0, np.zeros(len(views)))
+        after = self._played_on(views.positions, views.legal_actions[best].astype(np.int64))
+        final, _, spread = self._estimates(after, views.seats)
         players = views.positions.players[:, None]
         owners = np.repeat(np.arange(len(views)), np.diff(views.offsets))
         after_each = final[owners]
         after_each[:, 0] += shortfalls
         return _payoffs(after_each, spread[owners], players[owners])[:, 0], _payoffs(final, spread, players)
 
+    def shares_at_next_roll(self, positions: Positions) -> Floats:
+        """Win shares by [position, seat], from the boards that its own play would leave by then."""
+        after = self._played_on(positions, np.full(len(positions.records), NO_ACTION))
+        final, _, spread = self._estimates(after, np.zeros(len(after.records), np.int64))
+        players = self._game.players
+        return win_shares(_payoffs(final, spread, np.array(players))[:, :players], np.array(players))
+
+    def _played_on(self, positions: Positions, actions: Ints) -> Positions:
+        rows = np.arange(len(actions))
+        after = positions.take(rows)
+        play_on = _playing_kernel(self._game.definition.rules, self.patterns)
+
+        def play_slice(part: Ints) -> None:
+            play_on(part, after, actions, self._layers(), self._game.num_actions)
+
+        in_slices(play_slice, rows, usable_cores(), _SMALLEST_SLICE)
+        return after
+
     def _rate_all(self, views: Views) -> Floats:
         return self.rate(views, np.arange(len(views)), usable_cores(), _BREADTH)
-
-    def _after_turn(self, views: Views, action_values: Floats) -> Positions:
-        """The positions once the movers have made their best moves, to the end of their turns."""
-        rows, _ = sample_rows(action_values, views.offsets, 0.0, np.zeros(len(views)))
-        after = views.positions.take(np.arange(len(views)))
-        goes_on = np.zeros(len(views), np.bool_)
-        _playing_kernel(self._game.definition.rules, self.patterns)(after, views.legal_actions[rows], goes_on)
-        if goes_on.any():
-            rest = movers_views(views.games, after.take(np.flatnonzero(goes_on)))
-            after.records[goes_on] = self._after_turn(rest, self._rate_all(rest)).records
-        return after
 
     def _estimates(self, positions: Positions, movers: Ints) -> tuple[Floats, Floats, Floats]:
         """Final and present scores by [position, seat from the mover], and the spread of a final lead."""
@@ -139,20 +150,29 @@ def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | st
 
 
 @cache
-def _playing_kernel(rules: Rules, patterns: Patterns) -> Callable[[Positions, Ints, Flags], None]:
-    apply_action, between_turns = rules.apply_action, patterns.between_turns
+def _playing_kernel(rules: Rules, patterns: Patterns) -> Callable[..., None]:
+    legal_actions, apply_action, plan = rules.legal_actions, rules.apply_action, _kernels(patterns).plan
 
     @kernel
-    def play_each(positions: Positions, actions: Ints, goes_on: Flags) -> None:
-        for row in range(len(actions)):
-            position = positions.records[row]
-            apply_action(position, positions.setups[positions.setup_of[row]], actions[row])
-            goes_on[row] = position.player >= 0 and not between_turns(position)
+    def play_on(rows: Ints, positions: Positions, actions: Ints, layers: _Layers, num_actions: int) -> None:
+        """Plays each position's action, if it has one, and then the best moves until chance is to move."""
+        legal, action_values = np.empty(num_actions, np.int32), np.empty(num_actions)
+        for row in rows:
+            position, setup = positions.records[row], positions.setups[positions.setup_of[row]]
+            if actions[row] != NO_ACTION:
+                apply_action(position, setup, actions[row])
+            while position.player >= 0:
+                count, best = legal_actions(position, setup, legal), 0
+                plan(position, setup, legal[:count], action_values[:count], layers, 0)
+                for index in range(count):
+                    best = index if action_values[index] > action_values[best] else best
+                apply_action(position, setup, legal[best])
 
-    return play_each
+    return play_on
 
 
 class _Kernels(NamedTuple):
+    plan: Callable[..., None]
     rate: Callable[..., None]
     estimate: Callable[..., None]
 
@@ -214,4 +234,4 @@ def _kernels(patterns: Patterns) -> _Kernels:
                 final[row, place] = appraise(board, setup, layers)
                 stages[row, place] = stage_of(board, setup)
 
-    return _Kernels(rate, estimate)
+    return _Kernels(plan, rate, estimate)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gamenight.agents.agent import Agent
 from gamenight.agents.analysis import Analysis, AnalyzingAgent
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.fitting import fitted_policy
@@ -80,3 +81,9 @@ class SearchAgent(AnalyzingAgent):
 
         for first in range(0, count, cores):
             in_slices(task, np.arange(first, min(first + cores, count)), cores, smallest=1)
+
+
+def policy_behind(agent: Agent) -> PolicyAgent | None:
+    """The trained policy that an agent is, or that guides its search."""
+    policy = agent.guide if isinstance(agent, SearchAgent) else agent
+    return policy if isinstance(policy, PolicyAgent) else None

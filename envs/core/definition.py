@@ -83,6 +83,16 @@ class Encoding(NamedTuple):
     sizes: Mapping[str, int] = {}
 
 
+class TurnTable(NamedTuple):
+    """For `--adjust-luck` and `review`: the value of every position within a turn, also between two dice."""
+
+    rows: int
+    row: Callable[[Any, Any], int]  # of a position that a die has just left, and the setup
+    # fill(position, setup, action_values, stop_values, table), at the turn's first decision. It writes the
+    # table, by [row, seat], from the stops' values by [action id, seat]. The mover goes by `action_values`.
+    fill: Callable[[Any, Any, Floats, Floats, Floats], None]
+
+
 class Turn(NamedTuple):
     """For `--algo lookahead`, where one seat's decisions and rolls lead up to a single stop."""
 
@@ -93,6 +103,8 @@ class Turn(NamedTuple):
     # values it writes the other legal actions', and to the zeroed `probs` how likely best play is to end in
     # each stop. With `whole_turn`, those at a turn's first decision are as before its first roll.
     back_up: Callable[[Any, Any, Floats, Floats, bool], None]
+    # None: luck is measured against a sample of other rolls, which is slower.
+    table: TurnTable | None = None
 
 
 class Facts(NamedTuple):
@@ -152,3 +164,8 @@ class GameDefinition:
     # simultaneous(position, setup): how many decisions in a row, from this one, are made at the same time.
     # They are of different seats, with no chance between them, and each is hidden until the last is made.
     simultaneous: Callable[[Any, Any], int] | None = None
+    # legend(position, setup, seat): lines for a person, under the text, that explain what is in sight. The
+    # position is concealed for the seat, or whole if that is None.
+    legend: Callable[[Any, Any, int | None], Sequence[str]] | None = None
+    # remark(position, setup, action): a few words for a person beside a legal action, such as a card's name.
+    remark: Callable[[Any, Any, int], str] | None = None

@@ -137,6 +137,11 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
         warnings.warn(f"{printable(path)} holds no games", stacklevel=2)
 
 
+def count_records(path: Path) -> int:
+    """Without checking them. A pipe can be read only once, so it counts as 0."""
+    return sum(1 for _ in _lines(path)) if path.is_file() else 0
+
+
 def numbered_record(path: Path, wanted: int) -> tuple[GameRecord, int]:
     """A file's game of that number, from 1, and how many it holds. Only that game is replayed and checked."""
     record, count = None, 0

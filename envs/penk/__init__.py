@@ -33,6 +33,6 @@ GAME = GameDefinition(
     describe=notation.describe,
     text=render.text,
     picture=picture.picture,
-    turn=Turn(turn.stops, turn.back_up),
+    turn=Turn(turn.stops, turn.back_up, turn.TABLE),
     facts=FACTS,
 )

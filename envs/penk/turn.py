@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gamenight.envs.kit import Floats, Ints, compiled
+from gamenight.envs.kit import Floats, Ints, TurnTable, compiled
 
 from .dice import FIRST_ROLL, HAND_SIZES, NO_DICE, NUM_HANDS, WITH_DIE, WITHOUT_DIE, listed
 from .marks import CAN_MARK, DICE_NEEDED, MARK_CELLS, MARKABLE
@@ -93,3 +93,29 @@ def back_up(position: Position, setup: Setup, action_values: Floats, probs: Floa
             held[roll] = 0
         for kept in range(FIRST_ROLL):
             held[kept], probs[kept] = probs[kept], 0
+
+
+@compiled
+def _table_row(position: Position, setup: Setup) -> int:
+    return int(position.rerolls_left * NUM_HANDS + position.hand)
+
+
+@compiled
+def _fill_table(
+    position: Position, setup: Setup, action_values: Floats, stop_values: Floats, table: Floats
+) -> None:
+    choices = rate_keeps(position, action_values)
+    for left in range(position.rerolls_left + 1):
+        for seat in range(setup.players):
+            values = table[left * NUM_HANDS : (left + 1) * NUM_HANDS, seat]
+            for roll in range(FIRST_ROLL, NUM_HANDS):
+                choice = choices[left, roll]
+                is_keep = choice < FIRST_MARK
+                values[roll] = (
+                    table[(left - 1) * NUM_HANDS + choice, seat] if is_keep else stop_values[choice, seat]
+                )
+            for hand in range(FIRST_ROLL - 1, -1, -1):
+                values[hand] = after_a_die(values, hand)
+
+
+TABLE = TurnTable((REROLLS + 1) * NUM_HANDS, _table_row, _fill_table)

@@ -1,5 +1,8 @@
 """Handing a game's own drawing and text just what a seat knows."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from gamenight.envs.core.state import State
 from gamenight.envs.core.view import View
 from gamenight.envs.drawing.canvas import Canvas, Pixels
@@ -20,8 +23,18 @@ def picture(state: State, seat: int | None) -> Pixels:
     draw = game.definition.picture
     if draw is None:
         return _typed_out(position_text(state, seat))
-    position = state.position if seat is None else View(game, state.position, seat).batched.positions.records
-    return draw(position[0], game.setup[0], seat, state.known_history(seat or 0))
+    return draw(_as_known(state, seat), game.setup[0], seat, state.known_history(seat or 0))
+
+
+def position_legend(state: State, seat: int | None) -> Sequence[str]:
+    legend = state.game.definition.legend
+    return legend(_as_known(state, seat), state.game.setup[0], seat) if legend else ()
+
+
+def _as_known(state: State, seat: int | None) -> Any:
+    if seat is None:
+        return state.position[0]
+    return View(state.game, state.position, seat).batched.positions.records[0]
 
 
 def position_text(state: State, seat: int | None) -> str:

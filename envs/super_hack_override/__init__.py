@@ -2,7 +2,7 @@
 
 from gamenight.envs.kit import GameDefinition
 
-from . import notation, picture, render
+from . import legend, notation, picture, render
 from .action_features import action_features
 from .effects import FACTORIALS
 from .encoders import encoders
@@ -36,4 +36,6 @@ GAME = GameDefinition(
     open_text=render.text,
     picture=picture.picture,
     recount=recount,
+    legend=legend.legend,
+    remark=legend.remark,
 )

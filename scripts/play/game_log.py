@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gamenight.envs import Game, GamenightError
-from gamenight.envs.pictures import position_text
+from gamenight.envs.pictures.positions import position_legend, position_text
 from gamenight.envs.support.errors import quote
 
 HUMAN = "human"  # a person's name in a record
@@ -15,6 +15,7 @@ class Snapshot(NamedTuple):
 
     board: str
     history: Sequence[str]
+    legend: Sequence[str]
 
 
 class GameLog:
@@ -31,11 +32,12 @@ class GameLog:
 
     def snapshot(self, seat: int | None) -> Snapshot:
         """None sees everything."""
+        legend = position_legend(self.state, seat)
         if seat is None:
-            return Snapshot(position_text(self.state, None), tuple(self._credited))
+            return Snapshot(position_text(self.state, None), tuple(self._credited), legend)
         view = self.state.view(seat)
         is_public = view.game.definition.recount is None  # then its history is the moves, without the movers
-        return Snapshot(view.text, tuple(self._credited) if is_public else view.history)
+        return Snapshot(view.text, tuple(self._credited) if is_public else view.history, legend)
 
 
 def is_human(name: str) -> bool:

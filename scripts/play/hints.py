@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents.analysis import win_shares
+from gamenight.agents.luck.rollouts import played_out, sampled_worlds
 from gamenight.agents.policy import PolicyAgent
-from gamenight.envs import BatchEnv, View
+from gamenight.envs import View
 from gamenight.envs.adapters.text import legal_moves
 from gamenight.scripts.play.champion import Champion
 
@@ -38,14 +38,5 @@ def hint(champion: Champion, view: View) -> Hint:
 
 def _played_out(agent: PolicyAgent, view: View) -> float:
     """The seat's win share with the agent in every seat, over games that agree with the view."""
-    rng, batch = np.random.default_rng(0), BatchEnv(view.game, _PLAYOUTS, 0, encoder=None)
-    batch.start_from(np.concatenate([view.sample(rng).position for _ in range(_PLAYOUTS)]))
-    live = np.ones(_PLAYOUTS, np.bool_)
-    actions = np.zeros(_PLAYOUTS, np.int64)
-    total = 0.0
-    while live.any():
-        actions[live] = agent.act_batch(batch.views(live))
-        step = batch.step(actions, where=live)
-        total += step.final_payoffs[step.done, view.seat].sum()
-        live &= ~step.done
-    return float(win_shares(np.array(total / _PLAYOUTS), np.array(view.game.players)))
+    worlds, streams = sampled_worlds(view.game, view.batched.positions.records, _PLAYOUTS)
+    return float(played_out(agent, worlds, streams)[:, view.seat].mean())

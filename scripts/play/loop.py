@@ -5,14 +5,17 @@ import time
 from functools import cache, partial
 
 from gamenight.agents.loading import runs_code
+from gamenight.envs import GameRecord
 from gamenight.scripts.output import say
 from gamenight.scripts.play.champion import champion_of
 from gamenight.scripts.play.game_log import HUMAN, Snapshot
-from gamenight.scripts.play.prompt import Prompt, QuitError, is_quit
+from gamenight.scripts.play.prompt import Prompt, QuitError, UndoError, is_quit
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.screen import Screen
 from gamenight.scripts.play.table import Table
 from gamenight.scripts.play.terminal import Terminal
+from gamenight.scripts.review import print_game_review
+from gamenight.training import review
 
 
 class PlayLoop:
@@ -27,32 +30,45 @@ class PlayLoop:
 
     def run(self, watched_seat: int | None, seconds: float) -> None:
         """The arguments matter only with no person seated."""
-        table = self._table
-        self._file.write(table.record())
+        self._file.write(self._table.record())
         try:
-            if table.people:
+            if self._table.people:
                 self._play()
             else:
                 self._watch(watched_seat, seconds)
-            self._screen.result(table.state)
-            table.end()
+            self._screen.result(self._table.state)
+            self._table.end()
+            if self._table.people:
+                self._offer_review()
         except (QuitError, EOFError):
             pass
         except KeyboardInterrupt:
             print()  # to get off the line with the ^C
             raise
         finally:
-            if self._hands_over and not table.state.is_terminal:
+            if self._hands_over and not self._table.state.is_terminal:
                 self._terminal.forget()
             self._show_notes()
             self._farewell()
 
     def _play(self) -> None:
-        table = self._table
-        while not table.state.is_terminal:
+        while not (table := self._table).state.is_terminal:
             seat = table.state.player
-            self._move(self._persons_action(seat) if seat in table.people else table.agents_action())
+            try:
+                self._move(self._persons_action(seat) if seat in table.people else table.agents_action())
+            except UndoError:
+                self._table = table.undone()
+                self._file.write(self._table.record())
         self._show(table.people[0] if self._at_keyboard is None else self._at_keyboard)
+
+    def _offer_review(self) -> None:
+        if self._terminal.ask("Review the game? [y/N]> ").lower() not in ("y", "yes"):
+            return
+        table, champion = self._table, self._champion()
+        record = GameRecord(table.state, tuple(table.names), tuple(table.log.moves), table.seed)
+        self._terminal.say(*(f"Note: {note}" for note in champion.notes), style="yellow")
+        self._terminal.say("Reviewing (the first review compiles)...", style="dim")
+        print_game_review(review(record, champion.player.agent).games[0], champion.name)
 
     def _watch(self, seat: int | None, seconds: float) -> None:
         table = self._table
@@ -82,10 +98,8 @@ class PlayLoop:
         self._at_keyboard = seat
         table = self._table
         history = partial(self._screen.history, table.log.snapshot(seat))
-        prompt = Prompt(
-            self._screen, table.state.view(seat), self._champion, partial(self._show, seat), history
-        )
-        action = prompt.action()
+        view, show = table.state.view(seat), partial(self._show, seat)
+        action = Prompt(self._screen, view, self._champion, show, history, table.undo_refusal).action()
         if self._hands_over:
             self._terminal.forget()  # at once: an agent may think for a while before the next person's turn
         return action

@@ -14,7 +14,7 @@ def words_of(text: str) -> list[str]:
 
 
 def named_move(typed: str, moves: Sequence[str]) -> str | None:
-    """The move that is surely meant. A move cannot be taken back, so no guess counts."""
+    """The move that is surely meant. No guess counts."""
     wanted, spelled = words_of(typed), [words_of(move) for move in moves]
     readings = [
         [words == wanted for words in spelled],

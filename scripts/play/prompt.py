@@ -19,6 +19,7 @@ _LONGEST_INPUT = 200
 _COMMANDS = {
     "moves": "list every legal move; `moves WORDS` those with these words",
     "hint": "the shipped policy's top moves, and its estimate of winning",
+    "undo": "take back your last move, if you are the only person",
     "history": "all that you have seen happen",
     "board": "show the board again",
     "rules": "the rules, and how moves are written",
@@ -30,6 +31,10 @@ _ALIASES = {"?": "help", "exit": "quit"}
 
 class QuitError(Exception):
     """Someone asked to leave."""
+
+
+class UndoError(Exception):
+    """Someone asked to take a move back."""
 
 
 def is_quit(typed: str) -> bool:
@@ -46,6 +51,7 @@ class Prompt:
         champion: Callable[[], Champion],
         show_board: Callable[[], None],
         show_history: Callable[[], None],
+        undo_refusal: str,
     ) -> None:
         self._screen = screen
         self._say = screen.terminal.say
@@ -53,6 +59,7 @@ class Prompt:
         self._champion = champion
         self._show_board = show_board
         self._show_history = show_history
+        self._undo_refusal = undo_refusal
         self._actions = legal_moves(view)
         self._moves = list(self._actions)
         self._is_numbered = not any(move.isdecimal() for move in self._moves)
@@ -94,20 +101,26 @@ class Prompt:
             raise QuitError
         {
             "hint": self._hint,
+            "undo": self._undo,
             "history": self._show_history,
             "board": self._board,
             "rules": self._rules,
             "help": self._help,
         }[command]()
 
+    def _undo(self) -> None:
+        if not self._undo_refusal:
+            raise UndoError
+        self._say(self._undo_refusal, style="yellow")
+
     def _board(self) -> None:
         self._show_board()
         count = len(self._moves)
         if count <= _SHORT_LIST:
-            self._say("Type a move or its number, or: hint, rules, help, quit", style="bold")
+            self._say("Type a move or its number, or: hint, undo, rules, help, quit", style="bold")
             self._list(self._moves)
         else:
-            self._say("Type a move or part of one, or: moves, hint, rules, help, quit", style="bold")
+            self._say("Type a move or part of one, or: moves, hint, undo, rules, help, quit", style="bold")
             self._say(f"There are {count}, such as:")
             self._list(examples(self._moves, _EXAMPLES))
 
@@ -131,7 +144,9 @@ class Prompt:
         entries = [
             Text.assemble(
                 (f"{number:>{digits}}) " * self._is_numbered, "cyan"),
-                self._screen.painter.paint(f"{move} {remarks.get(move, '')}".rstrip()),
+                self._screen.painter.paint(move),
+                (self._remark(move), "dim"),
+                f" {remarks.get(move, '')}".rstrip(),
             )
             for number, move in enumerate(moves, 1)
         ]
@@ -142,6 +157,12 @@ class Prompt:
             for place, entry in enumerate(entries[first : first + across]):
                 line.append(" " * (2 + place * column - len(line))).append(entry)
             self._say(line)
+
+    def _remark(self, move: str) -> str:
+        game, position = self._view.game, self._view.batched.positions.records[0]
+        remark = game.definition.remark
+        words = remark(position, game.setup[0], self._actions[move]) if remark else ""
+        return words and f" ({words})"
 
     def _hint(self) -> None:
         champion = self._champion()

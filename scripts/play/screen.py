@@ -32,7 +32,9 @@ class Screen:
         lines = self._flowed(f"{news_title}:", news or ["nothing"])
         if terminal.is_live and len(lines) > _MOST_NEWS_LINES:
             lines[: 1 - _MOST_NEWS_LINES] = [Text(f"{news_title}, in part:", "bold")]
-        terminal.page(Text(f"{title}Seats: {seats}", "dim"), *board, *lines)
+        # The legend goes first, as the part that a short terminal can best let scroll away.
+        legend = [Text(line, "dim") for line in snapshot.legend] + [Text()] * bool(snapshot.legend)
+        terminal.page(*legend, Text(f"{title}Seats: {seats}", "dim"), *board, *lines)
 
     def history(self, snapshot: Snapshot) -> None:
         self.terminal.say(*self._flowed("So far:", snapshot.history or ["nothing"]))

@@ -40,6 +40,7 @@ class Table:
         self.notes: list[str] = []
         self.log = GameLog(game)
         self.state = self.log.state
+        self._before_latest: int | None = None  # how many moves came before a person's latest
         self.last_seen: dict[int, Snapshot] = {}  # by each person, on making their latest move
         self._stream = streams_from([seed])
         with noting_warnings(self.notes):
@@ -59,6 +60,19 @@ class Table:
     def play(self, action: int) -> None:
         self._enter(action)
         self._settle()
+
+    @property
+    def undo_refusal(self) -> str:
+        """Why no move can be taken back now, or nothing."""
+        if len(self.people) > 1:
+            return "A move can only be taken back against agents, not against other people."
+        return "You have made no move to take back." * (self._before_latest is None)
+
+    def undone(self) -> "Table":
+        """The table as it was before the person's latest move."""
+        table = Table(self.game, self.names, self.seed, self.state.move_ids[: self._before_latest])
+        table.notes = [f"`{self.log.moves[len(table.log.moves)]}` is taken back."]
+        return table
 
     def end(self) -> None:
         """Tells the agents how the game has ended."""
@@ -84,6 +98,7 @@ class Table:
     def _enter(self, move: int) -> None:
         if (seat := self.state.player) in self.people:
             self.last_seen[seat] = self.log.snapshot(seat)
+            self._before_latest = len(self.log.moves)
         self.log.play(move)
 
     def _settle(self) -> None:

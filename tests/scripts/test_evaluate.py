@@ -51,6 +51,29 @@ def test_a_failing_agent_is_shown_with_its_position_and_the_finished_games_are_k
     assert "Traceback" not in err
 
 
+def test_a_mixed_table_without_luck_is_shown_and_saved(command):
+    line = f"{MATCH} greedy --against expert --adjust-luck --out m"
+    status, out, _ = command(line)
+    saved = json.loads(Path("m/results.json").read_text())
+    assert (status, saved["options"]["players"], saved["against"]) == (0, 3, "random + expert")
+    assert f"expert {saved['opponent_shares']['expert']:.1%}" in out
+    assert f"values of pretrained: {saved['adjusted_share']:.1%}" in out
+    assert str(saved["adjusted_ci95"][0]) in Path("m/results.csv").read_text()
+    assert f"{saved['adjusted_ci95'][0]:.1%} to" in Path("m/report.html").read_text("utf-8")
+    assert "already holds" in command(line)[2]
+    assert command(f"{line} --resume")[:2] == (0, out)
+
+
+def test_compare_gives_its_verdict_in_words_and_as_json(command):
+    status, out, _ = command("compare pick_a_pen random greedy --players 2")
+    found = json.loads(command("compare pick_a_pen random greedy --players 2 --margin 2 --json")[1])
+    assert (status, found["verdict"], found["margin"]) == (0, "weaker", 0.02)
+    assert f"random is weaker than greedy, after {found['games']} games." in out
+    assert (
+        "--margin is in points of win share" in command("compare pick_a_pen random greedy --margin 0.01")[2]
+    )
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
@@ -60,7 +83,10 @@ def test_a_failing_agent_is_shown_with_its_position_and_the_finished_games_are_k
         ("--csv m --html ./m", "named for two purposes"),
         ("--csv notes", "it already exists, and is not a gamenight CSV"),
         ("--html notes", "it already exists, and is not a gamenight report"),
-        ("--against greedy", "--against is given 2 times"),
+        ("--against greedy --players 2", "2 opponents are given for 2 players"),
+        ("--agent greedy", "--agent is given 2 times"),
+        ("--resume", "resume needs out"),
+        ("--reviewer expert", "a reviewer only serves to adjust for luck"),
         ("--curves .", "add --html"),
         ("--curves . --html m.html", "has no learning curves"),
         ("--seed -1", "a seed must be a whole number from 0"),

@@ -1,32 +1,27 @@
-"""`tournament`: plays a schedule on processes or on Ray, and saves its progress."""
+"""`tournament`: plays a schedule on processes or on Ray."""
 
-import itertools
-import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from gamenight.agents.loading import AgentSpec
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import MAX_THREADS, usable_cores
 from gamenight.envs.core.streams import checked_seed
-from gamenight.envs.support.errors import WriteError, quote, whole_number
-from gamenight.envs.support.files import Location, claimed
-from gamenight.training.evaluation import tournaments
-from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunks
-from gamenight.training.evaluation.matches import rounds_for
-from gamenight.training.evaluation.tables import AgentError
-from gamenight.training.evaluation.tournaments import Schedule, TournamentResult, entrants_of, game_to_play
+from gamenight.envs.support.errors import flag, quote, whole_number
+from gamenight.envs.support.files import Location
+from gamenight.training.evaluation.chunks import play_chunks
+from gamenight.training.evaluation.reviewers import chosen_reviewer
+from gamenight.training.evaluation.schedule import Play, game_to_play, progress_folder
+from gamenight.training.evaluation.seating import Seating
+from gamenight.training.evaluation.tournaments import Tournament, TournamentResult, entrants_of
 from gamenight.training.ray.address import checked_address
 
-_SAVE_SECONDS = 2.0
 
-
-def _playing(
-    schedule: Schedule, workers: int | None, ray_address: str | None, cleanup: ExitStack
-) -> Callable[[Iterator[Chunk]], Generator[Outcome, None, None]]:
+def _playing(schedule: Tournament, workers: int | None, ray_address: str | None, cleanup: ExitStack) -> Play:
     objects = [name for name, entrant in schedule.entrants.items() if entrant.source.is_object]
+    if schedule.reviewer and schedule.reviewer.source.is_object:
+        objects.append(schedule.reviewer.name)
     if ray_address is None:
         processes = 1 if objects else workers or usable_cores()
         return lambda chunks: play_chunks(chunks, schedule.play_here, processes, workers is not None)
@@ -49,6 +44,9 @@ def tournament(
     seed: int = 0,
     *,
     anchor: str = "random",
+    mixed: bool = False,
+    adjust_luck: bool = False,
+    reviewer: AgentSpec | None = None,
     workers: int | None = None,
     ray_address: str | None = None,
     out: Location | None = None,
@@ -58,6 +56,9 @@ def tournament(
 ) -> TournamentResult:
     """Plays a match of `games` for each pairing, and rates the agents. `anchor`, rated 0, joins if absent.
 
+    With `mixed`, each match seats as many different agents as it can. With `adjust_luck`, the ratings are
+    fitted to shares from which luck was taken out, by the values of `reviewer`.
+
     Agents given by name, path or `module:factory` play on `workers` processes, by default one a core, which
     changes no result. If any is an object, this process plays everything. With `ray_address`, Ray tasks play
     instead. `out` is a folder that keeps the progress for `resume`. `progress` is told the games done, and
@@ -65,47 +66,13 @@ def tournament(
     """
     seed = checked_seed(seed)
     workers = None if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
-    folder, record = (None if path is None else Path(path) for path in (out, record))
-    if resume and folder is None:
-        raise GamenightError("resume needs out, the folder of the tournament to go on with")
+    folder = progress_folder(out, resume)
     game = game_to_play(game, folder if resume else None)
-    rounds = rounds_for(games, game)
-    schedule = Schedule(game, *entrants_of(agents, str(anchor), game), rounds, seed, record)
-    total, next_save = len(schedule.pairings) * rounds * game.players, 0.0
-
-    def save() -> None:
-        nonlocal next_save
-        if folder:
-            traits = {name: entrant.traits for name, entrant in schedule.entrants.items()}
-            replace(standings, traits=traits).save(folder, records)
-        next_save = time.monotonic() + _SAVE_SECONDS
-
+    Seating.lone(game).rounds_for(games)
+    entrants, anchor = entrants_of(agents, str(anchor), game)
+    judge = chosen_reviewer(game, adjust_luck, reviewer, (entrant.source for entrant in entrants.values()))
+    is_mixed = flag("mixed", mixed) and game.players > 2
+    file = None if record is None else Path(record)
+    schedule = Tournament(game, entrants, games, seed, file, judge, anchor, is_mixed)
     with ExitStack() as held:
-        play = _playing(schedule, workers, ray_address, held)
-        if folder:
-            held.enter_context(claimed(folder))
-        resumed = tournaments.resume_from(schedule, folder) if folder and resume else None
-        standings, records = resumed or tournaments.begin(schedule, folder)
-        if records:
-            held.callback(records.close)
-        save()
-        played = standings  # a chunk that fails is reported but not saved, so a resume plays it again whole
-        chunks = itertools.islice(schedule.chunks(), standings.chunks, None)
-        try:
-            with ExitStack() as playing:
-                playing.callback(save)
-                for outcome in playing.enter_context(closing(play(chunks))):
-                    played = standings.after(outcome)
-                    if records:
-                        records.write(outcome.records)
-                    if outcome.error:
-                        raise outcome.error
-                    standings = played
-                    if time.monotonic() > next_save:
-                        save()
-                    if progress:
-                        progress(standings.games, total)
-        except (AgentError, WriteError) as error:
-            error.result = schedule.result(played) if played.games else None
-            raise
-    return schedule.result(standings)
+        return schedule.run(_playing(schedule, workers, ray_address, held), folder, resume, progress)

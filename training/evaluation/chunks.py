@@ -1,4 +1,4 @@
-"""A tournament's units of work, whose outcomes do not depend on who plays them or when."""
+"""A schedule's units of work, whose outcomes do not depend on who plays them or when."""
 
 import contextlib
 import itertools
@@ -9,13 +9,16 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import replace
-from typing import NamedTuple
+from string import ascii_uppercase
+from typing import Any, NamedTuple
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.envs import Game
 from gamenight.envs.core.streams import derive_seed
-from gamenight.training.evaluation.matches import play_rounds
+from gamenight.training.evaluation.matches import Match
+from gamenight.training.evaluation.reviewers import Reviewer
+from gamenight.training.evaluation.seating import Seating
 from gamenight.training.evaluation.stats import MatchStats
 from gamenight.training.evaluation.tables import AgentError
 from gamenight.training.evaluation.workers import worker_pool
@@ -24,21 +27,24 @@ _WORTH_A_POOL = 2.0  # seconds of play, about what new processes take to start
 
 
 class Chunk(NamedTuple):
-    """Some rounds of the first agent against a table of the second."""
+    """Some rounds at one table."""
 
     game: Game
-    names: tuple[str, str]
-    entrants: tuple[Entrant, Entrant]
+    names: tuple[str, ...]
+    entrants: tuple[Entrant, ...]
+    seating: Seating
     seed: int
     rounds: range
     record: bool
+    reviewer: Reviewer | None = None
 
 
 class Outcome(NamedTuple):
-    names: tuple[str, str]
-    tallies: list[MatchStats]  # of the first agent, and at a table of two also of the second
+    names: tuple[str, ...]
+    tallies: list[MatchStats]  # of the agents that the seating follows
     records: bytes
     error: AgentError | None  # with one, the rest covers the games finished before it
+    generators: dict[str, Any] = {}  # the states of those that go on into the next chunk
 
 
 PlayHere = Callable[[Chunk], Outcome]
@@ -46,26 +52,23 @@ PlayHere = Callable[[Chunk], Outcome]
 
 def seated(chunk: Chunk) -> list[Player]:
     players = []
-    for side, name, entrant in zip("AB", chunk.names, chunk.entrants, strict=True):
+    for side, name, entrant in zip(ascii_uppercase, chunk.names, chunk.entrants, strict=False):
         seed = derive_seed(chunk.seed, f"{side} of {chunk.names!a} from {chunk.rounds.start}")
         players.append(replace(entrant.player(seed), name=name))
     return players
 
 
 def play_chunk(chunk: Chunk, players: Sequence[Player]) -> Outcome:
-    seats = chunk.game.players
+    match = Match(chunk.game, players, chunk.seating, chunk.seed, chunk.reviewer)
     lines = list[bytes]()
     failure = None
-    tallies = [MatchStats.empty(seats) for _ in range(2 if seats == 2 else 1)]
     try:
-        for played in play_rounds(chunk.game, players, chunk.seed, chunk.rounds):
-            for side, stats in enumerate(tallies):
-                stats.add(played, side)
+        for played in match.play(chunk.rounds):
             if chunk.record:
-                lines += played.record_lines(chunk.names)
+                lines += played.record_lines([player.name for player in players])
     except AgentError as error:
         failure = error
-    return Outcome(chunk.names, tallies, b"".join(lines), failure)
+    return Outcome(chunk.names, match.tallies, b"".join(lines), failure)
 
 
 def play_elsewhere(pickled: bytes) -> Outcome | None:

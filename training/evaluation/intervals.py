@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from gamenight.envs.support.arrays import Floats
+from gamenight.envs.support.arrays import Floats, Ints
 
 # Seeds are dealt into this many groups. A group's sums are one independent sample of all matches at once.
 GROUPS = 128
@@ -13,7 +13,7 @@ GROUPS = 128
 
 @dataclass
 class Shares:
-    """Running sums of samples in [0, 1]."""
+    """Running sums of samples whose true mean is in [0, 1]."""
 
     count: int = 0
     total: float = 0.0
@@ -29,21 +29,33 @@ class Shares:
 
     @property
     def mean(self) -> float:
-        return min(1.0, self.total / self.count)
+        return min(1.0, max(0.0, self.total / self.count))
 
-    def ci95(self) -> tuple[float, float]:
+    @property
+    def spread(self) -> float:
+        """The sum of the squared distances from the mean."""
+        return max(0.0, self.squares - self.total**2 / self.count)
+
+    def ci95(self, caution: float = 1.0) -> tuple[float, float]:
         """Clopper and Pearson's interval, for as many coin flips as would give the variance seen.
 
-        Playing every seat on one seed cancels some luck, so a seed is worth more than one flip. Adding 1 to
-        both sums of squares keeps that credit modest while few seeds have gone against the trend.
+        Playing every seat on one seed cancels some luck, so a seed is worth more than one flip. Adding
+        `caution` to both sums of squares keeps that credit modest while few seeds go against the trend.
         """
         mean = self.mean
-        spread = max(0.0, self.squares - self.count * mean**2)
-        flips = self.count * (self.count * mean * (1 - mean) + 1) / (spread + 1)
+        flips = self.count * (self.count * mean * (1 - mean) + caution) / (self.spread + caution)
         heads, tails = flips * mean, flips * (1 - mean)
         low = betaincinv(heads, tails + 1, 0.025) if heads > 0 else 0.0
         high = betaincinv(heads + 1, tails, 0.975) if tails > 0 else 1.0
         return float(low), float(high)
+
+
+def by_group(seeds: Ints, *columns: Floats) -> Floats:
+    """Each group's sums of the columns, which have a row for each seed."""
+    rows = np.column_stack(columns)
+    sums = np.zeros((GROUPS, rows.shape[1]))
+    np.add.at(sums, seeds % GROUPS, rows)
+    return sums
 
 
 def errors_to_95(groups: int) -> float:

@@ -1,36 +1,28 @@
-"""One agent against a table of another."""
+"""One agent against a table of others."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, nullcontext
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from gamenight.agents import Agent
 from gamenight.agents.checkpoint import check_held_out
 from gamenight.agents.dispatch import Player
-from gamenight.agents.loading import AgentSpec, canonical_name, source_of
-from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.search.agent import SearchAgent
+from gamenight.agents.loading import canonical_name
+from gamenight.agents.luck import Luck
+from gamenight.agents.search.agent import policy_behind
 from gamenight.envs import Game
-from gamenight.envs.core.game import as_game
 from gamenight.envs.core.records import RecordWriter
-from gamenight.envs.core.streams import checked_seed, derive_seed, derive_seeds
+from gamenight.envs.core.streams import derive_seeds
 from gamenight.envs.support.arrays import Ints
-from gamenight.envs.support.errors import WriteError, whole_number
+from gamenight.envs.support.errors import WriteError
+from gamenight.training.evaluation.reviewers import Reviewer
+from gamenight.training.evaluation.seating import Seating
 from gamenight.training.evaluation.stats import MatchResult, MatchStats
 from gamenight.training.evaluation.tables import AgentError, Played, play_tables
 
-MAX_GAMES = 10**8
 # Games played side by side. Agents without `act_batch` get few, so that a failure loses few.
-_BATCHED_GAMES, _LOOPED_GAMES = 2048, 16
-
-
-def policy_behind(agent: Agent) -> PolicyAgent | None:
-    """The trained policy that an agent is, or that guides its search."""
-    policy = agent.guide if isinstance(agent, SearchAgent) else agent
-    return policy if isinstance(policy, PolicyAgent) else None
+BATCHED_GAMES, LOOPED_GAMES = 2048, 16
 
 
 def warn_if_not_held_out(player: Player, game: Game) -> None:
@@ -50,75 +42,84 @@ def met_in_training(first: Player, second: Player, game: Game) -> bool:
     return False
 
 
-def rounds_for(games: int, game: Game) -> int:
-    """A round is one chance seed, played with the lone agent in each seat."""
-    return -(-whole_number("games", games, 1, MAX_GAMES) // game.players)
-
-
 def first_chance_seed(seed: int) -> Ints:
     """Round i has this plus i, modulo 2**64."""
     return derive_seeds(seed, "match", 1)
 
 
-def play_rounds(game: Game, players: Sequence[Player], seed: int, rounds: range) -> Iterator[Played]:
-    """The first player against a table of the second. On a failure it yields what it has, then raises."""
-    batched = all(player.is_batched for player in players)
-    at_once = max(1, (_BATCHED_GAMES if batched else _LOOPED_GAMES) // game.players)
-    base = first_chance_seed(seed)
-    for start in rounds[::at_once]:
-        seeds: Ints = np.add(base, np.arange(start, min(start + at_once, rounds.stop), dtype=np.uint64))
-        lineup = np.tile(1 - np.eye(game.players, dtype=np.int64), (len(seeds), 1))
+@dataclass
+class Match:
+    """The rounds that it has played so far, from the first player's side."""
+
+    game: Game
+    players: Sequence[Player]
+    seating: Seating
+    seed: int
+    reviewer: Reviewer | None = None
+
+    def __post_init__(self) -> None:
+        self.tallies = [MatchStats.empty(self.game.players) for _ in self.seating.followed]
+
+    @cached_property
+    def _luck(self) -> Luck | None:
+        return self.reviewer.luck() if self.reviewer else None
+
+    def play(self, rounds: range) -> Iterator[Played]:
+        """Counts some games at a time, and yields them. On a failure it yields what it has, then raises."""
+        seats, batched = self.game.players, all(player.is_batched for player in self.players)
+        at_once = max(1, (BATCHED_GAMES if batched else LOOPED_GAMES) // seats)
+        for start in rounds[::at_once]:
+            some = range(start, min(start + at_once, rounds.stop))
+            seeds: Ints = np.add(first_chance_seed(self.seed), np.array(some, np.uint64))
+            places = self.seating.places(some)
+            lineup = np.array(self.seating.players)[places]
+            try:
+                played = play_tables(self.game, self.players, lineup, seeds.repeat(seats))
+            except AgentError as error:
+                yield self._counted(error._played, places)
+                raise
+            yield self._counted(played, places)
+
+    def _counted(self, played: Played, places: Ints) -> Played:
+        played = replace(played, places=places, luck=played.luck_by(self._luck) if self._luck else None)
+        for stats, place in zip(self.tallies, self.seating.followed, strict=True):
+            stats.add(played, place)
+        return played
+
+    def play_all(
+        self, games: int, records: RecordWriter | None = None, progress: Callable[[int], None] | None = None
+    ) -> MatchResult:
         try:
-            yield play_tables(game, players, lineup, seeds.repeat(game.players))
-        except AgentError as error:
-            yield error._played
+            for played in self.play(range(self.seating.rounds_for(games))):
+                if records:
+                    records.write(b"".join(played.record_lines([player.name for player in self.players])))
+                if progress:
+                    progress(self.tallies[0].shares.count * self.game.players)
+        except (AgentError, WriteError) as error:
+            error.result = self.result() if self.tallies[0].shares.count else None
             raise
+        return self.result()
+
+    def result(self) -> MatchResult:
+        first, *others = self.players
+        met = any(met_in_training(first, other, self.game) for other in others)
+        reviewer = self.reviewer.name if self.reviewer else None
+        result = self.tallies[0].result(self.game, first.name, others[0].name, self.seed, met, reviewer)
+        if not self.seating.is_mixed:
+            return result
+        names = _told_apart([other.name for other in others])
+        by_player = np.bincount(self.seating.players, self.tallies[0].by_place) / np.bincount(
+            self.seating.players
+        )
+        shares = dict(zip(names, (by_player[1:] / result.games).tolist(), strict=True))
+        against = " + ".join(names[player - 1] for player in self.seating.players[1:])
+        return replace(result, against=against, opponent_shares=shares)
 
 
-def evaluate(
-    game: Game | str,
-    agent: AgentSpec,
-    against: AgentSpec,
-    games: int = 2000,
-    seed: int = 0,
-    *,
-    record: str | os.PathLike[str] | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> MatchResult:
-    """Plays `agent` in every seat on each chance seed, so `games` is rounded up to a multiple of the seats.
-
-    `record` is a new file for the games. `progress` is told how many are done. If an agent fails,
-    `AgentError.result` has the whole seeds.
-    """
-    game, seed = as_game(game).for_matches(), checked_seed(seed)
-    rounds_for(games, game)
-    first = source_of(agent, game).player(game, derive_seed(seed, "agent"))
-    others = source_of(against, game).player(game, derive_seed(seed, "opponents"))
-    for player in (first, others):
-        warn_if_not_held_out(player, game)
-    with nullcontext() if record is None else closing(RecordWriter(record)) as records:
-        return play_match(game, first, others, games, seed, records, progress)
+def _told_apart(names: list[str]) -> list[str]:
+    """Two objects of one class have the same name."""
+    return [name + f" #{index}" * (names.count(name) > 1) for index, name in enumerate(names, 1)]
 
 
-def play_match(
-    game: Game,
-    first: Player,
-    others: Player,
-    games: int,
-    seed: int,
-    records: RecordWriter | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> MatchResult:
-    stats = MatchStats.empty(game.players)
-    result = partial(stats.result, game, first.name, others.name, seed, met_in_training(first, others, game))
-    try:
-        for played in play_rounds(game, [first, others], seed, range(rounds_for(games, game))):
-            stats.add(played)
-            if records:
-                records.write(b"".join(played.record_lines([first.name, others.name])))
-            if progress:
-                progress(stats.shares.count * game.players)
-    except (AgentError, WriteError) as error:
-        error.result = result() if stats.shares.count else None
-        raise
-    return result()
+def play_match(game: Game, first: Player, others: Player, games: int, seed: int) -> MatchResult:
+    return Match(game, [first, others], Seating.lone(game), seed).play_all(games)

@@ -1,4 +1,4 @@
-"""Bradley-Terry ratings on the Elo scale, from matches of one agent against a table of another."""
+"""Bradley-Terry ratings on the Elo scale. By Luce's rule, a win at a table is one over each other seat."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,18 +25,25 @@ class Rating:
     one_sided: bool
 
 
-def rate(
-    names: Sequence[str], anchor: int, players: int, matches: Mapping[tuple[int, int], Floats]
-) -> tuple[Rating, ...]:
-    """Best first, for the agents that `matches` link to the anchor.
-
-    `matches[a, b]` has a row for each group of seeds: their count, and the sum of the lone `a`'s shares.
-    """
-    # Under Luce's rule a win from a table is a win over each other seat, which gives pairwise counts.
-    wins = np.zeros((GROUPS, len(names), len(names)))
+def lone_wins(agents: int, players: int, matches: Mapping[tuple[int, int], Floats]) -> Floats:
+    """`matches[a, b]` has a row for each group of seeds: their count, and the lone `a`'s total share."""
+    wins = np.zeros((GROUPS, agents, agents))
     for (lone, table), groups in matches.items():
         wins[:, lone, table] += players * groups[:, 1] * (players - 1)
-        wins[:, table, lone] += players * np.maximum(groups[:, 0] - groups[:, 1], 0)
+        wins[:, table, lone] += players * (groups[:, 0] - groups[:, 1])
+    return wins
+
+
+def mixed_wins(agents: int, players: int, meetings: Mapping[tuple[int, int], Floats]) -> Floats:
+    """As `lone_wins`, where `meetings[a, b]` has `a`'s shares at the tables that also seated `b`."""
+    wins = np.zeros((GROUPS, agents, agents))
+    for (winner, loser), groups in meetings.items():
+        wins[:, winner, loser] = players * groups[:, 1]
+    return wins
+
+
+def rate(names: Sequence[str], anchor: int, wins: Floats) -> tuple[Rating, ...]:
+    """Best first, for the agents that are linked to the anchor. `wins` is by [group, winner, loser]."""
     beat = wins.sum(0) > 1e-6
     linked, mutual = (connected_components(beat, connection=kind)[1] for kind in ("weak", "strong"))
     rated = np.flatnonzero(linked == linked[anchor])
@@ -68,7 +75,7 @@ def _fit(wins: Floats) -> tuple[Floats, Floats]:
 
     groups, agents = wins.shape[:2]
     prior = (1 - np.eye(agents)) / (2 * (agents - 1))  # one drawn game each, shared among the rivals
-    total = wins.sum(0) + prior
+    total = np.maximum(wins.sum(0), 0) + prior  # with luck taken out, a count can fall below 0
     strengths = choix.ilsr_pairwise_dense(total, max_iter=100_000, tol=1e-7)
     chance = expit(strengths[:, None] - strengths)
     weights = (total + total.T) * chance * chance.T

@@ -1,4 +1,4 @@
-"""How far a tournament has got, and keeping that on disk so that it can go on later."""
+"""How far a tournament or a match has got, and keeping that on disk so that it can go on later."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from gamenight.envs.support.files import read_text, write_atomically, writing
 from gamenight.training.evaluation.chunks import Outcome
 from gamenight.training.evaluation.stats import MatchStats
 
-FORMAT = 1
+FORMAT = 2  # format 1 had only tournaments, without mixed tables or luck
 PROGRESS_FILE = "progress.json"
 _MOST_MIB = 256
 _RECORD_BEGINS = b'{"format":'
@@ -28,23 +28,31 @@ _RECORD_BEGINS = b'{"format":'
 @dataclass
 class Standings:
     plan: dict[str, Any]  # all that decides the chunks and their outcomes
-    tallies: dict[str, dict[str, MatchStats]]  # by the lone agent, then the table's
+    tallies: dict[str, dict[str, MatchStats]]  # by an agent, then one that it played against
     chunks: int = 0
     games: int = 0
     record_bytes: int = 0
     traits: dict[str, Traits] = field(default_factory=dict)  # by agent
+    generators: dict[str, Any] = field(default_factory=dict)  # their states, by agent
     format: int = FORMAT
+
+    @property
+    def kind(self) -> str:
+        return str(self.plan.get("kind", "tournament"))
 
     def after(self, outcome: Outcome) -> "Standings":
         """New standings, so that Ctrl-C never finds half a chunk counted."""
         tallies = {lone: dict(row) for lone, row in self.tallies.items()}
         players = len(outcome.tallies[0].by_seat)
-        for (lone, table), stats in zip((outcome.names, outcome.names[::-1]), outcome.tallies, strict=False):
-            if stats.shares.count:
-                row = tallies.setdefault(lone, {})
-                row[table] = row[table] + stats if table in row else stats
+        for agent, stats in zip(outcome.names, outcome.tallies, strict=False):
+            for other in outcome.names:
+                if stats.shares.count and other != agent:
+                    row = tallies.setdefault(agent, {})
+                    row[other] = row[other] + stats if other in row else stats
         return replace(
             self,
+            generators=outcome.generators,
+            format=FORMAT,
             tallies=tallies,
             chunks=self.chunks + 1,
             games=self.games + outcome.tallies[0].shares.count * players,
@@ -84,27 +92,33 @@ def _is_sound(saved: Standings) -> bool:
     players = saved.plan["options"]["players"]
     tallies = [stats for row in saved.tallies.values() for stats in row.values()]
     counted = sum(stats.lengths.total() for stats in tallies)
+    seated = min(len(saved.plan["agents"]), players)
+    cells = seated * (seated - 1) if players == 2 or saved.plan.get("mixed") else 1  # that count each game
     return (
-        counted == saved.games * (2 if players == 2 else 1)
+        counted == saved.games * cells
         and min(saved.chunks, saved.record_bytes) >= 0
         and all(_adds_up(stats, players) for stats in tallies)
     )
 
 
 def damaged(folder: Path) -> GamenightError:
-    return GamenightError(f"{folder / PROGRESS_FILE} is damaged, or is not a tournament's progress")
+    return GamenightError(
+        f"{folder / PROGRESS_FILE} is damaged, or is not a tournament's or a match's progress"
+    )
 
 
 def saved_standings(folder: Path) -> Standings:
     path = folder / PROGRESS_FILE
     if not path.is_file():
-        raise GamenightError(f"there is no tournament to resume in {folder}; leave out resume to start one")
+        raise GamenightError(
+            f"there is no match and no tournament to resume in {folder}; leave out resume to start one"
+        )
     text = read_text(path, "progress", _MOST_MIB)
     try:
         found = json.loads(text)
-        if found["format"] != FORMAT:
+        if found["format"] not in (1, FORMAT):
             raise GamenightError(
-                f"{path} has format {quote(found['format'])}, and this release reads {FORMAT}"
+                f"{path} has format {quote(found['format'])}, and this release reads up to {FORMAT}"
             )
         # A file with traits always has a checksum.
         is_whole = found.pop("sha256", None) == _checksum(found) or "traits" not in found

@@ -7,10 +7,12 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gamenight.envs import Game
 from gamenight.envs.support.arrays import Floats
-from gamenight.training.evaluation.intervals import GROUPS, Shares, grouped_means
+from gamenight.training.evaluation.adjusting import luck_sums, without_luck
+from gamenight.training.evaluation.intervals import GROUPS, Shares, by_group, grouped_means
 from gamenight.training.evaluation.tables import Played
 
 FORMAT = 1  # of results as JSON
@@ -45,6 +47,10 @@ class MatchResult:
     opponent_score_counts: dict[int, int]
     seat_advantage: tuple[tuple[float, float, float], ...]  # whoever sits there: (win share, low, high)
     met_in_training: bool = False  # whether either side is a policy that trained against the other
+    opponent_shares: dict[str, float] | None = None  # at a mixed table: each opponent's win share
+    adjusted_share: float | None = None  # with luck taken out
+    adjusted_ci95: tuple[float, float] | None = None
+    reviewer: str | None = None  # whose values measured the luck
 
     @property
     def mark(self) -> str:
@@ -73,19 +79,23 @@ class MatchStats:
     scores: Counter[int] = field(default_factory=Counter)
     others_scores: Counter[int] = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)
+    by_place: list[float] = field(default_factory=list)  # the shares of everyone at the table
+    # Empty, or by group: the sums of the agent's luck, of its square, and of its product with the share.
+    luck: list[list[float]] = field(default_factory=list)
 
     @classmethod
     def empty(cls, players: int) -> "MatchStats":
         return cls([[0.0] * (2 + players) for _ in range(GROUPS)], [0.0] * players)
 
-    def add(self, played: Played, side: int = 0) -> None:
-        """Side 0 is the player who sits alone. At a table of two, side 1 does too."""
+    def add(self, played: Played, place: int = 0) -> None:
+        """Of whoever has that place in the seating."""
         players = len(self.by_seat)
         whole = played.finished.reshape(-1, players).all(1).repeat(players)
-        mine, all_shares = (played.lineup == side) & whole[:, None], played.shares
-        shares = all_shares[mine].reshape(-1, players)[:, :: -1 if side else 1]
+        mine, all_shares = (played.places == place) & whole[:, None], played.shares
+        shares = all_shares[mine].reshape(-1, players)
         self.shares.add(shares.mean(1))
-        self.by_seat = np.add(self.by_seat, shares.sum(0)).tolist()
+        self.by_seat = np.add(self.by_seat, (all_shares * mine).sum(0)).tolist()
+        self.by_place = _plus(self.by_place, np.bincount(played.places[whole].flat, all_shares[whole].flat))
         self.wins += int((shares == 1).sum())
         self.draws += int(((shares > 0) & (shares < 1)).sum())
         self.capped += int(played.capped[whole].sum())
@@ -93,16 +103,31 @@ class MatchStats:
         self.others_scores.update(played.scores[~mine & whole[:, None]].tolist())
         self.lengths.update(played.decisions[whole].tolist())
         seats = all_shares[whole].reshape(-1, players, players).mean(1)
-        groups, rows = np.array(self.groups), np.column_stack([np.ones(len(seats)), shares.mean(1), seats])
-        np.add.at(groups, played.seeds[whole][::players] % GROUPS, rows)
-        self.groups = groups.tolist()
+        seeds = played.seeds[whole][::players]
+        self.groups = _plus(self.groups, by_group(seeds, np.ones(len(seats)), shares.mean(1), seats))
+        if played.luck is not None:
+            luck = played.luck[mine].reshape(-1, players).mean(1)
+            self.luck = _plus(self.luck, luck_sums(seeds, shares.mean(1), luck))
 
     def __add__(self, other: "MatchStats") -> "MatchStats":
         pairs = ((getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
-        return MatchStats(*(np.add(a, b).tolist() if isinstance(a, list) else a + b for a, b in pairs))
+        sums: list[Any] = [_plus(a, b) if isinstance(a, list) else a + b for a, b in pairs]
+        return MatchStats(*sums)
 
-    def result(self, game: Game, agent: str, against: str, seed: int, met: bool) -> MatchResult:
+    def best_groups(self) -> Floats:
+        """Each group's count of seeds and the agent's shares, without luck if that was measured."""
+        groups = np.array(self.groups)[:, :2]
+        if self.luck:
+            groups[:, 1] = without_luck(self.shares, groups, np.array(self.luck)).totals
+        return groups
+
+    def result(
+        self, game: Game, agent: str, against: str, seed: int, met: bool, reviewer: str | None = None
+    ) -> MatchResult:
         games = self.shares.count * game.players
+        adjusted = (
+            without_luck(self.shares, np.array(self.groups), np.array(self.luck)) if self.luck else None
+        )
         return MatchResult(
             *(game.name, game.version, game.options, agent, against, seed, package_version()),
             games=games,
@@ -121,7 +146,16 @@ class MatchStats:
             opponent_score_counts=dict(sorted(self.others_scores.items())),
             seat_advantage=seat_advantage(np.array(self.groups)),
             met_in_training=met,
+            adjusted_share=adjusted.shares.mean if adjusted else None,
+            adjusted_ci95=adjusted.ci95() if adjusted else None,
+            reviewer=reviewer,
         )
+
+
+def _plus(sums: list[Any], more: list[Any] | NDArray[Any]) -> list[Any]:
+    """An empty list stands for zeros."""
+    added: list[Any] = np.add(sums or 0.0, more).tolist() if len(more) else sums
+    return added
 
 
 def _total(counts: Counter[int]) -> int:

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
+from gamenight.agents.luck import Luck
 from gamenight.envs import BatchEnv, Game, State
 from gamenight.envs.core.records import notated_moves, record_line
 from gamenight.envs.core.streams import streams_from
+from gamenight.envs.core.transcripts import transcripts_of
 from gamenight.envs.support.arrays import Flags, Floats, Ints
 
 
@@ -27,6 +29,8 @@ class Played:
     capped: Flags
     decisions: Ints
     actions: list[Ints]  # each step's; a game's own are its first `decisions`
+    places: Ints  # as a `Seating` numbers them
+    luck: Floats | None = None  # in win share
 
     @property
     def shares(self) -> Floats:
@@ -44,6 +48,16 @@ class Played:
             state.apply_unchecked(int(step[index]))
             state.advance(stream)
         return state
+
+    def luck_by(self, luck: Luck) -> Floats:
+        """Each seat's, over all of a finished game."""
+        games, totals = np.flatnonzero(self.finished), np.zeros(self.lineup.shape)
+        if len(games):
+            actions = np.stack(self.actions, 1)[games]
+            for some in transcripts_of(self.game, self.seeds[games], actions, self.decisions[games]):
+                rows, games = np.split(games, [len(some.offsets) - 1])
+                totals[rows] = np.add.reduceat(luck(some, self.seeds[rows]), some.offsets[:-1])
+        return totals
 
     def record_lines(self, names: Sequence[str]) -> Iterator[bytes]:
         """Of the finished games."""
@@ -85,6 +99,7 @@ def play_tables(game: Game, players: Sequence[Player], lineup: Ints, seeds: Ints
         capped=np.zeros(count, np.bool_),
         decisions=np.zeros(count, np.int64),
         actions=[],
+        places=lineup,
     )
     while (live := ~played.finished).any():
         movers = lineup[np.arange(count), step.player]

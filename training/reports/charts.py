@@ -1,4 +1,4 @@
-"""Three kinds of chart, drawn by Matplotlib as SVG to put inside a page."""
+"""Charts, drawn by Matplotlib as SVG to put inside a page."""
 
 import io
 import math
@@ -34,6 +34,7 @@ _STYLE = {
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 
 Estimate = tuple[str, float, tuple[float, float]]  # a label, a value and its interval
+Mark = tuple[int, int, str]  # a move, a seat and a tooltip
 
 
 @dataclass
@@ -117,6 +118,25 @@ def histogram(name: str, counts: Mapping[int, int], span: tuple[int, int], x_lab
             values = f"{first} to {first + width - 1}" if width > 1 else first
             chart.tooltips[str(first)] = f"{values}: {share:.1%}"
         axes.set(xlabel=x_label, xlim=(least - 0.5, most + width - 0.5))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return chart
+
+
+def chances(
+    caption: str, names: Sequence[str], rows: Sequence[Sequence[float]], marks: Sequence[Mark]
+) -> Chart:
+    """Each seat's chance of winning after each move. `rows` is by [move, seat]."""
+    chart = Chart(caption)
+    with _drawing(chart, 8.5, 2) as axes:
+        for seat, name in enumerate(names):
+            colour, dashes = COLOURS[seat % len(COLOURS)], _DASHES[seat % len(_DASHES)]
+            axes.plot([row[seat] for row in rows], color=colour, linestyle=dashes)
+            chart.legend.append((name, colour, dashes))
+        for move, seat, tooltip in marks:
+            axes.plot(move, rows[move][seat], "v", color=COLOURS[seat % len(COLOURS)], gid=f"mark{move}")
+            chart.tooltips[f"mark{move}"] = tooltip
+        axes.set(xlabel="moves played", xlim=(0, max(1, len(rows) - 1)), ylim=(-0.02, 1.02))
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     return chart

@@ -12,7 +12,9 @@ from gamenight.envs.core.settings import spell
 from gamenight.envs.support.files import FileKind, Location
 from gamenight.training.evaluation.stats import MET_NOTE
 from gamenight.training.evaluation.tournaments import TournamentResult
+from gamenight.training.reports.review_page import review_page
 from gamenight.training.reports.spreadsheet import Result, matches_of
+from gamenight.training.reviews.results import Review
 from gamenight.training.run.metrics import METRICS_FILE, read_metrics
 
 ONE_SIDED = (
@@ -20,7 +22,7 @@ ONE_SIDED = (
 )
 REPORT = FileKind(
     "a gamenight report",
-    rb"<!doctype html>\n.{0,200}content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>",
+    rb"<!doctype html>\n.{0,200}content=\"default-src 'none'; style-src 'unsafe-inline'[^\"]*\">\n<title>",
 )
 _MOST_POINTS = 2**16  # of a curve; beyond that, every other one is dropped
 _CURVES = {"mean_score": "Mean score in training", "entropy": "Entropy of the policy"}  # and the win shares
@@ -42,8 +44,11 @@ def write_page(template: str, path: Location, **values: object) -> None:
     REPORT.write(Path(path), page.encode(errors="backslashreplace"))
 
 
-def write_report(result: Result, path: Location, runs: Iterable[Location] = ()) -> None:
-    """The result of `evaluate` or `tournament` as a page, with the learning curves of `runs`."""
+def write_report(result: Result | Review, path: Location, runs: Iterable[Location] = ()) -> None:
+    """The result of `evaluate`, `tournament` or `review` as a page, with the learning curves of `runs`."""
+    if isinstance(result, Review):
+        write_page("review.html", path, **review_page(result))
+        return
     values: dict[str, object] = {"result": result, "matches": matches_of(result)}
     curves: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(dict)
     for run in [runs] if isinstance(runs, str | os.PathLike) else runs:

@@ -40,10 +40,15 @@ def _row(match: MatchResult, result: Result) -> dict[str, Any]:
     row = {name: getattr(match, name) for name in ("agent", "against", "games", "win_share")}
     row |= {"ci95_low": match.ci95[0], "ci95_high": match.ci95[1]}
     row |= {name: getattr(match, name) for name in _COUNTS}
+    if match.adjusted_ci95:
+        low, high = match.adjusted_ci95
+        row |= {"adjusted_share": match.adjusted_share, "adjusted_low": low, "adjusted_high": high}
+        row |= {"reviewer": match.reviewer}
     if isinstance(result, TournamentResult):
         found = [(one.rating, *one.ci95, one.one_sided) for one in result.ratings if one.agent == match.agent]
         heads = ("rating", "rating_low", "rating_high", "rating_one_sided")
         row |= dict(zip(heads, found[0] if found else [""] * len(heads), strict=True), anchor=result.anchor)
+        row |= {"mixed": True} if result.mixed else {}
     return row | {name: getattr(match, name) for name in _SOURCE} | {"options": json.dumps(match.options)}
 
 

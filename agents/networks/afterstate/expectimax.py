@@ -10,6 +10,7 @@ import numpy as np
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks.afterstate.inputs import inputs_of
 from gamenight.agents.networks.afterstate.layers import Layers, layers_of
+from gamenight.agents.networks.afterstate.luck import tabled_luck
 from gamenight.agents.networks.afterstate.values import leads, stop_valuer
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Network, OwnEncoder
 from gamenight.envs import Game, GamenightError, Views
@@ -17,6 +18,7 @@ from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.core.definition import Facts, Rules, Turn
 from gamenight.envs.core.positions import Positions
+from gamenight.envs.core.transcripts import Transcripts
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
 
 _SHARPNESS = 50.0  # scores are logits: at a table of two, one point of win share is worth 1
@@ -65,6 +67,10 @@ class Expectimax:
         unbiased._model = self._model._replace(margin_weight=0.0)
         scores, values = unbiased.rate(views, np.arange(len(views)), usable_cores())
         return scores / _SHARPNESS, values[:, PAYOFF]
+
+    def luck(self, games: Transcripts) -> Floats:
+        """For a game whose turn has a table."""
+        return tabled_luck(games, inputs_of(self._game, self._encoder).facts, self._model.layers)
 
     def rate(
         self, views: Views, rows: Ints, threads: int, turns: TurnCache | None = None
@@ -123,7 +129,7 @@ def _add_expectation(probs: Floats, stop_values: Floats, players: int, out: Floa
 
 @cache
 def _rating_kernel(rules: Rules, turn: Turn | None, facts: Facts) -> Callable[..., None]:
-    list_stops, back_up = turn or Turn(rules.legal_actions, _no_rerolls)
+    list_stops, back_up, _ = turn or Turn(rules.legal_actions, _no_rerolls)
     value_stops = stop_valuer(rules, facts)
 
     @compiled

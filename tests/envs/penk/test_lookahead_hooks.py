@@ -15,7 +15,7 @@ from tests.scenes import play
 
 pytestmark = pytest.mark.bounds
 
-(stops, back_up), FACTS = GAME.turn, GAME.facts
+(stops, back_up, _), FACTS = GAME.turn, GAME.facts
 describe = FACTS.describe
 NO_SINGLES = ("mark 1x1 1x2 1x3; mark 2x2 4x2", "mark 1x4 1x5 2x1; mark 2x5 3x3")
 

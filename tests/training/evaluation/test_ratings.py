@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 
 from gamenight.training.evaluation.intervals import GROUPS
-from gamenight.training.evaluation.ratings import rate
+from gamenight.training.evaluation.ratings import lone_wins
+from gamenight.training.evaluation.ratings import rate as rate_wins
 
 TRUTH = {"random": 0, "weak": 150, "good": 400, "best": 450}
+
+
+def rate(names, anchor, players, matches):
+    return rate_wins(names, anchor, lone_wins(len(names), players, matches))
 
 
 def pairings(agents, players):

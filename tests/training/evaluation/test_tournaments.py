@@ -14,6 +14,7 @@ from gamenight.envs import GamenightError, load_game, read_records
 from gamenight.training import AgentError, evaluate, tournament
 from gamenight.training.evaluation import tournaments
 from gamenight.training.evaluation.chunks import Chunk, play_chunk, play_elsewhere, seated
+from gamenight.training.evaluation.seating import Seating
 from tests.scenes import GAMES, brief
 from tests.training.evaluation.own_agents import FAULT, HERE, Quick
 
@@ -83,7 +84,10 @@ def test_a_match_does_not_depend_on_who_else_takes_part(game):
 def test_chunks_give_the_same_outcomes_anywhere_and_in_any_order(game):
     names = ("greedy", f"{HERE}:Dicey")
     entrants = tuple(Entrant(source_of(name, game), game) for name in names)
-    chunks = [Chunk(game, names, entrants, 0, range(start, start + 1), True) for start in range(4)]
+    chunks = [
+        Chunk(game, names, entrants, Seating.lone(game), 0, range(start, start + 1), True)
+        for start in range(4)
+    ]
     backwards = [play_elsewhere(pickle.dumps(chunk)) for chunk in reversed(chunks)]
     assert [play_chunk(chunk, seated(chunk)) for chunk in chunks] == backwards[::-1]
     assert len({outcome.records for outcome in backwards}) == 4
@@ -154,7 +158,7 @@ def test_games_finished_in_the_failing_chunk_are_kept_too(game, tmp_path):
         ({"games": 6}, "games_per_match was 4, and is now 6"),
         ({"game": load_game("pick_a_pen", level=2)}, "level was 1, and is now 2"),
         ({"agents": ["random", "greedy"]}, "order was"),
-        ({"resume": False}, "already holds a tournament; resume it"),
+        ({"resume": False}, "already holds a tournament or a match; resume it"),
         ({"out": None}, "resume needs out"),
         ({"out": "nowhere"}, "no tournament to resume in nowhere"),
     ],
@@ -171,10 +175,10 @@ def test_only_the_same_tournament_is_resumed(game, tmp_path, change, words):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"format":1}', "", "damaged"),
+        ('"format":2}', "", "damaged"),
         ('"groups":[', '"groups":[[0],', "damaged"),
         ('"games":4', '"games":5', "damaged"),
-        ('"format":1', '"format":2', "has format 2"),
+        ('"format":2', '"format":3', "has format 3"),
     ],
 )
 def test_damaged_progress_is_refused(game, tmp_path, old, new, words):

@@ -11,6 +11,7 @@ from gamenight.agents.loading import source_of
 from gamenight.envs import GamenightError
 from gamenight.training import exploit, tournament, train
 from gamenight.training.evaluation.chunks import Chunk, play_chunk, play_elsewhere, seated
+from gamenight.training.evaluation.seating import Seating
 from gamenight.training.ray.address import check_release, checked_address
 from tests.training.tiny import TINY
 
@@ -88,7 +89,7 @@ def test_a_checkpoint_travels_with_its_agent(game, tmp_path):
     mine, greedy, guided = (
         Entrant(source_of(spec, game), game) for spec in (path, "greedy", f"search:3: {path}")
     )
-    chunk = Chunk(game, ("mine", "greedy"), (mine, greedy), 0, range(4), True)
+    chunk = Chunk(game, ("mine", "greedy"), (mine, greedy), Seating.lone(game), 0, range(4), True)
     here = play_chunk(chunk, seated(chunk))
     path.unlink()
     assert play_elsewhere(pickle.dumps(chunk)).records == here.records != b""
