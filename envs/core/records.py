@@ -18,6 +18,7 @@ from gamenight.envs.support.errors import GamenightError, IllegalMoveError, prin
 from gamenight.envs.support.files import read_lines, writing
 
 FORMAT = 1
+HUMAN = "human"  # a person's name in a record
 MAX_LINE = 2**24  # characters
 _PAYOFF_TOLERANCE = 1e-3  # other programs round a third
 

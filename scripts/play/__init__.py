@@ -8,12 +8,12 @@ import typer
 from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import Game, GamenightError, GameRecord, load_game
 from gamenight.envs.core import registry
-from gamenight.envs.core.records import numbered_record, record_line
+from gamenight.envs.core.records import HUMAN, numbered_record, record_line
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import listing
 from gamenight.scripts.arguments import GameOptions, Players, checked_seconds, game_options
 from gamenight.scripts.play.champion import champion_of
-from gamenight.scripts.play.game_log import HUMAN, chosen_seat
+from gamenight.scripts.play.game_log import chosen_seat
 from gamenight.scripts.play.loop import PlayLoop
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.seats import as_recorded, seated

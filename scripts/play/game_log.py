@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.core.records import HUMAN
 from gamenight.envs.pictures.positions import position_legend, position_text
 from gamenight.envs.support.errors import quote
-
-HUMAN = "human"  # a person's name in a record
 
 
 class Snapshot(NamedTuple):

@@ -6,9 +6,10 @@ from functools import cache, partial
 
 from gamenight.agents.loading import runs_code
 from gamenight.envs import GameRecord
+from gamenight.envs.core.records import HUMAN
 from gamenight.scripts.output import say
 from gamenight.scripts.play.champion import champion_of
-from gamenight.scripts.play.game_log import HUMAN, Snapshot
+from gamenight.scripts.play.game_log import Snapshot
 from gamenight.scripts.play.prompt import Prompt, QuitError, UndoError, is_quit
 from gamenight.scripts.play.saving import SaveFile
 from gamenight.scripts.play.screen import Screen

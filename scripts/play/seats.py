@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from gamenight.agents.loading import runs_code
 from gamenight.envs import GamenightError
+from gamenight.envs.core.records import HUMAN
 from gamenight.envs.support.errors import quote
-from gamenight.scripts.play.game_log import HUMAN, is_human
+from gamenight.scripts.play.game_log import is_human
 
 
 def seated(names: Sequence[str | None], against: Sequence[str]) -> list[str]:

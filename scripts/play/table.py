@@ -9,11 +9,11 @@ from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
 from gamenight.agents.loading import source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game
-from gamenight.envs.core.records import record_line
+from gamenight.envs.core.records import HUMAN, record_line
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.scripts.play.champion import noting_warnings
-from gamenight.scripts.play.game_log import HUMAN, GameLog, Snapshot
+from gamenight.scripts.play.game_log import GameLog, Snapshot
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def review(
         judge = judge_for(one.game)
         name = judge.name
         games.append(game := reviewed_game(judge, one, number))
-        for agent in dict.fromkeys(one.agents):
+        for agent in dict.fromkeys(player.agent for player in game.players):
             sums[agent].add(game, [player for player in game.players if player.agent == agent])
         if one.state.is_terminal and game.decisions:
             chances = np.array([decision.chances for decision in game.decisions])

@@ -1,13 +1,16 @@
 """From the verdicts on moves to those on a game's players, and on each agent over many games."""
 
 import heapq
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from gamenight.agents.analysis import win_shares
-from gamenight.envs import GameRecord
+from gamenight.agents.loading import agent_names
+from gamenight.envs import Game, GameRecord
+from gamenight.envs.core.records import HUMAN
 from gamenight.envs.core.transcripts import transcript_of
 from gamenight.training.evaluation.intervals import errors_to_95
 from gamenight.training.reviews.judge import Judge
@@ -33,8 +36,16 @@ def reviewed_game(judge: Judge, record: GameRecord, number: int) -> GameReview:
         own = [one for one in decisions if one.seat == seat and not one.forced]
         mean_loss = sum(one.loss for one in own) / max(1, len(own))
         share = shares[seat] if state.is_terminal else None
-        players.append(PlayerReview(seat, agent, len(own), mean_loss, luck[seat], share, _worst(own)))
+        players.append(
+            PlayerReview(seat, _tidy(agent, game), len(own), mean_loss, luck[seat], share, _worst(own))
+        )
     return GameReview(number, game.name, game.version, game.options, tuple(players), decisions, record.moves)
+
+
+def _tidy(name: str, game: Game) -> str:
+    """Letter case matters in a path, but not in a built-in name."""
+    name = unicodedata.normalize("NFC", name).strip()
+    return name.lower() if name.lower() in (HUMAN, *agent_names(game)) else name
 
 
 def _worst(decisions: Sequence[Decision]) -> tuple[Decision, ...]:

@@ -173,6 +173,18 @@ def test_a_review_is_the_same_as_json_in_parts_and_after_pickling(game):
     assert [one.players[0].win_share is None for one in result.games] == [False, True, True]
 
 
+def test_spellings_of_one_agent_are_one_but_paths_keep_their_case(game):
+    record = as_record(game.new_state())
+    names = [(" Expert", "runs/a"), ("expert ", "runs/A"), ("Zo\u00eb", "Zoe\u0308")]
+    result = review([replace(record, agents=agents) for agents in names])
+    assert {name: one.games for name, one in result.agents.items()} == {
+        "expert": 2,
+        "runs/a": 1,
+        "runs/A": 1,
+        "Zo\u00eb": 1,
+    }
+
+
 def test_the_games_of_a_long_review_are_not_held_in_memory(game):
     one = review(as_record(list(played(game, "greedy", 0))[-1])).games[0]
     spool = Spool()
