@@ -39,9 +39,12 @@ def failure_odds(clear: int) -> Floats:
     probs = np.empty(NUM_HANDS)
     for hand in range(NUM_HANDS):
         probs[hand] = MARKABLE[hand] & clear == 0
+    failing, count = np.empty(FIRST_ROLL, np.uint16), 0
     for hand in range(FIRST_ROLL - 1, -1, -1):
-        if probs[hand]:  # a hand that can mark a cell still can with more dice
-            probs[hand] = after_a_die(probs, hand)
+        failing[np.uint16(count)] = hand  # kept only if it fails; this avoids a branch
+        count += MARKABLE[hand] & clear == 0
+    for hand in failing[:count]:  # a hand that can mark a cell still can with more dice
+        probs[hand] = after_a_die(probs, hand)
     return probs
 
 
@@ -50,5 +53,5 @@ def after_a_die(values: Floats, hand: int) -> float:
     """The mean value of the hands that one more die can make."""
     total = 0.0
     for face in range(FACES):
-        total += values[WITH_DIE[hand, face]]
+        total += values[np.uint16(WITH_DIE[hand, face])]
     return total * (1 / FACES)

@@ -1,5 +1,7 @@
 """A sheet's cells and lines, and the action ids that point at them."""
 
+import numpy as np
+
 from gamenight.envs.kit import compiled
 
 from .position import FIRST_COLUMN, PENS, Setup, Sheet
@@ -23,8 +25,9 @@ def takes(setup: Setup) -> int:
 @compiled
 def split_take(setup: Setup, action: int) -> tuple[int, int, int]:
     """The pen, row and column of a taking action."""
-    pen, row, column = setup.takings[action, 0], setup.takings[action, 1], setup.takings[action, 2]
-    return int(pen), int(row), int(column)
+    taking = setup.takings[np.uint8(action)]
+    # The masks change no value. They tell the compiler that these are not negative, which makes indexing quicker.
+    return int(taking[0]) & 7, int(taking[1]) & 7, int(taking[2]) & 7
 
 
 @compiled

@@ -11,7 +11,7 @@ from ..marks import DICE_NEEDED
 from ..outlook import ceiling, cells_to_close, clipped, lead, outlook_of
 from ..position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
 from ..rules import FIRST_MARK, FIRST_STRIKE, apply_action
-from ..sheets import COLUMNS, LINES, ROWS, closed_columns, penks, points_of, value_of
+from ..sheets import COLUMNS, FIRST_COLUMN, FIRST_ROW, ROWS, closed_columns, penks, points_of, value_of
 from .row import Row, per_point, per_value
 
 POSITION = dtype_of(Position)
@@ -41,22 +41,33 @@ def blocking(position: Position, setup: Setup, blocked: int) -> float:
         sheet = position.sheets[seat]
         if seat != position.turn and sheet.clear & blocked:
             fall += ceiling(sheet, setup) - points_of(sheet.marked | sheet.clear & ~blocked, setup)
-    return min(1.0, fall * per_point(setup) / (setup.players - 1))
+    return min(1.0, fall * per_point(setup) / (setup.players - 1)) if fall else 0.0
 
 
 @compiled
-def _threat(position: Position, setup: Setup, mover: int) -> float:
-    own, one_away, two_away = position.sheets[mover], 0, 0
-    for line in range(len(LINES)):
-        uncrossed, clear = LINES[line] & ~(own.marked | own.clear) == 0, size(own.clear & LINES[line])
-        one_away |= LINES[line] * (uncrossed & (clear == 1))
-        two_away |= LINES[line] * (uncrossed & (clear == 2))
-    exposed = 0.0
+def _nearly_whole(sheet: Sheet, step: int, first_cells: int) -> tuple[int, int]:
+    """The first cells of the uncrossed lines with one clear cell, and with two. `step` is along a line."""
+    once = twice = thrice = 0
+    for place in range(SIDE):
+        clear = sheet.clear >> step * place
+        once, twice, thrice = once | clear, twice | once & clear, thrice | twice & clear
+        first_cells &= (sheet.marked | sheet.clear) >> step * place
+    return first_cells & once & ~twice, first_cells & twice & ~thrice
+
+
+@compiled
+def _threat(position: Position, setup: Setup, mover: int) -> int:
+    """Twice the sum over the other sheets."""
+    rows = _nearly_whole(position.sheets[mover], SIDE, FIRST_COLUMN)
+    columns = _nearly_whole(position.sheets[mover], 1, FIRST_ROW)
+    one_away = rows[0] * FIRST_ROW | columns[0] * FIRST_COLUMN
+    two_away = rows[1] * FIRST_ROW | columns[1] * FIRST_COLUMN
+    exposed = 0
     for seat in range(setup.players):
-        if seat != mover:
-            clear = position.sheets[seat].clear
-            exposed += value_of(clear & one_away, setup) + value_of(clear & two_away, setup) / 2
-    return exposed / (setup.players - 1)
+        clear = position.sheets[seat].clear
+        if seat != mover and clear & (one_away | two_away):
+            exposed += 2 * value_of(clear & one_away, setup) + value_of(clear & two_away, setup)
+    return exposed
 
 
 @compiled
@@ -85,6 +96,7 @@ def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequen
     closed, to_close = closed_columns(sheet.clear), cells_to_close(sheet.clear)
     live = live_cells(sheet)
     a_value, a_point = per_value(setup), per_point(setup)
+    a_threat = a_value / (2 * (setup.players - 1))
     for index in range(first, len(actions)):
         scratch[0] = position
         apply_action(after, setup, actions[index])
@@ -92,7 +104,7 @@ def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequen
         cells, new_outlook = changed.marked & ~sheet.marked, outlook_of(changed, setup)
         _describe_dice(position, actions[index], row)
         for count in range(SIDE):
-            row.rows[count] = min(1.0, size(cells & ROWS[count]) / 2)
+            row.rows[count] = min(size(cells & ROWS[count]), 2) / 2
         row.value = live_value(cells, live, setup)
         row.points = min(1.0, (changed.points - sheet.points) * a_point)
         row.blocks = blocking(position, setup, penks(changed.marked))
@@ -105,5 +117,5 @@ def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequen
         row.unlocked = clipped((new_outlook.unlocked - outlook.unlocked) * a_point)
         if row.strike:
             row.forfeits = min(1.0, (outlook.ceiling - new_outlook.ceiling) * a_point)
-        row.threat = clipped((_threat(after, setup, mover) - threat) * a_value)
+        row.threat = clipped((_threat(after, setup, mover) - threat) * a_threat)
         row.to_close = (cells_to_close(changed.clear) - to_close) * (1 / SIDE)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from typing import Any
+
 import numpy as np
 
-from gamenight.envs.kit import Ints, Record, compiled, feature, seat_after
+from gamenight.envs.kit import Record, Records, compiled, feature, seat_after
 
 from ..grid import cells, split_take
 from ..position import NUMBERS, PENS, Position, Setup, Sheet
@@ -22,51 +24,44 @@ class DraftRow(Record):
     progress: float = feature("The share of the mover's cells that are filled.")
 
 
-Fit = Callable[[Sheet, Setup, int, int, int, int], float]
+BestFit = Callable[[Sheet, Any, Setup, int, int], float]
 
 
-def drafting(fit: Fit, ideal: float = np.inf) -> Callable[[Position, Setup, Ints, Sequence[DraftRow]], None]:
-    """`fit(sheet, setup, row, column, number, colour)` rates a pen in a cell, from -1 to 1.
+def drafting(survey: Callable[[Sheet, Setup, Any], None], best_fit: BestFit) -> Callable[..., None]:
+    """`survey(sheet, setup, out)` notes in a zeroed record what all the rows of a sheet share.
 
-    No cell fits better than one that rates `ideal` or more, so the look for the best stops there.
+    `best_fit(sheet, that record, setup, number, colour)` rates a pen in its best empty cell, from -1 to 1.
     """
 
     @compiled
-    def best_fit(sheet: Sheet, setup: Setup, number: int, colour: int) -> float:
-        best = -1.0
-        for row in range(setup.rows):
-            for column in range(setup.columns):
-                if not sheet.number[row, column]:
-                    best = max(best, fit(sheet, setup, row, column, number, colour))
-                    if best >= ideal:
-                        return best
-        return best
-
-    @compiled
-    def fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[DraftRow]) -> None:
+    def fill(position: Position, setup: Setup, surveys: Records, rows: Sequence[DraftRow]) -> None:
+        """Of the two zeroed `surveys`, it leaves the mover's in the first."""
         own = position.sheets[position.turn]
         following = position.sheets[seat_after(position.turn, 1, setup.players)]
+        survey(own, setup, surveys[0])
+        survey(following, setup, surveys[1])
         on_table = pens_left(position)
         next_picks, picks_again = following.filled < cells(setup), on_table > setup.players
-        theirs, mine = np.zeros((2, PENS))
+        theirs, mine = np.zeros((2, PENS), np.float32)
         for pen in range(PENS):
             if position.pens[pen] and next_picks:
-                theirs[pen] = best_fit(following, setup, position.pens[pen], pen)
+                theirs[pen] = best_fit(following, surveys[1], setup, position.pens[pen], pen)
             if position.pens[pen] and picks_again:
-                mine[pen] = best_fit(own, setup, position.pens[pen], pen)
-        taken, next_left, own_left = -1, 0.0, 0.0
-        for index in range(len(actions)):
-            pen = split_take(setup, actions[index])[0]
-            if pen != taken:
-                taken = pen
-                next_left = own_left = -1.0 if on_table > 1 else 0.0
-                for other in range(PENS):
-                    if other != pen and position.pens[other]:
-                        next_left, own_left = max(next_left, theirs[other]), max(own_left, mine[other])
-            row = rows[index]
-            row.number = position.pens[pen] / NUMBERS
-            row.next_fit, row.next_left, row.own_left = theirs[pen], next_left, own_left
-            row.pens_left = on_table / PENS
-            row.progress = own.filled / cells(setup)
+                mine[pen] = best_fit(own, surveys[0], setup, position.pens[pen], pen)
+        first, empty = 0, cells(setup) - own.filled
+        for pen in range(PENS):
+            if not position.pens[pen]:
+                continue
+            next_left = own_left = np.float32(-1 if on_table > 1 else 0)
+            for other in range(PENS):
+                if other != pen and position.pens[other]:
+                    next_left, own_left = max(next_left, theirs[other]), max(own_left, mine[other])
+            number, next_fit = position.pens[pen] / NUMBERS, theirs[pen]
+            share_left, progress = on_table / PENS, own.filled / cells(setup)
+            for row in rows[first : first + empty]:
+                row.number, row.next_fit = number, next_fit
+                row.next_left, row.own_left = next_left, own_left
+                row.pens_left, row.progress = share_left, progress
+            first += empty
 
     return fill

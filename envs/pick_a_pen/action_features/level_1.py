@@ -4,19 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import Encoding, Ints, compiled, feature, has
+from gamenight.envs.kit import Encoding, Ints, Record, compiled, dtype_of, feature, field, has, lowest, size
 
-from ..grid import cell_of, length, split_take
-from ..position import FIRST_COLUMN, NUMBERS, PENS, Position, Setup, Sheet
-from ..sheets import FREE_SUM, barred, fitting_pens, gain_by_level_1
+from ..grid import cells, split_take
+from ..position import FIRST_COLUMN, MAX_LINES, NUMBERS, PENS, Position, Setup, Sheet
+from ..sheets import FREE_SUM, barred, empty_cells, fitting_pens
 from .draft import DraftRow, drafting
 
 _PAIRS = NUMBERS * PENS
-# Looking these up is quicker than dividing. [numbers barred, colours barred], and [part, whole]:
-_ROOM_POINTS = np.outer(FREE_SUM, [fitting_pens(0, bits) for bits in range(1 << PENS)]) / (
-    FREE_SUM[0] * _PAIRS
-)
-_SHARES = np.arange(_PAIRS + 1)[:, None] / np.maximum(np.arange(_PAIRS + 1), 1)
+_ALL_POINTS = int(FREE_SUM[0]) * PENS  # of the pens that fit an open cell
+_WHOLE = 3600  # which any number of fitting pens divides
 
 
 class Row(DraftRow):
@@ -38,65 +35,143 @@ class Row(DraftRow):
     tight: float = feature("If clean: the number / 6, times those with at most 4 fitting pens / 3, clipped.")
 
 
+class Survey(Record):
+    """A sheet's uncrossed cells. A line has at most one of each number and of each colour."""
+
+    number: Ints = field(np.int8, MAX_LINES, PENS)  # by line and colour, or 0
+    numbers: Ints = field(np.int8, MAX_LINES)  # as bits
+    empty: int = field(np.int64)  # the cells, as bits
+    narrowed: Ints = field(np.int64, MAX_LINES)  # room for the sums of one pen's `_NARROWED`
+
+
+_SURVEY = dtype_of(Survey)
+
+# What a pen does to an empty cell in the same line, as counts side by side in one integer, so that a line's
+# are summed at once. Each is given as its first bit and its width.
+_NEIGHBOURS, _NUMBER_BARS, _COLOUR_BARS, _BLOCKS, _TIGHT = ((first, 4) for first in range(0, 20, 4))
+_ROOM_LEFT, _ROOM_LOST, _POINTS_LOST, _NARROWING = (20, 8), (28, 7), (35, 10), (45, 16)
+
+
+def _narrowed() -> Ints:
+    """[number - 1, 1 if its colour is newly barred, colours that fitted, numbers that were barred]."""
+    number, is_new, colours, bars = np.ogrid[:NUMBERS, :2, : PENS + 1, : 1 << NUMBERS]
+    bars_after, colours_after = bars | 1 << number, np.maximum(colours - is_new, 0)
+    before = colours * (NUMBERS - np.bitwise_count(bars))
+    after = colours_after * (NUMBERS - np.bitwise_count(bars_after))
+    counts = {
+        _NEIGHBOURS: np.ones_like(after),
+        _NUMBER_BARS: bars != bars_after,
+        _COLOUR_BARS: is_new,
+        _BLOCKS: (before > 0) & (after == 0),
+        _TIGHT: after <= 4,
+        _ROOM_LEFT: after,
+        _ROOM_LOST: before - after,
+        _POINTS_LOST: colours * FREE_SUM[bars] - colours_after * FREE_SUM[bars_after],
+        _NARROWING: _WHOLE * (before - after) // np.maximum(before, 1),
+    }
+    return np.asarray(sum(count.astype(np.int64) << first for (first, _), count in counts.items()))
+
+
+_NARROWED = _narrowed()
+
+
 @compiled
-def _fit(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> float:
-    return max(-1.0, gain_by_level_1(sheet, setup, row, column, number, colour) / 12)
-
-
-_fill_draft = drafting(_fit, ideal=1 / 12)  # every cell with no clash gains the same, and only those gain
+def _count(counts: int, which: tuple[int, int]) -> int:
+    return counts >> which[0] & (1 << which[1]) - 1
 
 
 @compiled
-def _fitting_points(numbers: int, colours: int) -> float:
-    return float(_ROOM_POINTS[np.uint8(numbers), np.uint8(colours)])
+def _narrowing(sheet: Sheet, row: int, column: int, number: int, colour: int) -> int:
+    numbers, colours = barred(sheet, row, column)
+    is_new = 1 - has(colours, colour)
+    return int(_NARROWED[number - 1, is_new, PENS - size(colours), np.uint8(numbers)])
 
 
 @compiled
-def _narrow(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int, out: Row) -> None:
-    neighbours = number_bars = colour_bars = room_lost = room_left = blocks = tight = 0
-    points_lost = narrowing = 0.0
+def _survey(sheet: Sheet, setup: Setup, out: Survey) -> None:
+    out.empty = empty_cells(sheet, setup)
+    written = ~out.empty & (1 << cells(setup)) - 1
+    while written:
+        _, row, column = split_take(setup, lowest(written))
+        number = sheet.number[row, column] * (sheet.crossed[row, column] == 0)
+        for line in (row, FIRST_COLUMN + column):
+            out.number[line, sheet.colour[row, column]] += number
+            out.numbers[line] |= (1 << number) >> 1
+        written &= written - 1
+
+
+@compiled
+def _gain(sheet: Sheet, survey: Survey, row: int, column: int, number: int, colour: int) -> int:
+    numbers, colours = barred(sheet, row, column)
+    gain = number * (1 - (has(numbers, number - 1) | has(colours, colour)))
     for line in (row, FIRST_COLUMN + column):
-        for index in range(length(setup, line)):
-            r, c = cell_of(line, index)
-            if sheet.number[r, c] or (r == row and c == column):
-                continue
-            numbers, colours = barred(sheet, r, c)
-            numbers_after, colours_after = numbers | 1 << (number - 1), colours | 1 << colour
-            before, after = fitting_pens(numbers, colours), fitting_pens(numbers_after, colours_after)
-            neighbours += 1
-            number_bars += not has(numbers, number - 1)
-            colour_bars += not has(colours, colour)
-            room_lost += before - after
-            room_left += after
-            points_lost += _fitting_points(numbers, colours) - _fitting_points(numbers_after, colours_after)
-            narrowing += _SHARES[np.uint8(before - after), np.uint8(before)]
-            blocks += (before > 0) & (after == 0)
-            tight += after <= 4
-    most = setup.rows + setup.columns - 2
-    out.neighbours, out.narrowing = neighbours / most, narrowing / most
-    out.number_bars, out.colour_bars = number_bars / most, colour_bars / most
-    out.room_lost, out.points_lost = min(1, room_lost / (4 * _PAIRS)), min(1, points_lost / 4)
-    out.blocks = min(1, blocks / 3)
-    at_stake = out.clean * number / NUMBERS
-    out.exposure = at_stake * (neighbours - room_left / _PAIRS) / most
-    out.tight = at_stake * min(1, tight / 3)
+        alike = survey.number[line, colour]
+        gain -= alike + number * (has(survey.numbers[line], number - 1) & (alike != number))
+    return gain
+
+
+@compiled
+def _best_fit(sheet: Sheet, survey: Survey, setup: Setup, number: int, colour: int) -> float:
+    best, empty = -12, survey.empty
+    while empty and best <= 0:  # every cell with no clash gains the same, and only those gain
+        _, row, column = split_take(setup, lowest(empty))
+        best = max(best, _gain(sheet, survey, row, column, number, colour))
+        empty &= empty - 1
+    return best / 12
+
+
+_fill_draft = drafting(_survey, _best_fit)
+
+
+@compiled
+def _fill_neighbours(counts: int, per_neighbour: float, at_stake: float, out: Row) -> None:
+    neighbours = _count(counts, _NEIGHBOURS)
+    out.neighbours = neighbours * per_neighbour
+    out.number_bars = _count(counts, _NUMBER_BARS) * per_neighbour
+    out.colour_bars = _count(counts, _COLOUR_BARS) * per_neighbour
+    out.room_lost = min(_count(counts, _ROOM_LOST), 4 * _PAIRS) * (1 / (4 * _PAIRS))
+    out.points_lost = min(_count(counts, _POINTS_LOST), 4 * _ALL_POINTS) * (1 / (4 * _ALL_POINTS))
+    out.narrowing = _count(counts, _NARROWING) * (per_neighbour * (1 / _WHOLE))
+    out.blocks = min(_count(counts, _BLOCKS), 3) * (1 / 3)
+    out.exposure = at_stake * (_PAIRS * neighbours - _count(counts, _ROOM_LEFT)) * (per_neighbour * (1 / _PAIRS))
+    out.tight = at_stake * min(_count(counts, _TIGHT), 3) * (1 / 3)
+
+
+@compiled
+def _fill_pen(
+    sheet: Sheet, survey: Survey, setup: Setup, number: int, actions: Ints, rows: Sequence[Row]
+) -> None:
+    """The actions take one pen."""
+    colour, sums = split_take(setup, actions[0])[0], survey.narrowed
+    per_neighbour = 1 / (setup.rows + setup.columns - 2)
+    for line in range(MAX_LINES):
+        sums[line] = 0
+    for action in actions:
+        _, row, column = split_take(setup, action)
+        counts = _narrowing(sheet, row, column, number, colour)
+        sums[row] += counts
+        sums[FIRST_COLUMN + column] += counts
+    for index in range(len(actions)):
+        out = rows[index]
+        _, row, column = split_take(setup, actions[index])
+        numbers, colours = barred(sheet, row, column)
+        gain = _gain(sheet, survey, row, column, number, colour)
+        out.gain, out.clean = max(gain, -12) * (1 / 12), gain > 0
+        out.opens_row = (gain > 0) & (sheet.box[row] == 0)
+        out.room = fitting_pens(numbers, colours) * (1 / _PAIRS)
+        out.room_points = FREE_SUM[np.uint8(numbers)] * (PENS - size(colours)) * (1 / _ALL_POINTS)
+        counts = sums[row] + sums[FIRST_COLUMN + column] - 2 * _narrowing(sheet, row, column, number, colour)
+        _fill_neighbours(counts, per_neighbour, max(gain, 0) * (1 / NUMBERS), out)
 
 
 @compiled
 def _fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
-    _fill_draft(position, setup, actions, rows)
-    sheet = position.sheets[position.turn]
-    for index in range(len(actions)):
-        out = rows[index]
-        pen, row, column = split_take(setup, actions[index])
-        number = position.pens[pen]
-        numbers, colours = barred(sheet, row, column)
-        out.gain = _fit(sheet, setup, row, column, number, pen)
-        out.clean = out.gain > 0
-        out.opens_row = out.gain > 0 and sheet.box[row] == 0
-        out.room = fitting_pens(numbers, colours) / _PAIRS
-        out.room_points = _fitting_points(numbers, colours)
-        _narrow(sheet, setup, row, column, number, pen, out)
+    sheet, surveys = position.sheets[position.turn], np.zeros(2, _SURVEY)
+    _fill_draft(position, setup, surveys, rows)
+    empty = cells(setup) - sheet.filled
+    for first in range(0, len(actions), empty):
+        number, last = position.pens[split_take(setup, actions[first])[0]], first + empty
+        _fill_pen(sheet, surveys[0], setup, number, actions[first:last], rows[first:last])
 
 
 ENCODING = Encoding(0, Row, _fill)

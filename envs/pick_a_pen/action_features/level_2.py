@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature, has, size
+import numpy as np
 
-from ..grid import COLUMN, ROW, cell_of, cells, empty_in, length, split_take, takes
+from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, dtype_of, feature, field, has, lowest, size
+
+from ..grid import COLUMN, ROW, cells, length, split_take, takes
 from ..position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Position, Setup, Sheet
-from ..sheets import colour_sum, repeats
+from ..sheets import FREE_SUM, empty_cells, repeats
 from .draft import DraftRow, drafting
 
 _LARGEST_SUM = 21
+# For each set of numbers, as bits, the mean of the others / 6.
+_UNUSED = FREE_SUM / (NUMBERS * np.maximum(NUMBERS - np.bitwise_count(range(1 << NUMBERS)), 1))
 
 
 class Row(DraftRow):
@@ -33,90 +37,95 @@ class Row(DraftRow):
     allied: Floats = feature("If open: those whose crossing line is open and holds this colour / 5.", 2)
 
 
-@compiled
-def _fit(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> float:
-    points = 0
-    for line in (row, FIRST_COLUMN + column):
-        if not sheet.closed[line] and not repeats(sheet, line, number):
-            points += number + colour_sum(sheet, setup, line, colour)
-    return points / (2 * _LARGEST_SUM)
+class Survey(Record):
+    """Sets of lines and of cells are bits."""
+
+    empty: int = field(np.int64)  # cells
+    open_lines: int = field(np.int16)
+    crossing: Ints = field(np.int16, MAX_LINES)  # the lines through each line's empty cells
+    holding: Ints = field(np.int16, PENS)  # the lines that hold each colour
+    sums: Ints = field(np.int8, PENS, MAX_LINES)  # by colour and line
+    other: Ints = field(np.int8, MAX_LINES)  # room for the largest sums that are not of one colour
+    fits: Ints = field(np.int8, MAX_LINES)  # and for one pen's fit in each line
 
 
-_fill_draft = drafting(_fit)
-
-
-@compiled
-def _other_sum(sheet: Sheet, setup: Setup, line: int, colour: int) -> int:
-    best = 0
-    for other in range(PENS):
-        if other != colour and has(sheet.colours_in[line], other):
-            best = max(best, colour_sum(sheet, setup, line, other))
-    return best
+_SURVEY = dtype_of(Survey)
 
 
 @compiled
-def _led_lines(sheet: Sheet, setup: Setup, colour: int) -> int:
-    """The open lines whose largest sum is in this colour, as bits."""
-    lines = 0
+def _survey(sheet: Sheet, setup: Setup, out: Survey) -> None:
+    out.empty = empty_cells(sheet, setup)
+    for row in range(setup.rows):
+        for column in range(setup.columns):
+            number, colour, line = sheet.number[row, column], sheet.colour[row, column], FIRST_COLUMN + column
+            out.sums[colour, row] += number
+            out.sums[colour, line] += number
+            out.holding[colour] |= (number != 0) * (1 << row | 1 << line)
+            out.crossing[row] |= (number == 0) << line
+            out.crossing[line] |= (number == 0) << row
     for line in range(MAX_LINES):
-        if not sheet.closed[line] and has(sheet.colours_in[line], colour):
-            lines |= (
-                colour_sum(sheet, setup, line, colour) >= _other_sum(sheet, setup, line, colour)
-            ) << line
-    return lines
+        out.open_lines |= ((length(setup, line) > 0) > sheet.closed[line]) << line
+
+
+@compiled
+def _best_fit(sheet: Sheet, survey: Survey, setup: Setup, number: int, colour: int) -> float:
+    for line in range(MAX_LINES):
+        builds = 1 - (sheet.closed[line] | repeats(sheet, line, number))
+        survey.fits[line] = builds * (number + survey.sums[colour, line])
+    best, empty = 0, survey.empty
+    while empty:
+        _, row, column = split_take(setup, lowest(empty))
+        best = max(best, survey.fits[row] + survey.fits[FIRST_COLUMN + column])
+        empty &= empty - 1
+    return best / (2 * _LARGEST_SUM)
+
+
+_fill_draft = drafting(_survey, _best_fit)
+
+
+@compiled
+def _weigh_colour(survey: Survey, colour: int) -> int:
+    """Writes `other`, and returns the open lines whose largest sum is in this colour."""
+    led = 0
+    for line in range(MAX_LINES):
+        best = 0
+        for other in range(PENS):
+            best = max(best, survey.sums[other, line] * (other != colour))
+        survey.other[line] = best
+        led |= (survey.sums[colour, line] >= best) << line
+    return led & survey.open_lines & survey.holding[colour]
 
 
 @compiled
 def _fill_line(
-    sheet: Sheet,
-    setup: Setup,
-    row: int,
-    column: int,
-    side: int,
-    number: int,
-    colour: int,
-    scores: bool,
-    out: Row,
+    sheet: Sheet, survey: Survey, line: int, across: int, number: int, colour: int, scores: bool, out: Row
 ) -> None:
-    """`side` is 0 for the cell's row and 1 for its column. `number` is 0 if it is already written."""
-    line = FIRST_COLUMN + column if side else row
+    """The cell is where `line` and `across` meet. `number` is 0 if it is already written."""
     if sheet.closed[line]:
         return
-    held, other = colour_sum(sheet, setup, line, colour), _other_sum(sheet, setup, line, colour)
-    empty = empty_in(sheet, setup, line) - (number != 0)
-    if number and repeats(sheet, line, number):
-        out.spoiled[side] = (3 + max(held, other)) / (3 + _LARGEST_SUM)
-    elif scores or empty == 0:
-        out.scored[side] = (held + number) / _LARGEST_SUM
+    side = int(line >= FIRST_COLUMN)
+    held, other = survey.sums[colour, line], survey.other[line]
+    crossing, bit = survey.crossing[line] & ~(1 << across), (1 << number) >> 1
+    if sheet.numbers_in[line] & bit:
+        out.spoiled[side] = (3 + max(held, other)) * (1 / (3 + _LARGEST_SUM))
+    elif scores or not crossing:
+        out.scored[side] = (held + number) * (1 / _LARGEST_SUM)
         out.ticks_now = out.new_tick
     else:
         out.stays_open[side] = 1
-        out.building[side] = (held + number) / _LARGEST_SUM
-    out.matched[side], out.other[side] = held / _LARGEST_SUM, other / _LARGEST_SUM
-    out.empty[side] = empty / (MAX_SIDE - 1)
-    lacking = lacking_sum = spare = allied = 0
-    for unused in range(1, NUMBERS + 1):
-        lacks = (unused != number) > repeats(sheet, line, unused)
-        lacking += lacks
-        lacking_sum += lacks * unused
-    for index in range(length(setup, line)):
-        r, c = cell_of(line, index)
-        if not sheet.number[r, c] and (r != row or c != column):
-            crossing = r if side else FIRST_COLUMN + c
-            spare += sheet.closed[crossing]
-            allied += has(sheet.colours_in[crossing], colour) > sheet.closed[crossing]
-    out.unused[side] = lacking_sum / (NUMBERS * max(lacking, 1))
-    out.spare[side], out.allied[side] = spare / (MAX_SIDE - 1), allied / (MAX_SIDE - 1)
+        out.building[side] = (held + number) * (1 / _LARGEST_SUM)
+    out.matched[side], out.other[side] = held * (1 / _LARGEST_SUM), other * (1 / _LARGEST_SUM)
+    out.unused[side] = _UNUSED[np.uint8(sheet.numbers_in[line] | bit)]
+    per_cell = 1 / (MAX_SIDE - 1)
+    out.empty[side] = size(crossing) * per_cell
+    out.spare[side] = size(crossing & ~survey.open_lines) * per_cell
+    out.allied[side] = size(crossing & survey.open_lines & survey.holding[colour]) * per_cell
 
 
 @compiled
-def _fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
-    sheet = position.sheets[position.turn]
-    if not position.scorable:
-        _fill_draft(position, setup, actions, rows)
-    open_lines = 0
-    for line in range(MAX_LINES):
-        open_lines += length(setup, line) > 0 and not sheet.closed[line]
+def _fill_rows(position: Position, surveys: Records, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
+    sheet, survey = position.sheets[position.turn], surveys[0]
+    ticks, open_lines = size(sheet.ticked) / PENS, size(survey.open_lines) / (setup.rows + setup.columns)
     last_colour, led = -1, 0
     for index in range(len(actions)):
         out = rows[index]
@@ -128,12 +137,22 @@ def _fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row]) 
             colour, row, column = split_take(setup, actions[index])
             number, lines = position.pens[colour], 0
         if colour != last_colour:
-            last_colour, led = colour, _led_lines(sheet, setup, colour)
-        out.new_tick, out.ticks = not has(sheet.ticked, colour), size(sheet.ticked) / PENS
-        out.open_lines = open_lines / (setup.rows + setup.columns)
-        out.rivals = min(1, size(led & ~(1 << row | 1 << (FIRST_COLUMN + column))) / 4)
-        _fill_line(sheet, setup, row, column, 0, number, colour, lines & ROW != 0, out)
-        _fill_line(sheet, setup, row, column, 1, number, colour, lines & COLUMN != 0, out)
+            last_colour, led = colour, _weigh_colour(survey, colour)
+        down = FIRST_COLUMN + column
+        out.new_tick, out.ticks, out.open_lines = not has(sheet.ticked, colour), ticks, open_lines
+        out.rivals = min(size(led & ~(1 << row | 1 << down)), 4) * (1 / 4)
+        _fill_line(sheet, survey, row, down, number, colour, lines & ROW != 0, out)
+        _fill_line(sheet, survey, down, row, number, colour, lines & COLUMN != 0, out)
+
+
+@compiled
+def _fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
+    surveys = np.zeros(2, _SURVEY)
+    if position.scorable:
+        _survey(position.sheets[position.turn], setup, surveys[0])
+    else:
+        _fill_draft(position, setup, surveys, rows)
+    _fill_rows(position, surveys, setup, actions, rows)
 
 
 ENCODING = Encoding(0, Row, _fill)

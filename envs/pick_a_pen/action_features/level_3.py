@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.kit import Encoding, Floats, Ints, compiled, feature
+import numpy as np
+
+from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, dtype_of, feature, field, has, lowest, size
 
 from ..grid import cell_of, empty_in, length, split_take
-from ..position import FIRST_COLUMN, MAX_SIDE, Position, Setup, Sheet
-from ..sheets import combination, longest_runs
+from ..position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, Position, Setup, Sheet
+from ..sheets import combination, empty_cells
 from .draft import DraftRow, drafting
+from .stretches import BEFORE, FIRSTS, LONGEST, STRETCHES
 
 
 class Row(DraftRow):
@@ -26,84 +29,124 @@ class Row(DraftRow):
     corners: Floats = feature("Diagonal neighbours with the same number, and colour, / 4.", 2)
 
 
-@compiled
-def _fit(sheet: Sheet, setup: Setup, row: int, column: int, number: int, colour: int) -> float:
-    grown = 0
-    for line, place in ((row, column), (FIRST_COLUMN + column, row)):
-        numbers, colours = sheet.runs[line, 0], sheet.runs[line, 1]
-        numbers_after, colours_after = longest_runs(sheet, setup, line, place, number, colour)
-        grown += numbers_after - max(numbers, 1) + colours_after - max(colours, 1)
-    return min(1.0, grown / 4)
+class Survey(Record):
+    """A line's sets of places are bits. A symbol is of kind 0 for a number less 1, or of kind 1 for a colour."""
+
+    empty: int = field(np.int64)  # the sheet's cells
+    written: Ints = field(np.uint8, MAX_LINES)
+    holding: Ints = field(np.uint8, 2, NUMBERS, MAX_LINES)  # by kind, symbol and line
+    firsts: Ints = field(np.uint8, 2, MAX_LINES)  # where each stretch has its first written cell
+    reach: Ints = field(np.uint8, 2, MAX_LINES)
 
 
-_fill_draft = drafting(_fit)
-
-
-@compiled
-def _symbol(sheet: Sheet, line: int, index: int, of_colour: int) -> int:
-    """A cell's number or colour, counted from 1; 0 if it is empty."""
-    row, column = cell_of(line, index)
-    if of_colour and sheet.number[row, column]:
-        return int(sheet.colour[row, column] + 1)
-    return int(sheet.number[row, column])
+_SURVEY = dtype_of(Survey)
 
 
 @compiled
-def _prospects(
-    sheet: Sheet, setup: Setup, line: int, of_colour: int, place: int, tried: int
-) -> tuple[int, int, int]:
-    """With `tried` at `place`: the longest stretch of one symbol, its written cells, and `place`'s."""
-    reach = backing = joined = start = written = 0
-    last, last_index = 0, -1
-    for index in range(length(setup, line)):
-        symbol = tried if index == place else _symbol(sheet, line, index, of_colour)
-        if symbol:
-            if last and symbol != last:
-                start, written = last_index + 1, 0
-            last, last_index = symbol, index
-            written += 1
-        if index - start + 1 > reach or (index - start + 1 == reach and written > backing):
-            reach, backing = index - start + 1, written
-        if start <= place <= index:
-            joined = written - 1
-    return reach, backing, joined
+def _survey(sheet: Sheet, setup: Setup, out: Survey) -> None:
+    out.empty = empty_cells(sheet, setup)
+    written = ~out.empty & (1 << setup.rows * setup.columns) - 1
+    while written:
+        _, row, column = split_take(setup, lowest(written))
+        for line, place in ((row, column), (FIRST_COLUMN + column, row)):
+            out.written[line] |= 1 << place
+            out.holding[0, sheet.number[row, column] - 1, line] |= 1 << place
+            out.holding[1, sheet.colour[row, column], line] |= 1 << place
+        written &= written - 1
 
 
 @compiled
-def _fill_line(sheet: Sheet, setup: Setup, line: int, place: int, number: int, colour: int, out: Row) -> None:
+def _find_stretches(setup: Setup, survey: Survey) -> None:
+    for line in range(MAX_LINES):
+        written = survey.written[line]
+        for kind in range(2):
+            firsts = 0
+            for symbol in range(NUMBERS):
+                firsts |= FIRSTS[written, survey.holding[kind, symbol, line]]
+            survey.firsts[kind, line] = firsts
+            survey.reach[kind, line] = STRETCHES[length(setup, line), written, firsts, 0]
+
+
+@compiled
+def _run_after(sheet: Sheet, survey: Survey, line: int, place: int, kind: int, symbol: int) -> int:
+    """The line's longest run of that kind, with the symbol at `place`."""
+    return max(int(sheet.runs[line, kind]), int(LONGEST[np.uint8(survey.holding[kind, symbol, line] | 1 << place)]))
+
+
+@compiled
+def _best_fit(sheet: Sheet, survey: Survey, setup: Setup, number: int, colour: int) -> float:
+    best, empty = 0, survey.empty
+    while empty:
+        _, row, column = split_take(setup, lowest(empty))
+        grown = 0
+        for kind, symbol in ((0, number - 1), (1, colour)):
+            for line, place in ((row, column), (FIRST_COLUMN + column, row)):
+                grown += _run_after(sheet, survey, line, place, kind, symbol) - max(sheet.runs[line, kind], 1)
+        best = max(best, grown)
+        empty &= empty - 1
+    return min(best, 4) / 4
+
+
+_fill_draft = drafting(_survey, _best_fit)
+
+
+@compiled
+def _fill_kind(
+    sheet: Sheet, survey: Survey, setup: Setup, line: int, place: int, kind: int, symbol: int, out: Row
+) -> int:
+    """Returns the longest run afterwards."""
+    side, here = int(line >= FIRST_COLUMN), 1 << place
+    written, alike = int(survey.written[line]), int(survey.holding[kind, symbol, line])
+    before, after = BEFORE[np.uint8(written & here - 1)], written & -here & -(written & -here)
+    firsts = survey.firsts[kind, line] & ~after | here * (alike & before == 0) | after & ~alike
+    stretches = STRETCHES[length(setup, line), np.uint8(written | here), np.uint8(firsts)]
+    run = _run_after(sheet, survey, line, place, kind, symbol)
+    out.longest[side, kind] = run * (1 / MAX_SIDE)
+    out.grown[side, kind] = min(run - max(sheet.runs[line, kind], 1), 3) * (1 / 3)
+    out.reach[side, kind], out.backing[side, kind] = stretches[0] * (1 / MAX_SIDE), stretches[1] * (1 / MAX_SIDE)
+    out.cut[side, kind] = min(int(survey.reach[kind, line]) - stretches[0], 3) * (1 / 3)
+    out.joined[side, kind] = min(stretches[2 + place] - 1, 3) * (1 / 3)
+    return run
+
+
+@compiled
+def _fill_line(
+    sheet: Sheet, survey: Survey, setup: Setup, line: int, place: int, number: int, colour: int, out: Row
+) -> None:
     side = int(line >= FIRST_COLUMN)
-    before = sheet.runs[line]
-    after = longest_runs(sheet, setup, line, place, number, colour)
-    out.gain[side] = min(1, (combination(after[0], after[1]) - sheet.box[line]) / 12)
-    out.empty[side] = (empty_in(sheet, setup, line) - 1) / (MAX_SIDE - 1)
-    for of_colour in range(2):
-        reach_before = _prospects(sheet, setup, line, of_colour, place, 0)[0]
-        reach, backing, joined = _prospects(
-            sheet, setup, line, of_colour, place, colour + 1 if of_colour else number
-        )
-        out.longest[side, of_colour] = after[of_colour] / MAX_SIDE
-        out.grown[side, of_colour] = min(1, (after[of_colour] - max(before[of_colour], 1)) / 3)
-        out.reach[side, of_colour] = reach / MAX_SIDE
-        out.cut[side, of_colour] = min(1, (reach_before - reach) / 3)
-        out.backing[side, of_colour] = backing / MAX_SIDE
-        out.joined[side, of_colour] = min(1, joined / 3)
+    numbers = _fill_kind(sheet, survey, setup, line, place, 0, number - 1, out)
+    colours = _fill_kind(sheet, survey, setup, line, place, 1, colour, out)
+    out.gain[side] = min(combination(numbers, colours) - sheet.box[line], 12) * (1 / 12)
+    out.empty[side] = (empty_in(sheet, setup, line) - 1) * (1 / (MAX_SIDE - 1))
 
 
 @compiled
-def _fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
-    _fill_draft(position, setup, actions, rows)
-    sheet = position.sheets[position.turn]
+def _corners(survey: Survey, row: int, column: int, kind: int, symbol: int) -> float:
+    holding, beside = survey.holding[kind, symbol], (0b101 << column) >> 1
+    above = holding[row - 1] if row else 0
+    below = holding[row + 1] if row + 1 < FIRST_COLUMN else 0
+    return (size(above & beside) + size(below & beside)) * (1 / 4)
+
+
+@compiled
+def _fill_rows(position: Position, surveys: Records, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
+    sheet, survey = position.sheets[position.turn], surveys[0]
+    _find_stretches(setup, survey)
     for index in range(len(actions)):
         out = rows[index]
         pen, row, column = split_take(setup, actions[index])
         number = position.pens[pen]
-        _fill_line(sheet, setup, row, column, number, pen, out)
-        _fill_line(sheet, setup, FIRST_COLUMN + column, row, number, pen, out)
-        for r in (row - 1, row + 1):
-            for c in (column - 1, column + 1):
-                if 0 <= r < setup.rows and 0 <= c < setup.columns and sheet.number[r, c]:
-                    out.corners[0] += (sheet.number[r, c] == number) / 4
-                    out.corners[1] += (sheet.colour[r, c] == pen) / 4
+        _fill_line(sheet, survey, setup, row, column, number, pen, out)
+        _fill_line(sheet, survey, setup, FIRST_COLUMN + column, row, number, pen, out)
+        out.corners[0] = _corners(survey, row, column, 0, number - 1)
+        out.corners[1] = _corners(survey, row, column, 1, pen)
+
+
+@compiled
+def _fill(position: Position, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
+    surveys = np.zeros(2, _SURVEY)
+    _fill_draft(position, setup, surveys, rows)
+    _fill_rows(position, surveys, setup, actions, rows)
 
 
 ENCODING = Encoding(0, Row, _fill)
