@@ -1,6 +1,6 @@
 """All that a game imports, ours too. `docs/adding-a-game.md` walks through one."""
 
-from gamenight.envs.compiler.bits import has, lowest, size
+from gamenight.envs.compiler.bits import as_words, has, lowest, size
 from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import (
     CHANCE,
@@ -15,7 +15,9 @@ from gamenight.envs.core.definition import (
     Turn,
     TurnTable,
 )
+from gamenight.envs.core.encoder import fraction
 from gamenight.envs.core.fields import Record, dtype_of, feature, field
+from gamenight.envs.core.moves import listed
 from gamenight.envs.core.seats import highest, seat_after, steps_to
 from gamenight.envs.core.settings import Options
 from gamenight.envs.core.streams import MAX_SEED, Stream, below, uniform, weighted
@@ -47,13 +49,16 @@ __all__ = [
     "Stream",
     "Turn",
     "TurnTable",
+    "as_words",
     "below",
     "compiled",
     "dtype_of",
     "feature",
     "field",
+    "fraction",
     "has",
     "highest",
+    "listed",
     "lowest",
     "scenery",
     "seat_after",

@@ -27,6 +27,7 @@ def command(
     out: Annotated[Path | None, typer.Option(help="A Minari root; Minari's own by default.")] = None,
     name: Annotated[str | None, typer.Option(help="In the dataset's id; the agent's by default.")] = None,
     encoder: Annotated[str, typer.Option(help="features or raw.")] = "features",
+    dtype: Annotated[str, typer.Option(help="Of the observations: float32 or uint8.")] = "float32",
     action_features: Annotated[bool, typer.Option(help="Whether observations have them.")] = True,
 ) -> None:
     """Write an agent's games as a Minari dataset, for offline learning."""
@@ -37,6 +38,7 @@ def command(
             out=out,
             name=name,
             encoder=encoder,
+            dtype=dtype,
             action_features=action_features,
             progress=lambda done: show(done / games, f"{done:,} games"),
         )

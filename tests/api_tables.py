@@ -29,8 +29,8 @@ CONSTRUCTED = {
 # The inner interface of the core, which docs/architecture.md describes. It is no promise to users.
 INNER = {
     "Game": "definition settings given_options kernels position_dtype setup encoders spaces has_secrets "
-    "for_matches",
-    "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask",
+    "for_matches move_limit",
+    "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask draw",
     "Views": "games positions untouched",
     "BatchEnv": "positions last_positions game_ids bare_state first_illegal select_views abandon "
     "last_state last_views distinct_games layout "
@@ -47,6 +47,7 @@ INNER = {
     "RunConfig": "fixed_opponents checked model_config",
     "TrainingEnvs": "admit_exploiters",
     "MatchResult": "mark",
+    "Review": "json_parts",
     "Sb3Agent": "choose rng reseed made_of",
     "LanguageAgent": "rng reseed",
 }

@@ -12,6 +12,7 @@ TITLES = {
     "ratios": "Ratios",
     "aec": "The AEC loop",
     "state": "Single states",
+    "clones": "Clones",
     "batch": "Batches",
     "features": "Batches with action features",
     "views": "Batches with views",
@@ -45,6 +46,8 @@ def table(title: str, cells: Iterable[tuple[str, str, str]]) -> str:
 
 def row_cell(row: dict[str, Any]) -> tuple[str, str, str]:
     sizes = [f"{key}: {row[key]:,}" for key in ("games", "threads") if row[key]]
+    if row["section"] == "ratios":  # there are more of them than variants
+        return row["case"], row["subject"], figure(row["median"])
     if row["section"] == "batch":
         name = row["subject"] if row["case"] == "batch" else f"{row['subject']}, {row['case']}"
         if row["threads"] is None:  # the peer chooses its own

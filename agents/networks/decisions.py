@@ -13,6 +13,10 @@ from gamenight.envs.support.arrays import Floats, Ints
 # The two values for each seat: its final payoff, and its lead still to come in units of `score_unit`.
 PAYOFF, MARGIN = 0, 1
 
+OWN_ENCODERS_FLOATS = (
+    "an encoder of your own gives float32, since its values may lie anywhere; leave dtype out"
+)
+
 # Gives a score for each legal action, and values by [view, PAYOFF or MARGIN, seat from the mover].
 Network = Callable[[Views], tuple[Floats, Floats]]
 
@@ -55,9 +59,11 @@ def encode_each(encoder: OwnEncoder, views: Iterable[View]) -> Floats:
     return np.stack(observations)
 
 
-def encoded(views: Views, encoder: OwnEncoder | str = "features") -> Decisions:
+def encoded(views: Views, encoder: OwnEncoder | str = "features", dtype: str = "float32") -> Decisions:
     """The views as a network reads them."""
-    observation = views.observations(encoder) if isinstance(encoder, str) else encode_each(encoder, views)
+    observation = (
+        views.observations(encoder, dtype) if isinstance(encoder, str) else encode_each(encoder, views)
+    )
     return Decisions(observation, views.action_features(), views.legal_actions, views.offsets)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from gamenight.agents.loading import AgentSpec
 from gamenight.agents.networks.decisions import OwnEncoder
@@ -53,6 +53,7 @@ class OneSeatBatch:
         opponents: AgentSpec | Sequence[AgentSpec] = "random",
         seat: int | str | None = "random",
         encoder: str | OwnEncoder = "features",
+        dtype: DTypeLike = "float32",
         action_features: bool = False,
         reward: str = "win",
         on_illegal: str = "raise",
@@ -65,7 +66,7 @@ class OneSeatBatch:
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, render_modes)
         self.forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
-        self.observer = Observer(games[0], encoder, action_features)
+        self.observer = Observer(games[0], encoder, action_features, dtype)
         # A batched space holds its bounds four times over, and two observations are alive at once.
         require_room(count, 18 * (self.observer.size + games[0].num_actions * self.observer.row_size))
         self.opponents = Opponents.seated(opponents, games, count)
@@ -159,7 +160,7 @@ class OneSeatBatch:
         self.require_ready()
         live = self.observer.decisions(self.views(~self.over))
         if self.over.any():
-            flat = np.empty((self.count, self.observer.size), np.float32)
+            flat = np.empty((self.count, self.observer.size), self.observer.dtype)
             flat[~self.over] = live.observation
             flat[self.over] = self.observer.encode(self._last_views())
             offsets = live.offsets[np.concatenate([[0], np.cumsum(~self.over)])]

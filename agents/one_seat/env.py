@@ -18,8 +18,8 @@ from gamenight.envs.support.errors import as_integer, is_move, quote
 class OneSeatEnv(gymnasium.Env[Any, Any]):
     """A step is the learner's move, and everyone else's until it is to move again.
 
-    `settings` are `opponents`, `seat`, `encoder`, `action_features`, `reward`, `on_illegal` and the game's
-    own options.
+    `settings` are `opponents`, `seat`, `encoder`, `dtype`, `action_features`, `reward`, `on_illegal` and the
+    game's own options.
     """
 
     metadata = {"render_modes": list(MODES), "render_fps": FRAMES_A_SECOND}

@@ -4,10 +4,18 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from gamenight.agents.networks.decisions import Decisions, OwnEncoder, encode_each, reads_history
-from gamenight.envs import Game, Views
+from gamenight.agents.networks.decisions import (
+    OWN_ENCODERS_FLOATS,
+    Decisions,
+    OwnEncoder,
+    encode_each,
+    reads_history,
+)
+from gamenight.envs import Game, GamenightError, Views
+from gamenight.envs.adapters.aec import observation_box
+from gamenight.envs.core.encoder import FLOAT32, observation_dtype
 from gamenight.envs.support.arrays import Floats
 from gamenight.envs.support.errors import flag
 
@@ -15,18 +23,27 @@ Observations = Floats | dict[str, NDArray[Any]]
 
 
 class Observer:
-    def __init__(self, game: Game, encoder: str | OwnEncoder, action_features: bool) -> None:
+    def __init__(
+        self, game: Game, encoder: str | OwnEncoder, action_features: bool, dtype: DTypeLike = "float32"
+    ) -> None:
         self._game = game
         self.with_features = flag("action_features", action_features)
         self.wants_history = reads_history(encoder)
         self._own = encoder if not isinstance(encoder, str) and hasattr(encoder, "encode") else None
         self._name = "" if self._own else game.encoder(encoder).name  # type: ignore[arg-type]
         self.size = self._own.size if self._own else game.encoder(self._name).size
+        self.dtype = observation_dtype(dtype)
+        if self._own and self.dtype != FLOAT32:
+            raise GamenightError(OWN_ENCODERS_FLOATS)
         self.row_size = game.action_encoder.size if action_features else 0
 
     def new_space(self) -> "spaces.Space[Any]":
-        low, high = (-np.inf, np.inf) if self._own else (0, 1)
-        flat, actions = spaces.Box(low, high, (self.size,), np.float32), self._game.num_actions
+        size, actions = self.size, self._game.num_actions
+        flat = (
+            spaces.Box(-np.inf, np.inf, (size,), np.float32)
+            if self._own
+            else observation_box(size, self.dtype)
+        )
         if not self.with_features:
             return flat
         mask = spaces.Box(0, 1, (actions,), np.int8)
@@ -35,8 +52,8 @@ class Observer:
 
     def encode(self, views: Views) -> Floats:
         if not len(views):
-            return np.empty((0, self.size), np.float32)
-        return encode_each(self._own, views) if self._own else views.observations(self._name)
+            return np.empty((0, self.size), self.dtype)
+        return encode_each(self._own, views) if self._own else views.observations(self._name, self.dtype)
 
     def decisions(self, views: Views) -> Decisions:
         wanted = self.with_features and len(views.legal_actions)

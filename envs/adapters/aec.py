@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
 from gamenight.envs.adapters.rendering import FRAMES_A_SECOND, MODES, Renderer
 from gamenight.envs.adapters.text import text_space, written
 from gamenight.envs.core.batch import REWARDS
+from gamenight.envs.core.encoder import BYTE_SCALE, FLOAT32, observation_dtype
 from gamenight.envs.core.game import Game, load_game
 from gamenight.envs.core.game_ids import new_game_id
 from gamenight.envs.core.moves import share_out
@@ -30,11 +32,12 @@ from gamenight.envs.support.errors import (
 )
 
 _TEXT = "text"
-_FIRST = np.zeros(1, np.int64)
 
 
 class GameEnv(AECEnv):  # type: ignore[misc]
     """Every seat stays in `agents` until the game ends; then all are ended and paid in the same step."""
+
+    _dtype = FLOAT32  # of one that 0.1.0 stored
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         max_cycles: int | None,
         render_mode: str | None,
         render_seat: int | str,
+        dtype: DTypeLike = "float32",
     ) -> None:
         super().__init__()
         self.game = game
@@ -59,6 +63,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         }
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)
         self._encoder = _encoder_name(game, encoder)
+        self._dtype = observation_dtype(dtype)
+        if self._encoder == _TEXT and self._dtype != FLOAT32:
+            raise GamenightError("text observations have no dtype; leave it out")
         self._with_features = flag("action_features", action_features)
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
         self._forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
@@ -68,17 +75,16 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._seat_arrays = [np.array([seat]) for seat in range(game.players)]
         self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in self.possible_agents}
         size = max(game.player_counts) * game.encoder("raw").size
-        self.state_space = spaces.Box(0, 1, (size,), np.float32)
+        self.state_space = observation_box(size, self._dtype)
 
     def _new_observation_space(self) -> spaces.Dict:
         actions = self.game.num_actions
         size = None if self._encoder == _TEXT else self.game.encoder(self._encoder).size
         parts: list[tuple[str, spaces.Space[Any]]] = [
-            ("observation", text_space() if size is None else spaces.Box(0, 1, (size,), np.float32)),
+            ("observation", text_space() if size is None else observation_box(size, self._dtype)),
             ("action_mask", spaces.Box(0, 1, (actions,), np.int8)),
         ]
         if self._with_features:
@@ -207,7 +213,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def state(self) -> Floats:
         """For a centralised critic: every seat's raw observation in seat order, and zeros for empty seats."""
-        stacked = np.zeros((max(self.game.player_counts), self.game.encoder("raw").size), np.float32)
+        stacked = np.zeros((max(self.game.player_counts), self.game.encoder("raw").size), self._dtype)
         for seat in range(self.game.players):
             stacked[seat] = self._encode(self.game_state, "raw", seat)
         return stacked.reshape(-1)
@@ -226,11 +232,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def _encode(self, state: State, encoder: str, seat: int) -> Floats:
         """What `state.view(seat).encode(encoder)` gives, in one call to compiled code."""
-        game = self.game
-        layout = game.encoder(encoder)
-        out = np.empty((1, layout.size), np.float32)
-        layout.write(_FIRST, state.position, game.setup, _FIRST, self._seat_arrays[seat], out)
-        return out.ravel()
+        return self.game.encoder(encoder).encode_one(state.position, self.game.setup, seat, self._dtype)
+
+
+def observation_box(size: int, dtype: np.dtype[Any]) -> spaces.Box:
+    return spaces.Box(0, 1 if dtype == FLOAT32 else BYTE_SCALE, (size,), dtype.type)
 
 
 def refuse_game_options(game: Game, options: Mapping[str, Any] | None) -> None:
@@ -252,6 +258,7 @@ def make(
     /,
     *,
     encoder: str = "features",
+    dtype: DTypeLike = "float32",
     action_features: bool = False,
     reward: str = "win",
     on_illegal: str = "raise",
@@ -262,4 +269,6 @@ def make(
 ) -> GameEnv:
     """A PettingZoo AEC environment. `options` are the game's, as for `load_game`."""
     game = load_game(name, **options)
-    return GameEnv(game, encoder, action_features, reward, on_illegal, max_cycles, render_mode, render_seat)
+    return GameEnv(
+        game, encoder, action_features, reward, on_illegal, max_cycles, render_mode, render_seat, dtype
+    )

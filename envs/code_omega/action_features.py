@@ -8,7 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, dtype_of, feature, field, has
+from gamenight.envs.kit import (
+    Encoding,
+    Floats,
+    Ints,
+    Record,
+    Records,
+    compiled,
+    dtype_of,
+    feature,
+    field,
+    has,
+)
 
 from .components import EMPTY, MAX_OFFSET, MAX_ROWS, NO_MOVE, SEGMENTS
 from .layouts import blacks_in, columns_of, longest_line, segments_of, split_lay
@@ -103,7 +114,9 @@ def _lays(racer: Racer, setup: Setup, surveys: Records, line_before: int, rows: 
         for index, column in enumerate((left + swap, right - swap)):
             if first_shared <= column < SEGMENTS:
                 out.inside[index] = 1
-                out.joins[index] = (has(once, column) + has(twice, column) + has(thrice, column)) * (1 / others)
+                out.joins[index] = (has(once, column) + has(twice, column) + has(thrice, column)) * (
+                    1 / others
+                )
                 _fill_fits(survey, target, piece >> 1, column, out.fits[index])
 
 

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 
 from gamenight.envs.compiler.jit import compiled, intrinsic
-from gamenight.envs.support.arrays import Ints
+from gamenight.envs.support.arrays import Flags, Ints
 
 WORD = 64  # bits
 
@@ -46,6 +46,31 @@ def nth(bits: int, rank: int) -> int:
         beyond = (lower - 1 - rank) >> 63  # all ones or none: a branch on a random number is mispredicted
         member, rank = member + (width & beyond), rank - (lower & beyond)
     return member
+
+
+def as_words(flags: Flags) -> Ints:
+    """The last axis as sets of bits, 64 to an int64: tables for a `Rules.legal_word`."""
+    padded = np.pad(flags, [(0, 0)] * (flags.ndim - 1) + [(0, -flags.shape[-1] % WORD)])
+    return np.packbits(padded, -1, bitorder="little").view("<i8")
+
+
+def _spread_bits(typing: Any, bits: Any, flags: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), WORD)
+        data = context.make_array(flags)(context, builder, arguments[1]).data
+        run = builder.zext(builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), WORD)), vector)
+        builder.store(run, builder.gep(builder.bitcast(data, vector.as_pointer()), [arguments[2]]), align=1)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, flags, types.int64), generate
+
+
+def _spread_in_python(bits: int, flags: Ints, word: int) -> None:
+    flags[WORD * word : WORD * (word + 1)] = [bits >> place & 1 for place in range(WORD)]
+
+
+# as_flags(bits, flags, word) is the reverse of `as_bits`.
+as_flags = intrinsic(_spread_bits, _spread_in_python)
 
 
 def _compare_bytes(typing: Any, flags: Any, word: Any) -> Any:

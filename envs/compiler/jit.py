@@ -79,6 +79,16 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
+def unchecked(compiled_kernel: F, *like: object) -> F:
+    """A kernel's machine code for arguments of just those types, which it no longer checks.
+
+    Working out the types takes several times as long as a move.
+    """
+    if IS_PLAIN:
+        return compiled_kernel
+    return cast(F, cast(CPUDispatcher, compiled_kernel).compile(tuple(map(numba.typeof, like))))
+
+
 def intrinsic(generate: Callable[..., Any], in_python: Callable[..., Any]) -> Any:
     """Hand-made machine code, and what does its job under `NUMBA_DISABLE_JIT=1`."""
     return in_python if IS_PLAIN else numba.extending.intrinsic(generate)

@@ -7,16 +7,18 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from gamenight.envs.compiler.bits import WORD
 from gamenight.envs.compiler.native import address_of
 from gamenight.envs.compiler.relay import Relay
-from gamenight.envs.compiler.threads import MAX_THREADS, in_slices, usable_cores
+from gamenight.envs.compiler.threads import MAX_THREADS, usable_cores
 from gamenight.envs.core.batch_kernels import (
     RESTART,
     SKIP,
     STAY,
+    Output,
+    Stage,
     Stepping,
     batch_kernels,
     first_illegal,
@@ -25,7 +27,8 @@ from gamenight.envs.core.batch_kernels import (
     step_block,
 )
 from gamenight.envs.core.batch_memory import ROOM_TO_GROW, bytes_a_game, with_features
-from gamenight.envs.core.fields import copy_fields, copy_of
+from gamenight.envs.core.encoder import observation_dtype
+from gamenight.envs.core.fields import copy_fields
 from gamenight.envs.core.game import Game, as_games
 from gamenight.envs.core.game_ids import GameIds
 from gamenight.envs.core.move_log import Histories, MoveLog
@@ -49,8 +52,8 @@ class BatchEnv:
     """A game that ends is restarted at once. Each has its own random stream, so threads change no result.
 
     Given several games of one variant, environment i plays `game[i % len(game)]`. `encoder=None` skips the
-    observations. `history=True` keeps every game's moves for `state` and `views`. With `copy=False`, a step
-    may overwrite the arrays of the step before.
+    observations, and `dtype="uint8"` gives them times 255. `history=True` keeps every game's moves for
+    `state` and `views`. With `copy=False`, a step may overwrite the arrays of the step before.
     """
 
     def __init__(
@@ -60,6 +63,7 @@ class BatchEnv:
         seed: int | None = None,
         *,
         encoder: str | None = "features",
+        dtype: DTypeLike = "float32",
         action_features: bool = False,
         reward: str = "win",
         threads: int | None = None,
@@ -72,11 +76,12 @@ class BatchEnv:
         first = self.games[0]
         self._encoder = None if encoder is None else first.encoder(encoder).name
         self._observation_size = 0 if encoder is None else first.encoder(encoder).size
+        self._dtype = observation_dtype(dtype)
         self._pays_score = one_of("reward", reward, REWARDS) == "score"
         self._with_features = flag("action_features", action_features)
         self._copy = flag("copy", copy)
         self._with_history = flag("history", history)
-        each = bytes_a_game(self.games, self._observation_size, copy, history)
+        each = bytes_a_game(self.games, self._observation_size * self._dtype.itemsize, copy, history)
         if action_features:
             each = with_features(each, first, count, lambda: max(legal_counts(self.games)))
         require_room(count, each)
@@ -105,11 +110,11 @@ class BatchEnv:
         self._final_positions = np.zeros(count, first.position_dtype)
         self._final_player = np.zeros(count, np.int64)
         self._masks = Recycler(np.int8, not copy)
-        self._observations = Recycler(np.float32, not copy)
+        self._observations = Recycler(self._dtype, not copy)
         self._rows = Recycler(np.float32, not copy, ROOM_TO_GROW)
         no_rows = np.empty((0, first.action_encoder.size), np.float32)
         self._no_features = move_buffer(0), no_rows, np.empty(0, np.int64)
-        self._outputs = np.zeros(4, np.int64)  # see `Stepping`
+        self._outputs = np.zeros(len(Output), np.int64)
 
         self._lock = threading.RLock()
         self._started = False
@@ -205,7 +210,7 @@ class BatchEnv:
         """A copy of one game, without its moves."""
         game = self.distinct_games[self._setup_of[index]]
         positions = self._final_positions if finished else self._positions
-        return State(game, copy_of(positions[index : index + 1]), [None] * game.players)
+        return State(game, positions[index : index + 1], [None] * game.players)
 
     def first_illegal(self, games: Ints, actions: Ints) -> int:
         """The first of these games whose entry in `actions` is not legal, or -1."""
@@ -320,14 +325,17 @@ class BatchEnv:
             self._actions[:] = actions
         else:
             # The other games' rows are still right only in memory that every step has written to.
-            is_current = not self._copy and self._outputs[0] == mask_address
+            is_current = not self._copy and self._outputs[Output.MASK] == mask_address
             self._actions.fill(SKIP if is_current else STAY)
             self._actions[games] = actions if isinstance(actions, int) else actions[games]
-        self._outputs[0], self._outputs[1] = mask_address, observation_address
+        self._outputs[: Output.LOG] = Stage.MOVING, mask_address, observation_address
         if self._with_history:
             self._log.make_room()
-        if self._with_history or not self._outputs[2]:
-            self._outputs[2:] = self._log.actions.ctypes.data, self._log.actions.shape[1]
+        if self._with_history or not self._outputs[Output.LOG]:
+            self._outputs[Output.LOG : Output.ACTIONS] = (
+                self._log.actions.ctypes.data,
+                self._log.actions.shape[1],
+            )
         self._relay.run(self.threads)
         self._started = True
         return self._present(observation, mask)
@@ -348,17 +356,27 @@ class BatchEnv:
             *(self._pays_score, first.definition.num_outcomes),
         )
         observing = (*games, self._player)
-        mask, observation = np.empty((0, 0), np.int8), np.empty((0, 0), np.float32)
+        mask, observation = np.empty((0, 0), np.int8), np.empty((0, 0), self._dtype)
         advance = address_of(batch_kernels(first.definition.rules).advance, listed, *moving, mask)
-        observe = 0
+        observe = describe = 0
         if self._encoder:
-            observe = address_of(first.encoder(self._encoder).write, listed, *observing, observation)
+            observe = address_of(
+                first.encoder(self._encoder).writers[self._dtype], listed, *observing, observation
+            )
+        if self._with_features:
+            legal, rows, offsets = self._no_features
+            describe = address_of(first.action_encoder.write, listed, *games, legal, offsets, rows)
         work = Stepping(
             advance=advance,
             moving=moving,
             observe=observe,
             observing=observing,
+            describe=describe,
+            games=games,
             outputs=self._outputs,
+            legal=self._legal,
+            row_size=first.action_encoder.size,
+            like_observation=observation,
             num_actions=first.num_actions,
             observation_size=self._observation_size,
             actions=self._actions,
@@ -382,16 +400,20 @@ class BatchEnv:
         )
         ended = self._done.nonzero()[0] if self._encoder else self._all[:0]
         last = (*self.last_positions.take(ended), self._final_player[ended])
-        encode = partial(_final_observation, self.games[0], self._encoder, observation.shape, ended, last)
+        encode = partial(
+            _final_observation, self.games[0], self._encoder, observation.shape, self._dtype, ended, last
+        )
         step._defer_final_observation(encode)
         return step
 
     def _action_features(self) -> tuple[Ints, Floats, Ints]:
-        layout = self.games[0].action_encoder
-        legal, offsets = self._packed(self._all)
-        rows, _ = self._rows.take(len(legal), layout.size)
-        arguments = (*self.positions, legal, offsets, rows)
-        in_slices(lambda part: layout.write(part, *arguments), self._all, self.threads, smallest=64)
+        offsets = np.zeros(self.num_envs + 1, np.int64)
+        np.cumsum(self._legal_count, out=offsets[1:])
+        legal = move_buffer(offsets[-1])
+        rows, address = self._rows.take(len(legal), self.games[0].action_encoder.size)
+        self._outputs[Output.STAGE] = Stage.DESCRIBING
+        self._outputs[Output.ACTIONS :] = legal.ctypes.data, offsets.ctypes.data, address
+        self._relay.run(self.threads)
         return legal, rows, offsets
 
     def _packed(self, games: Ints) -> tuple[Ints, Ints]:
@@ -411,12 +433,17 @@ class BatchEnv:
 
 
 def _final_observation(
-    game: Game, encoder: str | None, shape: tuple[int, int], ended: Ints, last: tuple[Any, ...]
+    game: Game,
+    encoder: str | None,
+    shape: tuple[int, int],
+    dtype: np.dtype[Any],
+    ended: Ints,
+    last: tuple[Any, ...],
 ) -> Floats:
-    observation = np.zeros(shape, np.float32)
+    observation = np.zeros(shape, dtype)
     if encoder and len(ended):
-        rows = np.empty((len(ended), shape[1]), np.float32)
-        game.encoder(encoder).write(np.arange(len(ended)), *last, rows)
+        rows = np.empty((len(ended), shape[1]), dtype)
+        game.encoder(encoder).writers[dtype](np.arange(len(ended)), *last, rows)
         observation[ended] = rows
     return observation
 

@@ -4,19 +4,20 @@
 """
 
 from collections.abc import Callable
+from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import carray
 
-from gamenight.envs.compiler.bits import WORD, as_bits, has, lowest, nth, size
+from gamenight.envs.compiler.bits import WORD, as_bits, as_flags, has, nth, size
 from gamenight.envs.compiler.jit import compiled, disjoint, kernel
 from gamenight.envs.compiler.native import call, pointer
 from gamenight.envs.compiler.prefetch import prefetch
 from gamenight.envs.core.definition import TERMINAL, Rules
 from gamenight.envs.core.fields import Record, dtype_of, field
-from gamenight.envs.core.moves import flagger_of, moves_of, zero
+from gamenight.envs.core.moves import add_members, flagger_of, moves_of, zero
 from gamenight.envs.core.streams import below
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
@@ -37,10 +38,41 @@ class BatchKernels(NamedTuple):
     list_legal: Callable[[Records, Records, Ints, Ints, Ints], None]
 
 
+def _offering(rules: Rules) -> Callable[[Any, Any, Ints, Ints, Ints, Ints], int]:
+    """It writes the mask and its bits, and returns their count. `listed` and `flags` are room to work in."""
+    flag_legal, legal_word = flagger_of(rules), rules.legal_word
+
+    @disjoint
+    def from_list(position: Any, setup: Any, listed: Ints, flags: Ints, mask: Ints, legal: Ints) -> int:
+        count = flag_legal(position, setup, listed, flags)
+        for action in range(len(mask)):
+            mask[action] = flags[action]
+        for word in range(len(legal)):
+            legal[word] = as_bits(flags, word)
+        return count
+
+    if legal_word is None:
+        return from_list
+
+    @disjoint
+    def from_words(position: Any, setup: Any, listed: Ints, flags: Ints, mask: Ints, legal: Ints) -> int:
+        count, whole = 0, len(mask) // WORD
+        for word in range(len(legal)):
+            legal[word] = legal_word(position, setup, word)
+        for word in range(len(legal)):
+            count += size(legal[word])
+            as_flags(legal[word], mask if word < whole else flags, word)
+        for action in range(WORD * whole, len(mask)):
+            mask[np.uint64(action)] = flags[np.uint64(action)]
+        return count
+
+    return from_words
+
+
 @cache
 def batch_kernels(rules: Rules) -> BatchKernels:
     start, score, was_capped = rules.start, rules.score, rules.capped
-    apply_action, legal_actions, flag_legal = rules.apply_action, rules.legal_actions, flagger_of(rules)
+    apply_action, legal_actions = rules.apply_action, rules.legal_actions
     settle, pay, _, conceal, _ = moves_of(rules)
     position_dtype = dtype_of(rules.position)
 
@@ -48,15 +80,7 @@ def batch_kernels(rules: Rules) -> BatchKernels:
     def play(position: Any, setup: Any, action: int) -> None:
         apply_action(position, setup, action)
 
-    @disjoint
-    def offer(position: Any, setup: Any, listed: Ints, flags: Ints, mask: Ints, legal: Ints) -> int:
-        """`listed` and `flags` are room to work in, which stays in the cache."""
-        count = flag_legal(position, setup, listed, flags)
-        for action in range(len(mask)):
-            mask[action] = flags[action]
-        for word in range(len(legal)):
-            legal[word] = as_bits(flags, word)
-        return count
+    offer = _offering(rules)
 
     @kernel
     def advance(
@@ -136,6 +160,26 @@ def batch_kernels(rules: Rules) -> BatchKernels:
     return BatchKernels(advance, snapshot, list_legal)
 
 
+class Stage(IntEnum):
+    """Each game's rows of action features can be placed only once all the games have moved."""
+
+    MOVING = 0
+    DESCRIBING = 1
+
+
+class Output(IntEnum):
+    """What changes while a helper thread still holds the same `Stepping`. Most are addresses."""
+
+    STAGE = 0
+    MASK = 1
+    OBSERVATION = 2
+    LOG = 3
+    LOG_WIDTH = 4
+    ACTIONS = 5
+    OFFSETS = 6
+    ROWS = 7
+
+
 class Stepping(NamedTuple):
     """What `step_block` works on. Each address is a kernel's, and is followed by its middle arguments."""
 
@@ -143,9 +187,12 @@ class Stepping(NamedTuple):
     moving: tuple[Any, ...]
     observe: int  # 0 for no observations
     observing: tuple[Any, ...]
-    # The addresses of the mask, the observations and the log, and the log's width. They change while a
-    # helper still holds this tuple.
-    outputs: Ints
+    describe: int  # 0 for no action features
+    games: tuple[Any, ...]
+    outputs: Ints  # by `Output`
+    legal: Ints
+    row_size: int
+    like_observation: Any  # an array of its type
     num_actions: int
     observation_size: int
     actions: Ints
@@ -170,9 +217,30 @@ def _log(work: Stepping, log: Ints, game: int) -> None:
 
 @compiled
 def step_block(first: int, last: int, work: Stepping) -> None:
-    """A whole step of these games, as a `Relay`'s job."""
+    """A stage of a step for these games, as a `Relay`'s job."""
+    if work.outputs[Output.STAGE.value] == Stage.MOVING.value:
+        _move(first, last, work)
+    else:
+        _describe(first, last, work)
+
+
+@compiled
+def _describe(first: int, last: int, work: Stepping) -> None:
+    listed = work.listed[first:last]
+    offsets = carray(pointer(work.outputs[Output.OFFSETS.value]), len(work.listed) + 1, np.int64)
+    actions = carray(pointer(work.outputs[Output.ACTIONS.value]), offsets[-1], np.int32)
+    rows = carray(pointer(work.outputs[Output.ROWS.value]), (offsets[-1], work.row_size), np.float32)
+    for game in range(first, last):
+        work.listed[game] = game
+        _list_bits(work.legal[game], actions, offsets[game])
+    call(work.describe, listed, work.games + (actions, offsets, rows))  # noqa: RUF005
+
+
+@compiled
+def _move(first: int, last: int, work: Stepping) -> None:
     listed, count = work.listed, first
-    log = carray(pointer(work.outputs[2]), (len(listed), work.outputs[3]), np.int32)
+    log_shape = len(listed), work.outputs[Output.LOG_WIDTH.value]
+    log = carray(pointer(work.outputs[Output.LOG.value]), log_shape, np.int32)
     for game in range(first, last):
         zero(work.rewards[game])
         if work.done[game]:
@@ -183,10 +251,11 @@ def step_block(first: int, last: int, work: Stepping) -> None:
             _log(work, log, game)
         listed[count] = game
         count += work.actions[game] != SKIP
-    mask = carray(pointer(work.outputs[0]), (len(listed), work.num_actions), np.int8)
+    mask = carray(pointer(work.outputs[Output.MASK.value]), (len(listed), work.num_actions), np.int8)
     call(work.advance, listed[first:count], work.moving + (mask,))  # noqa: RUF005 (Numba)
     if work.observe:
-        observation = carray(pointer(work.outputs[1]), (len(listed), work.observation_size), np.float32)
+        address, shape = pointer(work.outputs[Output.OBSERVATION.value]), (len(listed), work.observation_size)
+        observation = carray(address, shape, work.like_observation.dtype)
         call(work.observe, listed[first:count], work.observing + (observation,))  # noqa: RUF005
 
 
@@ -222,9 +291,12 @@ def pack(games: Ints, legal: Ints, packed: Ints) -> None:
     """Lays the games' legal actions end to end."""
     count = 0
     for game in games:
-        for word in range(legal.shape[1]):
-            bits = legal[game, word]
-            for _ in range(size(bits)):
-                packed[count] = WORD * word + lowest(bits)
-                bits &= bits - 1
-                count += 1
+        count = _list_bits(legal[game], packed, count)
+
+
+@compiled
+def _list_bits(words: Ints, out: Ints, count: int) -> int:
+    """Adds them after the first `count`, and returns the new count."""
+    for word in range(len(words)):
+        count = add_members(words[word], WORD * word, out, count)
+    return count

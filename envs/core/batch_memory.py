@@ -10,12 +10,12 @@ ROOM_TO_GROW = 1.25  # the legal actions, and so their rows of features, differ 
 _COUNTERS = 544  # bytes a game, in streams, indices, ids, payoffs and a step's passing arrays
 
 
-def bytes_a_game(games: Sequence[Game], observation_size: int, copy: bool, history: bool) -> int:
+def bytes_a_game(games: Sequence[Game], observation_bytes: int, copy: bool, history: bool) -> int:
     """Without action features."""
     first = games[0]
     copies = 2 if copy else 1  # the caller still holds one step while the next is made
     logged = max(game.max_decisions for game in games) + 2 * ROOM if history else 0
-    outputs = copies * (4 * observation_size + first.num_actions)
+    outputs = copies * (observation_bytes + first.num_actions)
     return outputs + 3 * first.position_dtype.itemsize + first.num_actions // 8 + 4 * logged + _COUNTERS
 
 

@@ -60,6 +60,9 @@ class Rules:
     conceal: Callable[[Any, Any, int], None] | None = None
     # Fills a position concealed for a seat back in at random, such that concealing it gives the same bytes.
     redeal: Callable[[Any, Any, int, Stream], None] | None = None
+    # legal_word(position, setup, word): the legal ids from 64 * word on, as 64 bits. With hundreds of ids, a
+    # batch is quicker with it. `legal_actions` is then `listed(legal_word, ids)`.
+    legal_word: Callable[[Any, Any, int], int] | None = None
 
 
 class ActionBlock(NamedTuple):

@@ -1,4 +1,4 @@
-"""Observations and action features: one flat float32 buffer each, with named slices."""
+"""Observations and action features: one flat buffer each, with named slices."""
 
 import math
 from collections.abc import Callable
@@ -6,13 +6,41 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from gamenight.envs.compiler.jit import disjoint, kernel
+from gamenight.envs.compiler.jit import compiled, disjoint, kernel, unchecked
 from gamenight.envs.compiler.prefetch import prefetch
 from gamenight.envs.core.definition import Encoding, Rules
 from gamenight.envs.core.fields import dtype_of, fields_of
 from gamenight.envs.core.moves import moves_of, zero
 from gamenight.envs.support.arrays import Floats, Ints, Records
+from gamenight.envs.support.errors import one_of
+
+FLOAT32, UINT8 = np.dtype(np.float32), np.dtype(np.uint8)
+BYTE_SCALE = 255  # what 1.0 is as uint8
+_DTYPES: dict[object, np.dtype[Any]] = {
+    key: dtype for dtype in (FLOAT32, UINT8) for key in (dtype.name, dtype.type, dtype)
+}
+_FIRST = np.zeros(1, np.int64)
+_SEATS = [np.array([seat]) for seat in range(128)]
+
+
+# Looking a float up is several times quicker than converting a whole number to one.
+_FRACTIONS = np.minimum(np.arange(64) / np.maximum(np.arange(32), 1)[:, None], 1).astype(np.float32)
+
+
+@compiled
+def fraction(part: int, whole: int) -> float:
+    """`min(1, part / whole)`, quickly, for a part from 0 to 63 and a whole from 1 to 31."""
+    quotient: float = _FRACTIONS[whole & 31, part & 63]
+    return quotient
+
+
+def observation_dtype(given: DTypeLike) -> np.dtype[Any]:
+    try:
+        return _DTYPES[given]
+    except (KeyError, TypeError):
+        return _DTYPES[one_of("dtype", given, ("float32", "uint8"))]
 
 
 class Slice(NamedTuple):
@@ -34,8 +62,20 @@ class Encoder:
             shape = dtype[name].shape
             self.slices[name] = Slice(self.size, self.size + math.prod(shape), shape, declared.meaning)
             self.size += math.prod(shape)
-        build = _action_kernel if kind == "actions" else _observation_kernel
-        self.write = build(rules, encoding.fill, dtype)
+        if kind == "actions":
+            self.write = _action_kernel(rules, encoding.fill, dtype)
+        else:
+            self.writers = _observation_kernels(rules, encoding.fill, dtype)  # by dtype
+            self._entries: dict[np.dtype[Any], Callable[..., None]] = {}
+
+    def encode_one(self, position: Records, setup: Records, seat: int, dtype: np.dtype[Any]) -> Floats:
+        out = np.empty((1, self.size), dtype)
+        given = (_FIRST, position, setup, _FIRST, _SEATS[seat], out)
+        if not (entry := self._entries.get(dtype)):
+            entry = self._entries[dtype] = unchecked(self.writers[dtype], *given)
+        entry(*given)
+        observation: Floats = out[0]
+        return observation
 
     def unpack(self, values: Floats) -> dict[str, Floats]:
         """The named, shaped slices of one buffer, or of a stack of them."""
@@ -44,12 +84,18 @@ class Encoder:
             for name, part in self.slices.items()
         }
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code stays in its process."""
+        return vars(self) | {"_entries": {}}
+
     def __repr__(self) -> str:
         return f"<Encoder {self.name}: {self.size} floats>"
 
 
 @cache
-def _observation_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype[Any]) -> Callable[..., None]:
+def _observation_kernels(
+    rules: Rules, fill: Callable[..., None], dtype: np.dtype[Any]
+) -> dict[np.dtype[Any], Callable[..., None]]:
     seen = moves_of(rules).seen
 
     @disjoint
@@ -68,7 +114,28 @@ def _observation_kernel(rules: Rules, fill: Callable[..., None], dtype: np.dtype
             setup = setups[setup_of[game]]
             write(seen(positions, game, setup, seats[game], scratch), setup, seats[game], records[game])
 
-    return observe
+    @kernel
+    def observe_bytes(
+        games: Ints, positions: Records, setups: Records, setup_of: Ints, seats: Ints, out: Ints
+    ) -> None:
+        scratch, floats = np.empty_like(positions[:1]), np.zeros(out.shape[1], np.float32)
+        records = floats.view(dtype)
+        for game in games:
+            prefetch(out, game + 1)
+            setup = setups[setup_of[game]]
+            write(seen(positions, game, setup, seats[game], scratch), setup, seats[game], records[0])
+            _move_to_bytes(floats, out[game])
+
+    return {FLOAT32: observe, UINT8: observe_bytes}
+
+
+@disjoint
+def _move_to_bytes(floats: Floats, out: Ints) -> None:
+    """It leaves zeros."""
+    for index in range(len(out)):
+        rounded = np.int32(floats[index] * np.float32(BYTE_SCALE) + np.float32(0.5))
+        out[index] = min(max(rounded, np.int32(0)), np.int32(BYTE_SCALE))
+        floats[index] = 0
 
 
 @cache

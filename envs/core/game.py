@@ -37,6 +37,7 @@ class Game:
         limits = bounds(definition.options.model_fields["players"])
         self.player_counts = tuple(range(limits["ge"], limits["le"] + 1))
         self.num_actions = sum(block.ids for block in definition.actions(self.settings))
+        self.move_limit = max(self.num_actions, definition.num_outcomes)
         self.max_decisions = definition.max_decisions(self.settings)
 
     @property
@@ -56,13 +57,14 @@ class Game:
 
     def new_state(self) -> State:
         """The start, before any roll or deal."""
-        position = np.zeros(1, self.position_dtype)
+        position = bytearray(self.position_dtype.itemsize)
         self.kernels.begin(position, self.setup)
-        return State(self, position)
+        return State(self, np.frombuffer(position, self.position_dtype))
 
     def encoder(self, name: str = "features") -> Encoder:
         """The layout of an observation: `"features"` or `"raw"`, with or without a version (`"raw-v0"`)."""
-        if isinstance(name, str) and (found := self._encoders_by_name.get(name.strip().lower())):
+        known = self._encoders_by_name
+        if isinstance(name, str) and (found := known.get(name) or known.get(name.strip().lower())):
             return found
         raise unknown("encoder", name, self.encoders)
 

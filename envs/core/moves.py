@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamenight.envs.compiler.bits import WORD, lowest, size
 from gamenight.envs.compiler.jit import compiled, disjoint
 from gamenight.envs.core.definition import CHANCE, Rules
 from gamenight.envs.core.streams import Stream, weighted
@@ -76,6 +77,30 @@ def moves_of(rules: Rules) -> Moves:
         return scratch[0]
 
     return Moves(settle, pay, seen, conceal, rules.redeal or _redeal_nothing)
+
+
+def listed(legal_word: Callable[[Any, Any, int], int], ids: int) -> Callable[[Any, Any, Ints], int]:
+    """`Rules.legal_actions` for a game with so many action ids, from its `legal_word`."""
+    words = -(-ids // WORD)
+
+    @compiled
+    def legal_actions(position: Any, setup: Any, actions: Ints) -> int:
+        count = 0
+        for word in range(words):
+            count = add_members(legal_word(position, setup, word), WORD * word, actions, count)
+        return count
+
+    return legal_actions
+
+
+@compiled
+def add_members(bits: int, first: int, out: Ints, count: int) -> int:
+    """Lists each plus `first`, after the first `count` of `out`. Returns the new count."""
+    for _ in range(size(bits)):
+        out[np.uint64(count)] = first + lowest(bits)
+        bits &= bits - 1
+        count += 1
+    return count
 
 
 @cache

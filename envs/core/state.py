@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
-from gamenight.envs.core.fields import copy_of, field_bytes
+from gamenight.envs.core.fields import field_bytes
 from gamenight.envs.core.game_ids import new_game_id, reserve
-from gamenight.envs.core.history import History
-from gamenight.envs.core.state_kernels import MOST_DRAWS, NO_ACTION, move_buffer
+from gamenight.envs.core.history import Past, UnreadHistory
+from gamenight.envs.core.state_kernels import ILLEGAL, NO_ACTION
 from gamenight.envs.core.view import View
 from gamenight.envs.support.arrays import Ints, Records
 from gamenight.envs.support.errors import (
@@ -23,9 +24,12 @@ from gamenight.envs.support.errors import (
     quote,
     whole_number,
 )
+from gamenight.envs.support.lazy import lazy
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game
+
+_IDS = frozenset({int, np.int32, np.int64})  # the usual types of an id, which need no closer look
 
 
 class State:
@@ -39,14 +43,12 @@ class State:
     ) -> None:
         """`lines` is each seat's history up to here, or None for a seat whose history was not kept."""
         lines = lines or [()] * game.players
-        partial = frozenset(seat for seat, kept in enumerate(lines) if kept is None)
         self.game = game
         self.game_id = new_game_id()
-        self._position = position
+        self._data = bytearray(position.tobytes())
         self._player = int(position["player"][0])
-        self._moves: list[int] = []
-        self._history = History(copy_of(position), 0, tuple(kept or () for kept in lines), partial)
-        self._known_choices: list[int] | None = None
+        self._past = Past(Past.first(bytes(self._data), tuple(kept or () for kept in lines)))
+        self._partial = frozenset(seat for seat, kept in enumerate(lines) if kept is None)
         self._known_mask: Ints | None = None  # never written to again, so clones share it
 
     @property
@@ -72,7 +74,7 @@ class State:
         """Every move in notation, chance's and secret ones too. If those were not kept, it raises."""
         replayed, moves = self.game.new_state(), []
         with suppress(IllegalMoveError):
-            for move in self._moves:
+            for move in self.move_ids:
                 moves.append(replayed.describe(move))
                 replayed.apply_unchecked(move)
             if replayed == self:
@@ -83,13 +85,15 @@ class State:
 
     def legal_actions(self) -> list[int]:
         """Sorted ids; empty unless a seat is to decide."""
-        return self._choices().copy() if self._player >= 0 else []
+        game = self.game
+        return game.kernels.legal(self._data, game.setup, game.move_limit) if self._player >= 0 else []
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """Each possible outcome's id and probability; empty unless chance is to move."""
-        weights = self._choices() if self.is_chance else []
-        total = sum(weights)
-        return [(outcome, weight / total) for outcome, weight in enumerate(weights) if weight]
+        game = self.game
+        return (
+            game.kernels.outcomes(self._data, game.setup, game.move_limit) if self._player == CHANCE else []
+        )
 
     def describe(self, move: int | str) -> str:
         """The notation of a legal action or a possible outcome, in this position."""
@@ -97,11 +101,27 @@ class State:
 
     def apply(self, move: int | str) -> None:
         """Plays a move, given by id or notation. `IllegalMoveError` leaves the state unchanged."""
-        self.apply_unchecked(self.identify(move))
+        game, player = self.game, ILLEGAL
+        if type(move) in _IDS and 0 <= move < game.move_limit:  # type: ignore[operator]
+            player = game.kernels.play(self._data, game.setup, number := int(move), game.move_limit)
+        if player == ILLEGAL:
+            self.apply_unchecked(self.identify(move))
+            return
+        self._player = player
+        self._past.moves.append(number)
+        self._known_mask = None
 
     def clone(self) -> "State":
         twin = object.__new__(State)
-        twin.__dict__.update(self.__dict__, _position=copy_of(self._position), _moves=self._moves.copy())
+        shared = self._shared_past()
+        shared.is_fork = True
+        twin.game = self.game
+        twin.game_id = self.game_id
+        twin._data = self._data.copy()
+        twin._player = self._player
+        twin._past = Past(shared)
+        twin._partial = self._partial
+        twin._known_mask = self._known_mask
         return twin
 
     def scores(self) -> list[int]:
@@ -112,39 +132,45 @@ class State:
         """Zero-sum, with 1 for a sole winner; all 0 until the game is over."""
         return self._results()[1]
 
-    def view(self, seat: int, encoder: str = "features") -> View:
-        """All that `seat` may know now, as a snapshot with no path back to this state."""
-        seat = whole_number("the seat", seat, 0, self.game.players - 1)
-        histories = None if seat in self._history.partial else [self.known_history(seat)]
-        return View(self.game, self._position, seat, histories, encoder, self.game_id)
+    def view(self, seat: int, encoder: str = "features", dtype: DTypeLike = "float32") -> View:
+        """All that `seat` may know now, as a snapshot. `encoder` and `dtype` are for its `observation`."""
+        game = self.game
+        if type(seat) is not int or not 0 <= seat < game.players:
+            seat = whole_number("the seat", seat, 0, game.players - 1)
+        history = None if seat in self._partial else UnreadHistory(game, self._shared_past(), seat)
+        return View(game, self._data, seat, history, encoder, self.game_id, dtype)
 
     # The inner interface, for the library's other folders. It checks nothing.
 
-    @property
+    @lazy
     def position(self) -> Records:
         """The record itself, in an array of length 1."""
-        return self._position
+        return np.frombuffer(self._data, self.game.position_dtype)
 
     @property
     def move_ids(self) -> list[int]:
         """The moves since this state was made."""
-        return self._moves
+        return self._past.all_moves()
 
     def known_history(self, seat: int) -> tuple[str, ...]:
         """The seat's history, as far back as it was kept."""
-        self._history = self._history.extended(self.game, self._moves)
-        return self._history.lines[seat]
+        return self._shared_past().lines(self.game)[seat]
 
-    def _choices(self) -> list[int]:
-        """The legal actions, or at a chance move every outcome's weight."""
-        if self._known_choices is None:
-            game = self.game
-            out = move_buffer(game.definition.num_outcomes if self.is_chance else game.num_actions)
-            self._known_choices = out[: game.kernels.choices(self._position, game.setup, out)].tolist()
-        return self._known_choices
+    def _shared_past(self) -> Past:
+        """All the moves so far, in links that take no more."""
+        latest = self._past  # read once: other threads may be viewing this state too
+        if latest.moves:
+            self._past = Past(latest)
+            return latest
+        assert latest.earlier is not None
+        return latest.earlier
+
+    def draw(self, stream: Records) -> int:
+        """An outcome of chance, without playing it."""
+        return self.game.kernels.draw(self._data, self.game.setup, stream, self.game.move_limit)
 
     def notation(self, move: int) -> str:
-        return self.game.definition.describe(self._position[0], self.game.setup[0], move)
+        return self.game.definition.describe(self.position[0], self.game.setup[0], move)
 
     def identify(self, move: object) -> int:
         if self._player == TERMINAL:
@@ -152,9 +178,7 @@ class State:
         number, mask = None if isinstance(move, str) else as_integer(move), self._known_mask
         if number is not None and mask is not None and 0 <= number < len(mask) and mask[number]:
             return number
-        possible = self._choices()
-        if self._player == CHANCE:
-            possible = [outcome for outcome, weight in enumerate(possible) if weight]
+        possible = self.legal_actions() or [outcome for outcome, _ in self.chance_outcomes()]
         if isinstance(move, str):
             words = move.casefold().split()
             number = next((m for m in possible if self.notation(m).casefold().split() == words), None)
@@ -168,22 +192,20 @@ class State:
         )
 
     def apply_unchecked(self, move: int) -> None:
-        self._player = self.game.kernels.play(self._position, self.game.setup, move)
-        self._moves.append(move)
-        self._known_choices = self._known_mask = None
+        self._player = self.game.kernels.play(self._data, self.game.setup, move, 0)
+        self._past.moves.append(move)
+        self._known_mask = None
 
     def advance(self, stream: Records, action: int = NO_ACTION) -> None:
         """Plays a legal action, if given, then chance from `stream`, with the draws that a batch makes."""
-        game, moves = self.game, self._moves
+        game = self.game
         while action != NO_ACTION or self._player == CHANCE:
-            room = np.empty(MOST_DRAWS + game.num_actions + game.definition.num_outcomes, np.int32)
             mask = np.empty(game.num_actions, np.int8)
-            self._player, draws = game.kernels.move_on(self._position, game.setup, stream, action, room, mask)
-            if action != NO_ACTION:
-                moves.append(action)
-            if draws:
-                moves += room[:draws].tolist()
-            action, self._known_choices = NO_ACTION, None
+            self._player, moves = game.kernels.move_on(
+                self._data, game.setup, stream, action, game.move_limit, mask
+            )
+            self._past.moves += moves
+            action = NO_ACTION
             self._known_mask = mask if self._player >= 0 else None
 
     def legal_mask(self) -> Ints:
@@ -195,28 +217,38 @@ class State:
 
     def _results(self) -> tuple[list[int], list[float], bool]:
         scores, payoffs = np.zeros(self.game.players, np.int32), np.zeros(self.game.players)
-        capped = self.game.kernels.results(self._position, self.game.setup, scores, payoffs)
+        capped = self.game.kernels.results(self._data, self.game.setup, scores, payoffs)
         return scores.tolist(), payoffs.tolist(), capped
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
-        return field_bytes(self._position) == field_bytes(other._position) and self.game == other.game
+        return field_bytes(self.position) == field_bytes(other.position) and self.game == other.game
 
     def __hash__(self) -> int:
         """It changes with every move, so a dict's key must be a clone that is left alone."""
-        return hash(field_bytes(self._position))
+        return hash(field_bytes(self.position))
 
     __copy__ = clone
 
+    def __getstate__(self) -> dict[str, Any]:
+        """As 0.1.0 stored it, and with its id."""
+        history = self._past.stored(self.game, self._partial)
+        stored = {"_position": self.position, "_moves": self.move_ids, "_history": history}
+        return {"game": self.game, "game_id": self.game_id} | stored
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A state that 0.1.0 stored has no id."""
-        vars(self).update({"game_id": new_game_id()} | state)
+        history, moves = state["_history"], state["_moves"]
+        State.__init__(self, state["game"], state["_position"])
+        self.game_id = state.get("game_id", self.game_id)
         reserve(self.game_id)
+        self._past = Past(Past.first(history.position.tobytes(), history.lines, moves[: history.moves]))
+        self._past.moves += moves[history.moves :]
+        self._partial = history.partial
 
     def __deepcopy__(self, memo: object) -> "State":
         return copy.copy(self)
 
     def __repr__(self) -> str:
         mover = {CHANCE: "chance to move", TERMINAL: "over"}.get(self._player, f"seat {self._player} to move")
-        return f"<State of {self.game.name} after {len(self._moves)} moves: {mover}>"
+        return f"<State of {self.game.name} after {len(self.move_ids)} moves: {mover}>"

@@ -1,25 +1,27 @@
 """What a seat may know: of one game (`View`), or of many at once (`Views`)."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gamenight.envs.core.batch_kernels import batch_kernels
-from gamenight.envs.core.fields import copy_of
+from gamenight.envs.core.encoder import observation_dtype
+from gamenight.envs.core.history import Lines, UnreadHistory
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import streams_from
 from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.envs.support.errors import GamenightError, quote
+from gamenight.envs.support.lazy import lazy
 
 if TYPE_CHECKING:
     from gamenight.envs.core.game import Game
     from gamenight.envs.core.move_log import Histories
     from gamenight.envs.core.state import State
 
-Lines = tuple[str, ...]
+    KeptHistories = Histories | UnreadHistory | list[Lines]
 
 NO_GAME = -1  # the id of a position that is only being thought about
 _FIRST = np.zeros(1, np.int64)
@@ -36,7 +38,7 @@ class Views(Sequence["View"]):
         games: Sequence["Game"],
         positions: Positions,
         game_ids: Ints | None = None,
-        histories: "Histories | list[Lines] | None" = None,
+        histories: "KeptHistories | None" = None,
     ) -> None:
         """The positions are already concealed. Kernels trust these arrays, so a reader is given copies."""
         self._seats = seats
@@ -47,22 +49,22 @@ class Views(Sequence["View"]):
         self._game_ids = np.full(len(seats), NO_GAME) if game_ids is None else game_ids
         self._histories = histories
 
-    @cached_property
+    @lazy
     def game_ids(self) -> Ints:
         """Each view's `game_id`."""
         return self._game_ids.copy()
 
-    @cached_property
+    @lazy
     def seats(self) -> Ints:
         """Whose view each is."""
         return self._seats.copy()
 
-    @cached_property
+    @lazy
     def legal_actions(self) -> Ints:
         """Those of all the games, end to end."""
         return self._legal.copy()
 
-    @cached_property
+    @lazy
     def offsets(self) -> Ints:
         """Game i's legal actions lie from `offsets[i]` up to `offsets[i + 1]`."""
         return self._offsets.copy()
@@ -72,10 +74,10 @@ class Views(Sequence["View"]):
         """One of the games. They may differ in player count, but not in their spaces."""
         return self.games[0]
 
-    def observations(self, encoder: str = "features") -> Floats:
-        layout = self.game.encoder(encoder)
-        out = np.empty((len(self), layout.size), np.float32)
-        layout.write(np.arange(len(self)), *self.positions, self._seats, out)
+    def observations(self, encoder: str = "features", dtype: DTypeLike = "float32") -> Floats:
+        layout, dtype = self.game.encoder(encoder), observation_dtype(dtype)
+        out = np.empty((len(self), layout.size), dtype)
+        layout.writers[dtype](np.arange(len(self)), *self.positions, self._seats, out)
         return out
 
     def action_features(self) -> Floats:
@@ -98,7 +100,7 @@ class Views(Sequence["View"]):
         kept = (self.positions.take(rows), self._game_ids[rows], self._histories_at(rows.tolist()))
         return Views(self._seats[rows], legal, offsets, self.games, *kept)
 
-    def _histories_at(self, rows: list[int]) -> "Histories | list[Lines] | None":
+    def _histories_at(self, rows: list[int]) -> "KeptHistories | None":
         if isinstance(self._histories, list):
             return [self._histories[row] for row in rows]
         return self._histories and self._histories.take(rows)
@@ -146,22 +148,26 @@ class View:
     def __init__(
         self,
         game: "Game",
-        position: Records,
+        position: Records | bytearray,
         seat: int,
-        histories: "Histories | list[Lines] | None" = None,
+        histories: "KeptHistories | None" = None,
         encoder: str = "features",
         game_id: int = NO_GAME,
+        dtype: DTypeLike = "float32",
     ) -> None:
         """`histories` has one row, which is this view's."""
         self.game = game
-        self.player = int(position["player"][0])
+        self._data = bytearray(position if isinstance(position, bytearray) else position.tobytes())
+        self.player = game.kernels.conceal(self._data, game.setup, seat)
         self._seat = seat
         self._game_id = game_id
         self._histories = histories
         self._encoder = game.encoder(encoder).name
-        self._position = np.empty_like(position)
-        snapshot = batch_kernels(game.definition.rules).snapshot
-        snapshot(_FIRST, position, game.setup, _FIRST, np.array([seat]), self._position)
+        self._dtype = observation_dtype(dtype)
+
+    @property
+    def _position(self) -> Records:
+        return np.frombuffer(self._data, self.game.position_dtype)
 
     @property
     def seat(self) -> int:
@@ -188,41 +194,44 @@ class View:
     @property
     def legal_actions(self) -> list[int]:
         """Sorted ids; empty unless this seat is to decide."""
-        actions: list[int] = self.batched._legal.tolist()
-        return actions
+        game = self.game
+        return (
+            game.kernels.legal(self._data, game.setup, game.move_limit) if self.player == self._seat else []
+        )
 
-    @cached_property
+    @lazy
     def observation(self) -> Floats:
-        return self.encode(self._encoder)
+        return self.encode(self._encoder, self._dtype)
 
-    @cached_property
+    @lazy
     def action_mask(self) -> Ints:
         mask = np.zeros(self.game.num_actions, np.int8)
-        mask[self.batched._legal] = 1
+        if self.player == self._seat:
+            self.game.kernels.flag(self._data, self.game.setup, mask)
         return mask
 
-    @cached_property
+    @lazy
     def action_features(self) -> Floats:
         """A row for every action id; those of illegal actions are zero."""
         rows = np.zeros((self.game.num_actions, self.game.action_encoder.size), np.float32)
         rows[self.batched._legal] = self.batched.action_features()
         return rows
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         """The position alone, without its history."""
         return self.game.definition.text(self._position[0], self.game.setup[0], self.seat)
 
-    def encode(self, encoder: str) -> Floats:
+    def encode(self, encoder: str, dtype: DTypeLike = "float32") -> Floats:
         """The observation by another encoder."""
-        observation: Floats = self.batched.observations(encoder)[0]
-        return observation
+        layout = self.game.encoder(encoder)
+        return layout.encode_one(self._position, self.game.setup, self._seat, observation_dtype(dtype))
 
     def describe(self, action: int) -> str:
         """The notation of one of this seat's legal actions."""
         if self.player != self.seat:
             raise GamenightError(f"seat {self.seat} is not to move, so it has no action {quote(action)}")
-        return self._as_state(copy_of(self._position), None).describe(action)
+        return self._as_state(self._data, None).describe(action)
 
     def sample(self, rng: np.random.Generator) -> "State":
         """A state that agrees with all this seat knows now. It is no posterior over what the others did.
@@ -231,28 +240,26 @@ class View:
         """
         if not isinstance(rng, np.random.Generator):
             raise GamenightError(f"rng must come from numpy.random.default_rng(), not {quote(rng)}")
-        position = copy_of(self._position)
+        position = self._data.copy()
         stream = streams_from(rng.integers(2**63, size=1))
         self.game.kernels.sample(position, self.game.setup, self.seat, stream)
         return self._as_state(position, None if self._histories is None else self.history)
 
-    def _as_state(self, position: Records, history: Lines | None) -> "State":
+    def _as_state(self, position: bytearray, history: Lines | None) -> "State":
         from gamenight.envs.core.state import State  # which imports this module
 
         is_public = self.game.definition.recount is None
         lines = [history if is_public or seat == self.seat else None for seat in range(self.game.players)]
-        return State(self.game, position, lines)
+        return State(self.game, np.frombuffer(position, self.game.position_dtype), lines)
 
-    @cached_property
+    @lazy
     def batched(self) -> Views:
         """This view alone as `Views`, so that `act` can call `act_batch`."""
-        game = self.game
-        legal = move_buffer(game.num_actions)
-        count = game.kernels.choices(self._position, game.setup, legal) if self.player == self.seat else 0
+        game, legal = self.game, np.array(self.legal_actions, np.int32)
         seats = np.array([self.seat])
         positions = Positions(self._position, game.setup, _FIRST)
-        offsets, ids = np.array([0, count]), np.array([self._game_id])
-        return Views(seats, legal[:count], offsets, [game], positions, ids, self._histories)
+        offsets, ids = np.array([0, len(legal)]), np.array([self._game_id])
+        return Views(seats, legal, offsets, [game], positions, ids, self._histories)
 
     def __repr__(self) -> str:
         return f"<View of {self.game.name} for seat {self.seat}>"

@@ -43,10 +43,10 @@ def _can_keep() -> Flags:
     return table
 
 
-def listed(table: Flags) -> tuple[Ints, Ints]:
+def true_columns(table: Flags) -> tuple[Ints, Ints]:
     """Each row's true columns, end to end, and where each row's begin."""
     starts = np.concatenate([[0], table.sum(1).cumsum()])
     return table.nonzero()[1].astype(np.int16), starts.astype(np.int16)
 
 
-HAND_KEEPS, HAND_KEEPS_START = listed(_can_keep())
+CAN_KEEP = _can_keep()

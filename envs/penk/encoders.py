@@ -9,6 +9,7 @@ from gamenight.envs.kit import (
     Record,
     compiled,
     feature,
+    fraction,
     seat_after,
     size,
     steps_to,
@@ -66,7 +67,7 @@ def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
     for row in range(SIDE):
         out.row_values[row] = setup.row_values[row] / setup.top_value
     for face in range(FACES):
-        out.dice[face] = SHOWING[position.hand, face] * (1 / DICE)
+        out.dice[face] = fraction(SHOWING[position.hand, face], DICE)
     for place in range(setup.players):
         out.seated[place] = 1
         sheet = position.sheets[seat_after(seat, place, setup.players)]
@@ -81,7 +82,7 @@ def _features(position: Position, setup: Setup, seat: int, out: Features) -> Non
     out.last_round = position.last_round
     markable = MARKABLE[position.hand] & position.sheets[position.turn].clear
     for row in range(SIDE):
-        out.markable[row] = size(markable & ROWS[row]) * (1 / SIDE)
+        out.markable[row] = fraction(size(markable & ROWS[row]), SIDE)
     per_half = 1 / value_of(ALL_CELLS, setup)  # a full sheet scores every cell twice
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
@@ -91,11 +92,11 @@ def _features(position: Position, setup: Setup, seat: int, out: Features) -> Non
         out.one_short[place] = min(1.0, outlook.one_short * per_half)
         out.two_short[place] = min(1.0, outlook.two_short * per_half)
         out.unlocked[place] = min(1.0, outlook.unlocked * per_half)
-        out.filled[place] = (CELLS - size(sheet.clear)) * (1 / CELLS)
-        out.closed[place] = min(1.0, closed_columns(sheet.clear) / 2)
-        out.to_close[place] = cells_to_close(sheet.clear) * (1 / (2 * SIDE))
+        out.filled[place] = fraction(CELLS - size(sheet.clear), CELLS)
+        out.closed[place] = fraction(closed_columns(sheet.clear), 2)
+        out.to_close[place] = fraction(cells_to_close(sheet.clear), 2 * SIDE)
         for row in range(SIDE):
-            out.clear_in_row[place, row] = size(sheet.clear & ROWS[row]) * (1 / SIDE)
+            out.clear_in_row[place, row] = fraction(size(sheet.clear & ROWS[row]), SIDE)
 
 
 def encoders(options: PenkOptions) -> dict[str, Encoding]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gamenight.envs.kit import Flags, Ints
 
-from .dice import SHOWING, listed
+from .dice import SHOWING, true_columns
 from .position import DICE, JOLLY, MOST_MARKS, SIDE
 from .sheets import cell_at
 
@@ -41,6 +41,6 @@ def _can_mark() -> Flags:
 
 
 CAN_MARK = _can_mark()
-HAND_MARKS, HAND_MARKS_START = listed(CAN_MARK)
+HAND_MARKS, HAND_MARKS_START = true_columns(CAN_MARK)
 # The cells that a hand can mark one at a time; the marks of a single cell come first.
 MARKABLE = (CAN_MARK[:, : SIDE * SIDE] @ MARK_CELLS[: SIDE * SIDE]).astype(np.int32)

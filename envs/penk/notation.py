@@ -2,11 +2,11 @@
 
 from gamenight.envs.kit import CHANCE, ActionBlock
 
+from .actions import FIRST_MARK, FIRST_STRIKE
 from .dice import HANDS
 from .marks import MARKS
 from .options import PenkOptions
 from .position import SIDE, Position, Setup
-from .rules import FIRST_MARK, FIRST_STRIKE
 
 _FACE_NAMES = "12345J"
 

@@ -73,9 +73,16 @@ def clipped(value: float) -> float:
 
 
 @compiled
-def lead(position: Position, setup: Setup, seat: int) -> float:
-    """The seat's lead over the best other score, in units of five top cells, within [-1, 1]."""
+def best_other_score(position: Position, setup: Setup, seat: int) -> int:
     best = 0
     for place in range(1, setup.players):
         best = max(best, position.sheets[seat_after(seat, place, setup.players)].points)
-    return clipped((position.sheets[seat].points - best) / (SIDE * setup.top_value))
+    return best
+
+
+@compiled
+def lead(position: Position, setup: Setup, seat: int) -> float:
+    """The seat's lead over the best other score, in units of five top cells, within [-1, 1]."""
+    return clipped(
+        (position.sheets[seat].points - best_other_score(position, setup, seat)) / (SIDE * setup.top_value)
+    )

@@ -1,17 +1,12 @@
 """Penk!'s turns: rolling, rerolling, marking or striking, and the end."""
 
-import numpy as np
+from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, listed, seat_after
 
-from gamenight.envs.kit import CHANCE, TERMINAL, Ints, Rules, compiled, highest, seat_after
-
-from .dice import FIRST_ROLL, HAND_KEEPS, HAND_KEEPS_START, NO_DICE, WITH_DIE
-from .marks import HAND_MARKS, HAND_MARKS_START, MARK_CELLS, MARKABLE, MARKS
+from .actions import ACTIONS, FIRST_MARK, FIRST_STRIKE, KEEPS_OF, MARKS_OF, MARKS_WITHIN, STRIKES_OF
+from .dice import FIRST_ROLL, NO_DICE, WITH_DIE
+from .marks import MARK_CELLS, MARKABLE
 from .position import CLOSED_TO_END, FACES, REROLLS, SIDE, Position, Setup
-from .sheets import ALL_CELLS, COLUMNS, closed_columns, penks, points_of
-
-# Action ids: a keep's is the hand kept; then come the marks, and the strikes.
-FIRST_MARK = FIRST_ROLL
-FIRST_STRIKE = FIRST_MARK + len(MARKS)
+from .sheets import ALL_CELLS, COLUMNS, closed_columns, in_column, penks, points_of
 
 
 @compiled
@@ -36,24 +31,18 @@ def roll_die(position: Position, setup: Setup, face: int) -> None:
 
 
 @compiled
-def legal_actions(position: Position, setup: Setup, actions: Ints) -> int:
+def legal_word(position: Position, setup: Setup, word: int) -> int:
     hand, clear = position.hand, position.sheets[position.turn].clear
-    count = 0
-    if position.rerolls_left:
-        keeps = HAND_KEEPS[HAND_KEEPS_START[hand] : HAND_KEEPS_START[hand + 1]]
-        count = len(keeps)
-        for index in range(count):
-            actions[index] = keeps[index]
-    if MARKABLE[hand] & clear:
-        for mark in HAND_MARKS[HAND_MARKS_START[hand] : HAND_MARKS_START[hand + 1]]:
-            actions[count] = FIRST_MARK + mark  # kept only if all clear; this avoids a branch
-            count += MARK_CELLS[np.uint16(mark)] & ~clear == 0
-    else:
-        for column in range(SIDE):
-            if clear & COLUMNS[column]:
-                actions[count] = FIRST_STRIKE + column
-                count += 1
-    return count
+    keeps = KEEPS_OF[hand, word] * (position.rerolls_left > 0)
+    marks, open_columns = MARKS_OF[hand, word], 0
+    for column in range(SIDE):
+        marks &= MARKS_WITHIN[column, in_column(clear, column), word]
+        open_columns |= (in_column(clear, column) != 0) << column
+    must_strike = MARKABLE[hand] & clear == 0
+    return int(keeps | marks | STRIKES_OF[open_columns * must_strike, word])
+
+
+legal_actions = listed(legal_word, ACTIONS)
 
 
 @compiled
@@ -105,6 +94,7 @@ RULES = Rules(
     outcome_weights=outcome_weights,
     apply_outcome=roll_die,
     legal_actions=legal_actions,
+    legal_word=legal_word,
     apply_action=apply_action,
     score=score,
     winners=highest(score),

@@ -4,16 +4,16 @@ import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, TurnTable, compiled
 
-from .dice import FIRST_ROLL, HAND_SIZES, NO_DICE, NUM_HANDS, WITH_DIE, WITHOUT_DIE, listed
+from .actions import FIRST_MARK, FIRST_STRIKE
+from .dice import FIRST_ROLL, HAND_SIZES, NO_DICE, NUM_HANDS, WITH_DIE, WITHOUT_DIE, true_columns
 from .marks import CAN_MARK, DICE_NEEDED, MARK_CELLS, MARKABLE
 from .odds import after_a_die
 from .position import FACES, REROLLS, SIDE, Position, Setup
-from .rules import FIRST_MARK, FIRST_STRIKE
 from .sheets import COLUMNS
 
 NUM_ACTIONS = FIRST_STRIKE + SIDE
 # For each mark, the hands that make it with no die to spare.
-_EXACT, _EXACT_START = listed(CAN_MARK.T & (DICE_NEEDED.sum(1, keepdims=True) == HAND_SIZES))
+_EXACT, _EXACT_START = true_columns(CAN_MARK.T & (DICE_NEEDED.sum(1, keepdims=True) == HAND_SIZES))
 
 
 @compiled

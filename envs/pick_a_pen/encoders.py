@@ -2,20 +2,35 @@
 
 import numpy as np
 
-from gamenight.envs.kit import Encoding, Floats, Record, compiled, feature, has, seat_after, size, steps_to
+from gamenight.envs.kit import (
+    Encoding,
+    Floats,
+    Record,
+    compiled,
+    feature,
+    fraction,
+    has,
+    seat_after,
+    size,
+    steps_to,
+)
 
 from .grid import COLUMN, ROW, cells
 from .options import PickAPenOptions
-from .position import FIRST_COLUMN, MAX_PLAYERS, MAX_SIDE, NUMBERS, PENS, Position, Setup
+from .position import FIRST_COLUMN, MAX_PLAYERS, NUMBERS, PENS, Position, Setup, Sheet
 from .rules import pens_left, score
-from .sheets import ALL_COLOURS_POINTS, barred, fitting_pens
+from .sheets import ALL_COLOURS, ALL_COLOURS_POINTS, fitting_pens
 
 _LARGEST_SUM = 21  # of a level 2 line, which has no number twice
 _LARGE_LEAD = 40
 # Looking a float up is quicker than converting to one.
 _SIXTHS = (np.arange(NUMBERS + 1) * (1 / NUMBERS)).astype(np.float32)
 _WRITTEN = np.sign(_SIXTHS)
-_SHARES = np.array([np.arange(MAX_SIDE + 1) / max(1, whole) for whole in range(MAX_SIDE + 1)], np.float32)
+# By a level 1 cell's barred colours and numbers, as bits: the pens that fit it, or else `_BLOCKED`.
+_BLOCKED = 2**11  # more than a whole sheet's room, so that one sum holds both
+_ROOM = np.array(
+    [fitting_pens(bits, bits >> NUMBERS) or _BLOCKED for bits in range(1 << PENS + NUMBERS)], np.int16
+)
 
 
 class Raw(Record):
@@ -80,8 +95,7 @@ def _raw(position: Position, setup: Setup, seat: int, out: Raw) -> None:
     out.first[steps_to(seat, 0, setup.players)] = 1
     out.bonus = setup.bonus
     for pen in range(PENS):
-        if position.pens[pen]:
-            out.pens[pen, position.pens[pen] - 1] = 1
+        out.pens[pen, max(position.pens[pen] - 1, 0)] = _WRITTEN[np.uint8(position.pens[pen])]
     for place in range(setup.players):
         out.seated[place] = 1
         sheet = position.sheets[seat_after(seat, place, setup.players)]
@@ -112,14 +126,19 @@ def _highest_score(setup: Setup) -> int:
 
 @compiled
 def _standing(position: Position, setup: Setup, seat: int, out: Standing) -> None:
+    per_point = 1 / _highest_score(setup)
     for place in range(setup.players):
-        out.score[place] = score(position, setup, seat_after(seat, place, setup.players)) / _highest_score(
-            setup
-        )
+        out.score[place] = score(position, setup, seat_after(seat, place, setup.players)) * per_point
     out.lead = 0.5 + lead(position, setup, seat) / 2
     out.progress = position.sheets[seat].filled / cells(setup)
     if pens_left(position):
         out.pens_left[pens_left(position) - 1] = 1
+
+
+@compiled
+def _barred_in(sheet: Sheet, line: int) -> int:
+    colours, numbers = sheet.colours_in[line] & ALL_COLOURS, sheet.numbers_in[line] & (1 << NUMBERS) - 1
+    return int(colours << NUMBERS | numbers)
 
 
 @compiled
@@ -128,16 +147,15 @@ def _level_1(position: Position, setup: Setup, seat: int, out: Level1Features) -
     _standing(position, setup, seat, out)
     for place in range(setup.players):
         sheet = position.sheets[seat_after(seat, place, setup.players)]
-        room = blocked = 0
-        for row in range(out.crossed.shape[1]):
-            for column in range(out.crossed.shape[2]):
-                out.crossed[place, row, column] = sheet.crossed[row, column]
-                numbers, colours = barred(sheet, row, column)
-                fitting, empty = fitting_pens(numbers, colours), sheet.number[row, column] == 0
-                room += empty * fitting
-                blocked += empty & (fitting == 0)
-        out.room[place] = room / (NUMBERS * PENS * cells(setup))
-        out.blocked[place] = blocked / cells(setup)
+        sums, (_, rows, columns) = 0, out.crossed.shape
+        for row in range(rows):
+            for column in range(columns):
+                out.crossed[place, row, column] = _WRITTEN[np.uint8(sheet.crossed[row, column])]
+                barred = _barred_in(sheet, row) | _barred_in(sheet, FIRST_COLUMN + column)
+                sums += _ROOM[barred] * (sheet.number[row, column] == 0)
+        blocked, room = divmod(np.uint32(sums), np.uint32(_BLOCKED))
+        out.room[place] = room * (1 / (NUMBERS * PENS * rows * columns))
+        out.blocked[place] = blocked * (1 / (rows * columns))
 
 
 @compiled
@@ -150,7 +168,7 @@ def _level_2_raw(position: Position, setup: Setup, seat: int, out: Level2Raw) ->
         sheet = position.sheets[seat_after(seat, place, setup.players)]
         for index in range(len(out.scorable)):
             line = _line_at(out.number.shape[1], index)
-            out.box[place, index] = sheet.box[line] * (1 / _LARGEST_SUM)
+            out.box[place, index] = fraction(sheet.box[line], _LARGEST_SUM)
             out.closed[place, index] = sheet.closed[line]
         for colour in range(PENS):
             out.ticked[place, colour] = has(sheet.ticked, colour)
@@ -168,8 +186,8 @@ def _level_2(position: Position, setup: Setup, seat: int, out: Level2Features) -
             line = _line_at(out.number.shape[1], index)
             open_lines += sheet.closed[line] == 0
             building += (sheet.closed[line] == 0) * sheet.best_sum[line]
-        out.ticks[place] = size(sheet.ticked) / PENS
-        out.open_lines[place] = open_lines / lines
+        out.ticks[place] = fraction(size(sheet.ticked), PENS)
+        out.open_lines[place] = fraction(open_lines, lines)
         out.building[place] = building / (lines * _LARGEST_SUM)
 
 
@@ -183,7 +201,7 @@ def _level_3(position: Position, setup: Setup, seat: int, out: Level3Features) -
         for index in range(rows + columns):
             line, count = _line_at(rows, index), columns if index < rows else rows
             for kind in range(2):
-                out.runs[place, index, kind] = _SHARES[count, np.uint8(sheet.runs[line, kind])]
+                out.runs[place, index, kind] = fraction(sheet.runs[line, kind], count)
 
 
 def encoders(options: PickAPenOptions) -> dict[str, Encoding]:

@@ -26,7 +26,7 @@ def takes(setup: Setup) -> int:
 def split_take(setup: Setup, action: int) -> tuple[int, int, int]:
     """The pen, row and column of a taking action."""
     taking = setup.takings[np.uint8(action)]
-    # The masks change no value. They tell the compiler that these are not negative, which makes indexing quicker.
+    # The masks change no value. They show the compiler that these are safe as indices.
     return int(taking[0]) & 7, int(taking[1]) & 7, int(taking[2]) & 7
 
 

@@ -10,7 +10,6 @@ from gamenight.agents.loading import source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game
 from gamenight.envs.core.records import HUMAN, record_line
-from gamenight.envs.core.state_kernels import move_buffer
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.scripts.play.champion import noting_warnings
 from gamenight.scripts.play.game_log import GameLog, Snapshot
@@ -106,6 +105,4 @@ class Table:
             self._enter(self._draw())
 
     def _draw(self) -> int:
-        game = self.game
-        weights = move_buffer(game.definition.num_outcomes)
-        return int(game.kernels.draw(self.state.position, game.setup, self._stream, weights))
+        return self.state.draw(self._stream)

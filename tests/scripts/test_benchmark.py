@@ -46,8 +46,15 @@ def test_the_report_has_each_section_names_an_absent_peer_and_fills_the_page(com
     monkeypatch.syspath_prepend(TOOL.parent)
     page = runpy.run_path(str(TOOL))["tables"](report)
     assert "| AEC / PettingZoo |" in page
+    assert "| State / OpenSpiel, moves only |" in page
+    assert "| pick_a_pen_level1, uint8, copy=False |" in page
     assert "| pick_a_pen_level1, write limit |" in page
     assert "| pick_a_pen_level1, copy=False |" in page
+
+
+def test_clones_of_code_omega_are_timed_early_and_late(command):
+    _, out, _ = command("benchmark code_omega_easy --section clones --runs 1 --seconds 0.001")
+    assert "time of a clone's view, after 2,000 moves / 100" in out
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gamenight.agents.checkpoint import POLICY_FILE
 from gamenight.agents.loading import AgentSource, AgentSpec, canonical_name, source_of
@@ -39,6 +40,7 @@ def write_dataset(
     out: Location | None = None,
     name: str | None = None,
     encoder: str = "features",
+    dtype: DTypeLike = "float32",
     action_features: bool = True,
     progress: Callable[[int], None] | None = None,
 ) -> str:
@@ -54,7 +56,7 @@ def write_dataset(
 
     game, seed = as_game(game), checked_seed(seed)
     games = whole_number("games", games, 1, MAX_GAMES)
-    observer = Observer(game, game.encoder(encoder).name, action_features)
+    observer = Observer(game, game.encoder(encoder).name, action_features, dtype)
     first = source_of(agent, game)
     others = first if against is None or against is agent else source_of(against, game)
     name = _name_of(first, game) if name is None else _checked(name)
@@ -72,12 +74,14 @@ def write_dataset(
             is_other = np.arange(game.players) != numbers[:, None] % game.players
             lineup = (is_other & (not is_self_play)).astype(np.int64)
             seeds = np.add(base, numbers.astype(np.uint64))
-            yield from play_episodes(game, *players, lineup, seeds, encoder, observer.with_features)
+            yield from play_episodes(game, *players, lineup, seeds, observer)
             if progress:
                 progress(start + len(numbers))
 
     spec = gymnasium.spec(f"gamenight/{game.id}")
     settings = {"encoder": game.encoder(encoder).name, "action_features": observer.with_features}
+    if observer.dtype != np.float32:
+        settings["dtype"] = observer.dtype.name
     # A dataset is passed around, so its environment seats only an agent that needs no code and no file.
     if others.is_built_in:
         settings["opponents"] = others.name

@@ -19,6 +19,8 @@ from gamenight.training.benchmark.pgx_peer import PGX, pgx_cases
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 
 SIZES = (1024, 4096, 16384)
+BYTES = "uint8, copy=False"
+FEATURES = "with action features"
 BATCH = "batch"
 NO_COPY = "copy=False"
 HISTORY = "history=True"
@@ -50,7 +52,7 @@ def _on_threads(game: Game, case: str, size: int, work: Callable[[int], object])
         yield Row(game.variant, case, DECISIONS, size, threads), partial(counted, threads)
 
 
-def _stepping(game: Game, case: str, size: int, with_views: bool = False, **options: Any) -> Iterator[Case]:
+def _stepping(game: Game, case: str, size: int, with_views: bool = False, **options: Any) -> list[Case]:
     games = _staggered(game, size, **options)
     held: list[object] = []  # each step, until the next is made, as in a user's loop
 
@@ -58,7 +60,7 @@ def _stepping(game: Game, case: str, size: int, with_views: bool = False, **opti
         games.threads = threads
         held[:] = [games.step(games.sample_actions()), with_views and games.views()]
 
-    return _on_threads(game, case, size, step)
+    return list(_on_threads(game, case, size, step))
 
 
 @compiled
@@ -75,6 +77,7 @@ def batch(bench: Bench) -> list[Row]:
         width = game.encoder().size
         for size in SIZES:
             cases += _stepping(game, BATCH, size)
+            cases += _stepping(game, BYTES, size, dtype="uint8", copy=False)[-1:]
             zeroing = Relay(_zero_rows, size, (np.zeros(size * width, np.float32), width))
             cases += _on_threads(game, WRITE_LIMIT, size, zeroing.run)
     try:
@@ -85,7 +88,7 @@ def batch(bench: Bench) -> list[Row]:
 
 
 def features(bench: Bench) -> list[Row]:
-    cases = (_stepping(game, "with action features", SIZES[0], action_features=True) for game in bench.games)
+    cases = (_stepping(game, FEATURES, SIZES[0], action_features=True, copy=False) for game in bench.games)
     return bench.timed([*chain(*cases)])
 
 

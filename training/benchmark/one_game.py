@@ -3,15 +3,19 @@
 import random
 from functools import partial
 from importlib import import_module
+from itertools import product
 from typing import Any
 
-from gamenight.envs import Game, make
+from gamenight.envs import Game, State, make
 from gamenight.training.benchmark.timing import DECISIONS, Bench, Case, Row
 
 AEC = "AEC loop"
 PETTINGZOO = "PettingZoo connect_four_v3"
 OPEN_SPIEL = "OpenSpiel connect_four"
-_STATE_CASES = {"moves only": False, "with observation and mask": True}
+STATE_CASES = {"moves only": False, "with observation and mask": True}
+CLONE_CASES = {"a clone's view": False, "a clone's history": True}
+CLONED_AFTER = (100, 2000)  # moves
+_CLONES = 20
 
 
 def _play_aec(env: Any, rng: random.Random) -> int:
@@ -42,20 +46,24 @@ def aec(bench: Bench) -> list[Row]:
 
 
 def _play_state(game: Game, observed: bool, rng: random.Random) -> int:
+    """Chance is drawn here, and its moves count."""
     state = game.new_state()
-    decisions = 0
+    moves = 0
     while not state.is_terminal:
         if state.is_chance:
-            outcomes, probs = zip(*state.chance_outcomes(), strict=True)
-            state.apply(rng.choices(outcomes, probs)[0])
-            continue
-        if observed:
-            view = state.view(state.player)
-            _ = view.observation, view.action_mask
-        legal = state.legal_actions()
-        state.apply(legal[int(rng.random() * len(legal))])
-        decisions += 1
-    return decisions
+            ticket = rng.random()
+            for move, prob in state.chance_outcomes():  # noqa: B007
+                if (ticket := ticket - prob) < 0:
+                    break
+        else:
+            if observed:
+                view = state.view(state.player)
+                _ = view.observation, view.action_mask
+            legal = state.legal_actions()
+            move = legal[int(rng.random() * len(legal))]
+        state.apply(move)
+        moves += 1
+    return moves
 
 
 def _play_open_spiel(game: Any, observed: bool, rng: random.Random) -> int:
@@ -77,8 +85,33 @@ def state(bench: Bench) -> list[Row]:
     except ImportError:
         bench.skip(f"{OPEN_SPIEL}: pip install open-spiel")
     cases: list[Case] = [
-        (Row(name, case, DECISIONS), partial(play, observed, random.Random(0)))
+        (Row(name, case, "moves/s"), partial(play, observed, random.Random(0)))
         for name, play in players.items()
-        for case, observed in _STATE_CASES.items()
+        for case, observed in STATE_CASES.items()
     ]
+    return bench.timed(cases)
+
+
+def _after(game: Game, moves: int) -> State:
+    """At Code Omega no seat then calls done, so every race lasts as long as it can."""
+    state = game.new_state()
+    for _ in range(moves):
+        state.apply(state.chance_outcomes()[0][0] if state.is_chance else state.legal_actions()[0])
+    return state
+
+
+def _view_a_clone(state: State, reads_history: bool) -> int:
+    for _ in range(_CLONES):
+        view = state.clone().view(0)
+        _ = view.observation, reads_history and view.history
+    return _CLONES
+
+
+def clones(bench: Bench) -> list[Row]:
+    """At Code Omega, whose games can be the longest."""
+    cases: list[Case] = []
+    for game in (one for one in bench.games if one.name == "code_omega"):
+        for moves, (case, reads) in product(CLONED_AFTER, CLONE_CASES.items()):
+            work = partial(_view_a_clone, _after(game.with_options(rounds=100), moves), reads)
+            cases.append((Row(game.variant, f"{case} after {moves:,} moves", "views/s"), work))
     return bench.timed(cases)

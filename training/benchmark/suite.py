@@ -23,6 +23,7 @@ from gamenight.training.benchmark.timing import Bench, Row
 SECTIONS: dict[str, Callable[[Bench], list[Row]]] = {
     "aec": one_game.aec,
     "state": one_game.state,
+    "clones": one_game.clones,
     "batch": batches.batch,
     "features": batches.features,
     "views": batches.views,

@@ -8,6 +8,7 @@ import numpy as np
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.decisions import Decisions
+from gamenight.agents.one_seat.observations import Observer
 from gamenight.envs import BatchEnv, Game
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.view import movers_views
@@ -33,7 +34,7 @@ class _Recorder(Player):
 
     steps: list[tuple[Ints, Ints, bytes, Ints]] = field(default_factory=list)
     endings: dict[tuple[int, int], Floats] = field(default_factory=dict)  # by game and seat
-    encoder: str = "features"
+    observer: Observer = field(kw_only=True)
 
     @property
     def has_memory(self) -> bool:
@@ -46,16 +47,16 @@ class _Recorder(Player):
 
     def end_games(self, batch: BatchEnv, held: Flags, payoffs: Floats) -> None:
         games, seats = np.ascontiguousarray(held.nonzero())
-        observations = batch.last_views(games, seats, False).observations(self.encoder)
+        observations = self.observer.encode(batch.last_views(games, seats, False))
         self.endings |= zip(zip(games.tolist(), seats.tolist(), strict=True), observations, strict=True)
         Player(self.name, self.agent, self.generators).end_games(batch, held, payoffs)
 
 
 def play_episodes(
-    game: Game, agent: Player, against: Player, lineup: Ints, seeds: Ints, encoder: str, with_features: bool
+    game: Game, agent: Player, against: Player, lineup: Ints, seeds: Ints, observer: Observer
 ) -> Iterator[Episode]:
     """`lineup` is 0 in the agent's seats. A seat that never moved has no episode."""
-    recorder = _Recorder(agent.name, agent.agent, agent.generators, encoder=encoder)
+    recorder = _Recorder(agent.name, agent.agent, agent.generators, observer=observer)
     played = play_tables(game, [recorder, against], lineup, seeds)
     if not recorder.steps:
         return
@@ -67,8 +68,8 @@ def play_episodes(
         index, seat = divmod(int(owners[rows[0]]), game.players)
         views = movers_views([game], Positions(records.take(rows), game.setup, np.zeros_like(rows)))
         decisions = Decisions(
-            np.vstack([views.observations(encoder), recorder.endings[index, seat]]),
-            views.action_features() if with_features else np.zeros((0, 0), np.float32),
+            np.vstack([observer.encode(views), recorder.endings[index, seat]]),
+            views.action_features() if observer.with_features else np.zeros((0, 0), np.float32),
             views.legal_actions,
             np.append(views.offsets, views.offsets[-1]),
         )

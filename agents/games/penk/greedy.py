@@ -3,10 +3,10 @@
 from typing import Any
 
 from gamenight.envs.kit import Floats, Ints, Stream, compiled
+from gamenight.envs.penk.actions import FIRST_MARK, FIRST_STRIKE
 from gamenight.envs.penk.dice import HAND_SIZES, SHOWING
 from gamenight.envs.penk.marks import MARK_CELLS
 from gamenight.envs.penk.position import JOLLY, SIDE, Position, Setup
-from gamenight.envs.penk.rules import FIRST_MARK, FIRST_STRIKE
 from gamenight.envs.penk.sheets import COLUMNS, cell_at, value_of
 
 

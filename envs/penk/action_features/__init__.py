@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from gamenight.envs.kit import Encoding, Ints, compiled
 
+from ..actions import FIRST_MARK
 from ..options import PenkOptions
 from ..position import Position, Setup
-from ..rules import FIRST_MARK
 from .keeps import describe_keeps
 from .row import Row
 from .stops import describe_stops

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import Ints, compiled, dtype_of, size
+from gamenight.envs.kit import Ints, compiled, dtype_of, fraction, size
 
+from ..actions import FIRST_MARK, FIRST_STRIKE
 from ..dice import SHOWING
 from ..marks import DICE_NEEDED
-from ..outlook import ceiling, cells_to_close, clipped, lead, outlook_of
+from ..outlook import best_other_score, ceiling, cells_to_close, clipped, outlook_of
 from ..position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
-from ..rules import FIRST_MARK, FIRST_STRIKE, apply_action
+from ..rules import apply_action
 from ..sheets import COLUMNS, FIRST_COLUMN, FIRST_ROW, ROWS, closed_columns, penks, points_of, value_of
 from .row import Row, per_point, per_value
 
@@ -36,12 +37,14 @@ def live_value(cells: int, live: tuple[int, int], setup: Setup) -> float:
 @compiled
 def blocking(position: Position, setup: Setup, blocked: int) -> float:
     """The `blocks` of a Penk on these cells."""
+    if not blocked:
+        return 0.0
     fall = 0
     for seat in range(setup.players):
         sheet = position.sheets[seat]
         if seat != position.turn and sheet.clear & blocked:
             fall += ceiling(sheet, setup) - points_of(sheet.marked | sheet.clear & ~blocked, setup)
-    return min(1.0, fall * per_point(setup) / (setup.players - 1)) if fall else 0.0
+    return min(1.0, fall * per_point(setup) / (setup.players - 1))
 
 
 @compiled
@@ -79,12 +82,12 @@ def _describe_dice(position: Position, action: int, row: Row) -> None:
         jollies = 0
         for face in range(SIDE):
             needed = DICE_NEEDED[action - FIRST_MARK, face]
-            row.dice[face] = needed * (1 / DICE)
+            row.dice[face] = fraction(needed, DICE)
             jollies += max(0, needed - SHOWING[position.hand, face])
             used += needed
-        row.dice[JOLLY] = jollies * (1 / DICE)
-    row.rerolls = position.rerolls_left / REROLLS
-    row.spare = (position.rerolls_left > 0) * (DICE - used) * (1 / DICE)
+        row.dice[JOLLY] = fraction(jollies, DICE)
+    row.rerolls = fraction(position.rerolls_left, REROLLS)
+    row.spare = fraction((position.rerolls_left > 0) * (DICE - used), DICE)
 
 
 @compiled
@@ -96,6 +99,7 @@ def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequen
     closed, to_close = closed_columns(sheet.clear), cells_to_close(sheet.clear)
     live = live_cells(sheet)
     a_value, a_point = per_value(setup), per_point(setup)
+    best_other, a_lead = best_other_score(position, setup, mover), 1 / (SIDE * setup.top_value)
     a_threat = a_value / (2 * (setup.players - 1))
     for index in range(first, len(actions)):
         scratch[0] = position
@@ -104,13 +108,13 @@ def describe_stops(position: Position, setup: Setup, actions: Ints, rows: Sequen
         cells, new_outlook = changed.marked & ~sheet.marked, outlook_of(changed, setup)
         _describe_dice(position, actions[index], row)
         for count in range(SIDE):
-            row.rows[count] = min(size(cells & ROWS[count]), 2) / 2
+            row.rows[count] = fraction(size(cells & ROWS[count]), 2)
         row.value = live_value(cells, live, setup)
         row.points = min(1.0, (changed.points - sheet.points) * a_point)
         row.blocks = blocking(position, setup, penks(changed.marked))
-        row.closes = min(1.0, (closed_columns(changed.clear) - closed) / 2)
+        row.closes = fraction(closed_columns(changed.clear) - closed, 2)
         row.ends = after.last_round and not position.last_round
-        row.lead = lead(after, setup, mover)
+        row.lead = clipped((changed.points - best_other) * a_lead)
         row.result = after.last_round * ((row.lead > 0) - (row.lead < 0))
         row.one_short = clipped((new_outlook.one_short - outlook.one_short) * a_value)
         row.two_short = clipped((new_outlook.two_short - outlook.two_short) * a_value)

@@ -1,14 +1,13 @@
 """The part of a taking action's row that all levels share: the pen, and what taking it leaves."""
 
 from collections.abc import Callable, Sequence
-
 from typing import Any
 
 import numpy as np
 
 from gamenight.envs.kit import Record, Records, compiled, feature, seat_after
 
-from ..grid import cells, split_take
+from ..grid import cells
 from ..position import NUMBERS, PENS, Position, Setup, Sheet
 from ..rules import pens_left
 
@@ -52,7 +51,7 @@ def drafting(survey: Callable[[Sheet, Setup, Any], None], best_fit: BestFit) -> 
         for pen in range(PENS):
             if not position.pens[pen]:
                 continue
-            next_left = own_left = np.float32(-1 if on_table > 1 else 0)
+            next_left = own_left = -1.0 if on_table > 1 else 0.0
             for other in range(PENS):
                 if other != pen and position.pens[other]:
                     next_left, own_left = max(next_left, theirs[other]), max(own_left, mine[other])

@@ -4,7 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import Encoding, Ints, Record, compiled, dtype_of, feature, field, has, lowest, size
+from gamenight.envs.kit import (
+    Encoding,
+    Ints,
+    Record,
+    compiled,
+    dtype_of,
+    feature,
+    field,
+    fraction,
+    has,
+    lowest,
+    size,
+)
 
 from ..grid import cells, split_take
 from ..position import FIRST_COLUMN, MAX_LINES, NUMBERS, PENS, Position, Setup, Sheet
@@ -124,16 +136,18 @@ _fill_draft = drafting(_survey, _best_fit)
 
 
 @compiled
-def _fill_neighbours(counts: int, per_neighbour: float, at_stake: float, out: Row) -> None:
-    neighbours = _count(counts, _NEIGHBOURS)
-    out.neighbours = neighbours * per_neighbour
-    out.number_bars = _count(counts, _NUMBER_BARS) * per_neighbour
-    out.colour_bars = _count(counts, _COLOUR_BARS) * per_neighbour
+def _fill_neighbours(counts: int, most: int, at_stake: float, out: Row) -> None:
+    neighbours, per_neighbour = _count(counts, _NEIGHBOURS), 1 / most
+    out.neighbours = fraction(neighbours, most)
+    out.number_bars = fraction(_count(counts, _NUMBER_BARS), most)
+    out.colour_bars = fraction(_count(counts, _COLOUR_BARS), most)
     out.room_lost = min(_count(counts, _ROOM_LOST), 4 * _PAIRS) * (1 / (4 * _PAIRS))
     out.points_lost = min(_count(counts, _POINTS_LOST), 4 * _ALL_POINTS) * (1 / (4 * _ALL_POINTS))
     out.narrowing = _count(counts, _NARROWING) * (per_neighbour * (1 / _WHOLE))
-    out.blocks = min(_count(counts, _BLOCKS), 3) * (1 / 3)
-    out.exposure = at_stake * (_PAIRS * neighbours - _count(counts, _ROOM_LEFT)) * (per_neighbour * (1 / _PAIRS))
+    out.blocks = fraction(_count(counts, _BLOCKS), 3)
+    out.exposure = (
+        at_stake * (_PAIRS * neighbours - _count(counts, _ROOM_LEFT)) * (per_neighbour * (1 / _PAIRS))
+    )
     out.tight = at_stake * min(_count(counts, _TIGHT), 3) * (1 / 3)
 
 
@@ -143,7 +157,6 @@ def _fill_pen(
 ) -> None:
     """The actions take one pen."""
     colour, sums = split_take(setup, actions[0])[0], survey.narrowed
-    per_neighbour = 1 / (setup.rows + setup.columns - 2)
     for line in range(MAX_LINES):
         sums[line] = 0
     for action in actions:
@@ -158,10 +171,10 @@ def _fill_pen(
         gain = _gain(sheet, survey, row, column, number, colour)
         out.gain, out.clean = max(gain, -12) * (1 / 12), gain > 0
         out.opens_row = (gain > 0) & (sheet.box[row] == 0)
-        out.room = fitting_pens(numbers, colours) * (1 / _PAIRS)
+        out.room = fraction(fitting_pens(numbers, colours), _PAIRS)
         out.room_points = FREE_SUM[np.uint8(numbers)] * (PENS - size(colours)) * (1 / _ALL_POINTS)
         counts = sums[row] + sums[FIRST_COLUMN + column] - 2 * _narrowing(sheet, row, column, number, colour)
-        _fill_neighbours(counts, per_neighbour, max(gain, 0) * (1 / NUMBERS), out)
+        _fill_neighbours(counts, setup.rows + setup.columns - 2, max(gain, 0) * (1 / NUMBERS), out)
 
 
 @compiled

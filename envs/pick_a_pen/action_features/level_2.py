@@ -4,7 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, dtype_of, feature, field, has, lowest, size
+from gamenight.envs.kit import (
+    Encoding,
+    Floats,
+    Ints,
+    Record,
+    Records,
+    compiled,
+    dtype_of,
+    feature,
+    field,
+    fraction,
+    has,
+    lowest,
+    size,
+)
 
 from ..grid import COLUMN, ROW, cells, length, split_take, takes
 from ..position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Position, Setup, Sheet
@@ -93,7 +107,7 @@ def _weigh_colour(survey: Survey, colour: int) -> int:
             best = max(best, survey.sums[other, line] * (other != colour))
         survey.other[line] = best
         led |= (survey.sums[colour, line] >= best) << line
-    return led & survey.open_lines & survey.holding[colour]
+    return int(led & survey.open_lines & survey.holding[colour])
 
 
 @compiled
@@ -107,23 +121,24 @@ def _fill_line(
     held, other = survey.sums[colour, line], survey.other[line]
     crossing, bit = survey.crossing[line] & ~(1 << across), (1 << number) >> 1
     if sheet.numbers_in[line] & bit:
-        out.spoiled[side] = (3 + max(held, other)) * (1 / (3 + _LARGEST_SUM))
+        out.spoiled[side] = fraction(3 + max(held, other), 3 + _LARGEST_SUM)
     elif scores or not crossing:
-        out.scored[side] = (held + number) * (1 / _LARGEST_SUM)
+        out.scored[side] = fraction(held + number, _LARGEST_SUM)
         out.ticks_now = out.new_tick
     else:
         out.stays_open[side] = 1
-        out.building[side] = (held + number) * (1 / _LARGEST_SUM)
-    out.matched[side], out.other[side] = held * (1 / _LARGEST_SUM), other * (1 / _LARGEST_SUM)
+        out.building[side] = fraction(held + number, _LARGEST_SUM)
+    out.matched[side], out.other[side] = fraction(held, _LARGEST_SUM), fraction(other, _LARGEST_SUM)
     out.unused[side] = _UNUSED[np.uint8(sheet.numbers_in[line] | bit)]
-    per_cell = 1 / (MAX_SIDE - 1)
-    out.empty[side] = size(crossing) * per_cell
-    out.spare[side] = size(crossing & ~survey.open_lines) * per_cell
-    out.allied[side] = size(crossing & survey.open_lines & survey.holding[colour]) * per_cell
+    out.empty[side] = fraction(size(crossing), MAX_SIDE - 1)
+    out.spare[side] = fraction(size(crossing & ~survey.open_lines), MAX_SIDE - 1)
+    out.allied[side] = fraction(size(crossing & survey.open_lines & survey.holding[colour]), MAX_SIDE - 1)
 
 
 @compiled
-def _fill_rows(position: Position, surveys: Records, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
+def _fill_rows(
+    position: Position, surveys: Records, setup: Setup, actions: Ints, rows: Sequence[Row]
+) -> None:
     sheet, survey = position.sheets[position.turn], surveys[0]
     ticks, open_lines = size(sheet.ticked) / PENS, size(survey.open_lines) / (setup.rows + setup.columns)
     last_colour, led = -1, 0
@@ -140,7 +155,7 @@ def _fill_rows(position: Position, surveys: Records, setup: Setup, actions: Ints
             last_colour, led = colour, _weigh_colour(survey, colour)
         down = FIRST_COLUMN + column
         out.new_tick, out.ticks, out.open_lines = not has(sheet.ticked, colour), ticks, open_lines
-        out.rivals = min(size(led & ~(1 << row | 1 << down)), 4) * (1 / 4)
+        out.rivals = fraction(size(led & ~(1 << row | 1 << down)), 4)
         _fill_line(sheet, survey, row, down, number, colour, lines & ROW != 0, out)
         _fill_line(sheet, survey, down, row, number, colour, lines & COLUMN != 0, out)
 

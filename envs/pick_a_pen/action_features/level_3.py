@@ -4,9 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamenight.envs.kit import Encoding, Floats, Ints, Record, Records, compiled, dtype_of, feature, field, has, lowest, size
+from gamenight.envs.kit import (
+    Encoding,
+    Floats,
+    Ints,
+    Record,
+    Records,
+    compiled,
+    dtype_of,
+    feature,
+    field,
+    fraction,
+    lowest,
+    size,
+)
 
-from ..grid import cell_of, empty_in, length, split_take
+from ..grid import empty_in, length, split_take
 from ..position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, Position, Setup, Sheet
 from ..sheets import combination, empty_cells
 from .draft import DraftRow, drafting
@@ -30,7 +43,7 @@ class Row(DraftRow):
 
 
 class Survey(Record):
-    """A line's sets of places are bits. A symbol is of kind 0 for a number less 1, or of kind 1 for a colour."""
+    """A line's sets of places are bits. A symbol is a number less 1 (kind 0), or a colour (kind 1)."""
 
     empty: int = field(np.int64)  # the sheet's cells
     written: Ints = field(np.uint8, MAX_LINES)
@@ -70,7 +83,9 @@ def _find_stretches(setup: Setup, survey: Survey) -> None:
 @compiled
 def _run_after(sheet: Sheet, survey: Survey, line: int, place: int, kind: int, symbol: int) -> int:
     """The line's longest run of that kind, with the symbol at `place`."""
-    return max(int(sheet.runs[line, kind]), int(LONGEST[np.uint8(survey.holding[kind, symbol, line] | 1 << place)]))
+    return max(
+        int(sheet.runs[line, kind]), int(LONGEST[np.uint8(survey.holding[kind, symbol, line] | 1 << place)])
+    )
 
 
 @compiled
@@ -101,11 +116,12 @@ def _fill_kind(
     firsts = survey.firsts[kind, line] & ~after | here * (alike & before == 0) | after & ~alike
     stretches = STRETCHES[length(setup, line), np.uint8(written | here), np.uint8(firsts)]
     run = _run_after(sheet, survey, line, place, kind, symbol)
-    out.longest[side, kind] = run * (1 / MAX_SIDE)
-    out.grown[side, kind] = min(run - max(sheet.runs[line, kind], 1), 3) * (1 / 3)
-    out.reach[side, kind], out.backing[side, kind] = stretches[0] * (1 / MAX_SIDE), stretches[1] * (1 / MAX_SIDE)
-    out.cut[side, kind] = min(int(survey.reach[kind, line]) - stretches[0], 3) * (1 / 3)
-    out.joined[side, kind] = min(stretches[2 + place] - 1, 3) * (1 / 3)
+    out.longest[side, kind] = fraction(run, MAX_SIDE)
+    out.grown[side, kind] = fraction(run - max(sheet.runs[line, kind], 1), 3)
+    out.reach[side, kind] = fraction(stretches[0], MAX_SIDE)
+    out.cut[side, kind] = fraction(survey.reach[kind, line] - stretches[0], 3)
+    out.backing[side, kind] = fraction(stretches[1], MAX_SIDE)
+    out.joined[side, kind] = fraction(stretches[2 + place] - 1, 3)
     return run
 
 
@@ -116,8 +132,8 @@ def _fill_line(
     side = int(line >= FIRST_COLUMN)
     numbers = _fill_kind(sheet, survey, setup, line, place, 0, number - 1, out)
     colours = _fill_kind(sheet, survey, setup, line, place, 1, colour, out)
-    out.gain[side] = min(combination(numbers, colours) - sheet.box[line], 12) * (1 / 12)
-    out.empty[side] = (empty_in(sheet, setup, line) - 1) * (1 / (MAX_SIDE - 1))
+    out.gain[side] = fraction(combination(numbers, colours) - sheet.box[line], 12)
+    out.empty[side] = fraction(empty_in(sheet, setup, line) - 1, MAX_SIDE - 1)
 
 
 @compiled
@@ -125,11 +141,13 @@ def _corners(survey: Survey, row: int, column: int, kind: int, symbol: int) -> f
     holding, beside = survey.holding[kind, symbol], (0b101 << column) >> 1
     above = holding[row - 1] if row else 0
     below = holding[row + 1] if row + 1 < FIRST_COLUMN else 0
-    return (size(above & beside) + size(below & beside)) * (1 / 4)
+    return fraction(size(above & beside) + size(below & beside), 4)
 
 
 @compiled
-def _fill_rows(position: Position, surveys: Records, setup: Setup, actions: Ints, rows: Sequence[Row]) -> None:
+def _fill_rows(
+    position: Position, surveys: Records, setup: Setup, actions: Ints, rows: Sequence[Row]
+) -> None:
     sheet, survey = position.sheets[position.turn], surveys[0]
     _find_stretches(setup, survey)
     for index in range(len(actions)):

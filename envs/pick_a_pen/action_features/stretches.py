@@ -12,14 +12,18 @@ from ..position import MAX_SIDE
 
 _SETS = range(1 << MAX_SIDE)
 
-LONGEST = np.array([max(map(len, f"{places:b}".split("0"))) for places in _SETS], np.int8)  # run of neighbours
+LONGEST = np.array(
+    [max(map(len, f"{places:b}".split("0"))) for places in _SETS], np.int8
+)  # run of neighbours
 BEFORE = np.array([1 << places.bit_length() >> 1 for places in _SETS], np.int8)  # the last place, as a set
 
 
 def _firsts() -> Ints:
     """[written places, those with one symbol]: where that symbol's stretches begin."""
     written, alike = np.ogrid[: len(_SETS), : len(_SETS)]
-    begins = (alike & (1 << place) * (alike & BEFORE[written % (1 << place)] == 0) for place in range(MAX_SIDE))
+    begins = (
+        alike & (1 << place) * (alike & BEFORE[written % (1 << place)] == 0) for place in range(MAX_SIDE)
+    )
     return np.asarray(sum(begins), np.int8)
 
 

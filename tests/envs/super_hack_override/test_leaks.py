@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from gamenight.envs import View, load_game
+from gamenight.envs import State, View, load_game
 from gamenight.envs.contract.playing import contents, play_on
 from gamenight.envs.core.fields import copy_of
 from gamenight.envs.super_hack_override import GAME
@@ -118,7 +118,7 @@ def test_a_field_left_unconcealed_fails_both_checks(field, monkeypatch):
 
     def leaky(view, game, position, seat, *rest):
         conceal(view, game, position, seat, *rest)
-        view.batched.positions.records[field] = position[field]
+        view.batched.positions.records[field] = np.frombuffer(position, game.position_dtype)[field]
 
     monkeypatch.setattr(View, "__init__", leaky)
     with pytest.raises(AssertionError, match="a leak"):
@@ -144,7 +144,8 @@ def test_the_history_determines_the_view(players):
         for alike in (state, *(state.view(seat).sample(rng) for _ in range(2))):
             for move in alike.legal_actions() or [outcome for outcome, _ in alike.chance_outcomes()]:
                 after = copy_of(alike.position)
-                game.kernels.play(after, game.setup, move)
+                (moved := State(game, after)).apply_unchecked(move)
+                after = moved.position
                 lines = tuple(GAME.recount(alike.position[0], game.setup[0], move, after[0], seat))
                 record = View(game, after, seat).batched.positions.records.tobytes()
                 assert views.setdefault(lines, record) == record, lines
