@@ -18,7 +18,13 @@ from gamenight.training.sb3 import Sb3Agent
 from tests.scenes import GAMES
 
 STORED = Path(__file__).with_name("stored")
-NEWER_KEYS = {"init": None, "recurrent": False, "check_steps": None, "snapshot_steps": None}
+NEWER_KEYS = {
+    "dtype": "float32",
+    "init": None,
+    "recurrent": False,
+    "check_steps": None,
+    "snapshot_steps": None,
+}
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)
 RUNS = dict.fromkeys(("selfplay", "league", "sb3", "ntuple"), PENS) | {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gamenight.agents.networks.decisions import Decisions
-from gamenight.envs.compiler.jit import kernel
+from gamenight.envs.compiler.jit import disjoint, kernel
 from gamenight.envs.support.arrays import Ints
 
 
@@ -54,14 +54,25 @@ class DecisionBuffer:
         starts, counts = (array.rows[: array.count][chosen] for array in (self._starts, self._counts))
         offsets = np.zeros(len(chosen) + 1, np.int64)
         np.cumsum(counts, out=offsets[1:])
-        rows = np.empty(offsets[-1], np.int64)
-        _list_rows(starts, offsets, rows)
         observations = self._observations.rows[: self._observations.count].take(chosen, 0)
-        return Decisions(observations, self._features.rows.take(rows, 0), self._actions.rows[rows], offsets)
+        features, actions = (_runs(kept.rows, starts, offsets) for kept in (self._features, self._actions))
+        return Decisions(observations, features, actions, offsets)
+
+
+def _runs(rows: NDArray[Any], starts: Ints, offsets: Ints) -> NDArray[Any]:
+    out = np.empty((offsets[-1], *rows.shape[1:]), rows.dtype)
+    size = rows[:1].nbytes
+    _copy_runs(rows.reshape(-1).view(np.uint8), starts * size, offsets * size, out.reshape(-1).view(np.uint8))
+    return out
 
 
 @kernel
-def _list_rows(starts: Ints, offsets: Ints, rows: Ints) -> None:
+def _copy_runs(kept: Ints, starts: Ints, offsets: Ints, out: Ints) -> None:
     for owner in range(len(starts)):
-        for row in range(offsets[owner], offsets[owner + 1]):
-            rows[row] = starts[owner] + row - offsets[owner]
+        _copy(kept[starts[owner] :], out[offsets[owner] : offsets[owner + 1]])
+
+
+@disjoint
+def _copy(source: Ints, target: Ints) -> None:
+    for index in range(len(target)):
+        target[index] = source[index]

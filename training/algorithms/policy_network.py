@@ -11,8 +11,10 @@ from torch import Tensor
 from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Network, OwnEncoder
 from gamenight.agents.networks.recurrent import RecurrentNetwork
 from gamenight.envs import GamenightError
+from gamenight.envs.core.encoder import BYTE_SCALE
 from gamenight.envs.support.arrays import Floats
 from gamenight.envs.support.errors import as_integer, quote
+from gamenight.training.algorithms import segments
 from gamenight.training.algorithms.torch_network import TorchNetwork
 
 
@@ -27,10 +29,16 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, decisions: Decisions, device: torch.device | str = "cpu") -> "Inputs":
-        """On the CPU they share the arrays' memory."""
-        observation, rows, legal, offsets = (torch.from_numpy(array).to(device) for array in decisions)
-        owners = torch.repeat_interleave(offsets.diff(), output_size=len(rows))
-        return cls(observation, rows, legal.long(), owners, offsets)
+        """On the CPU they share the arrays' memory. Observations in uint8 become floats from 0 to 1."""
+        observation, rows, legal, offsets = decisions
+        owners = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+        arrays = observation, rows, legal.astype(np.int64, copy=False), owners, offsets
+        inputs = cls(*map(torch.from_numpy, arrays))
+        if str(device) != "cpu":
+            inputs = cls(*(tensor.to(device) for tensor in inputs))
+        if observation.dtype == np.uint8:
+            inputs = inputs._replace(observation=inputs.observation / BYTE_SCALE)
+        return inputs
 
     def between(self, start: int, stop: int) -> "Inputs":
         """Those of the positions from `start` up to `stop`."""
@@ -40,6 +48,9 @@ class Inputs(NamedTuple):
 
     def log_softmax(self, scores: Tensor) -> Tensor:
         """Over each position's own legal actions."""
+        _require_shape("scores", scores, (len(self.owners),))
+        if scores.is_cpu and scores.dtype == torch.float32:
+            return segments.log_softmax(scores, self.offsets, self.owners)
         shifted = scores - self.max(scores.detach()).index_select(0, self.owners)
         return shifted - self.sum(shifted.exp()).log().index_select(0, self.owners)
 

@@ -32,6 +32,7 @@ class TrainingEnvs:
         *,
         history: bool = False,
         encoded: bool = True,
+        dtype: str = "float32",
         exploiters: Sequence[Player] = (),
         exploiter_games: int = 0,
     ) -> None:
@@ -41,6 +42,7 @@ class TrainingEnvs:
         admitted, they are self-play.
         """
         self._config = config = plan.config
+        self._dtype = dtype
         self._encoder = plan.encoder or config.encoder
         self._with_history = history or reads_history(plan.encoder)
         self._opponents = [*opponents, *exploiters]
@@ -55,6 +57,7 @@ class TrainingEnvs:
             config.num_envs,
             derive_seed(config.seed, "games"),
             encoder=config.encoder if self._encoded else None,
+            dtype=dtype,
             action_features=self._encoded,
             reward="score",
             threads=plan.threads_each,
@@ -92,13 +95,18 @@ class TrainingEnvs:
         if self._encoded and (where is None or where.all()):
             step = self.step
             return Decisions(step.observation, step.action_features, step.legal_actions, step.offsets)
-        return encoded(self.views(where), self._encoder)
+        return encoded(self.views(where), self._encoder, self._dtype)
 
-    def margins(self) -> Floats:
-        """By [game, seat]: the latest step's points, less the mean other seat's, in units of `score_unit`."""
-        points, players = self.step.rewards, self.players[:, None]
-        others = (points.sum(1, keepdims=True) - points) / (players - 1)
-        margins: Floats = (points - others) / self._config.score_unit * (np.arange(points.shape[1]) < players)
+    def margins(self, points: Floats | None = None) -> Floats:
+        """By [game, seat]: the latest step's points, less the mean other seat's, in units of `score_unit`.
+
+        It also takes the `rewards` of several steps, stacked.
+        """
+        points, players = self.step.rewards if points is None else points, self.players[:, None]
+        others = (points.sum(-1, keepdims=True) - points) / (players - 1)
+        margins: Floats = (
+            (points - others) / self._config.score_unit * (np.arange(points.shape[-1]) < players)
+        )
         return margins
 
     def own_turns(self) -> Flags:
@@ -109,20 +117,22 @@ class TrainingEnvs:
     def advance(self, actions: Ints, rng: np.random.Generator) -> Step:
         """Plays `actions` where the policy is to move, and the opponents' choices elsewhere."""
         actions = np.array(actions)
-        theirs = ~self.own_turns()
         for index, opponent in enumerate(self._opponents):
             opponent.reseed(rng)  # so that a resumed run needs none of its state
-            turn = theirs & (self._opponent_of == index)
+            turn = ~self.own_turns() & (self._opponent_of == index)
             if turn.any():
                 actions[turn] = opponent.choose(self.batch, turn)
         self.step = step = self.batch.step(actions)
-        over = np.flatnonzero(step.done & (self._opponent_of != _SELF_PLAY))
-        self._payoffs += step.final_payoffs[over, self._own_seat[over]].tolist()
-        self._end_games(step)
-        self._own_seat = np.where(step.done, (self._own_seat + 1) % self.players, self._own_seat)
-        self._ended += int(step.done.sum())
-        self._capped += int(step.capped.sum())
-        self._points += float((step.final_scores.sum(1) / self.players).sum())
+        ended = step.done.nonzero()[0]
+        players = self.players[ended]
+        if self._opponents:
+            over = ended[self._opponent_of[ended] != _SELF_PLAY]
+            self._payoffs += step.final_payoffs[over, self._own_seat[over]].tolist()
+            self._end_games(step)
+        self._own_seat[ended] = (self._own_seat[ended] + 1) % players
+        self._ended += len(ended)
+        self._capped += int(np.count_nonzero(step.capped))
+        self._points += float((step.final_scores[ended] / players[:, None]).sum())
         return step
 
     def _end_games(self, step: Step) -> None:
@@ -141,12 +151,12 @@ class TrainingEnvs:
         return row | ({"payoff": fmean(payoffs)} if payoffs else {})
 
     def state_dict(self) -> Tensors:
-        own = {"own_seat": self._own_seat}
+        own = {"own_seat": self._own_seat.copy()}
         return self.batch.state_dict() | own | saved_memories(self._opponents, self._game_ids())
 
     def load_state_dict(self, state: Tensors) -> None:
         self.step = self.batch.load_state_dict(state)
-        self._own_seat = state["own_seat"]
+        self._own_seat = state["own_seat"].copy()
         load_memories(self._opponents, self._game_ids(), state)
         self.take_metrics()
 

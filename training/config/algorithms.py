@@ -1,6 +1,6 @@
 """The settings of each built-in algorithm. A config file holds these and the shared ones, side by side."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -40,6 +40,9 @@ class ScorerConfig(RunConfig):
 class PpoConfig(ScorerConfig):
     shapes_smallest_table: ClassVar[bool] = True  # whether rewards besides the payoff count there
 
+    dtype: Literal["float32", "uint8"] = Field(
+        "float32", title="`float32` or `uint8`", description="Of the observations that it learns from."
+    )
     recurrent: bool = Field(
         False, description="Adds a GRU of `position_width` units, with a state for each seat of each game."
     )

@@ -12,7 +12,7 @@ from gamenight.agents.checkpoint import Checkpoint, is_own_algo, own_algo_name
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.support.errors import quote
-from gamenight.training.config.algorithms import ALL_DEFAULTS
+from gamenight.training.config.algorithms import ALL_DEFAULTS, LeagueConfig, PpoConfig
 from gamenight.training.config.origins import Layer, flattened
 from gamenight.training.config.reading import read_config
 from gamenight.training.config.settings import BUDGET, FREE_ON_RESUME, RunConfig
@@ -179,15 +179,17 @@ def _defaults(request: Request, kind: type[RunConfig]) -> dict[str, Any]:
         for key in (*BUDGET, "mixed_options")
         if key in declared
     }
-    return _without(_shipped(request), declared) | own | _only(request.inherited, kind.model_fields)
+    return _without(_shipped(request, kind), declared) | own | _only(request.inherited, kind.model_fields)
 
 
-def _shipped(request: Request) -> dict[str, Any]:
+def _shipped(request: Request, kind: type[RunConfig]) -> dict[str, Any]:
     game = request.game
     folder, name = files("gamenight.configs"), f"{game.variant}.toml"
     shipped: dict[str, Any] = {}
     algo = request.values.get("algo", "selfplay")
-    for file in (folder / name, folder / ("" if is_own_algo(algo) else algo) / name):  # the last one wins
+    if is_own_algo(algo):  # a subclass of our PPO starts from its settings, so that the two can be compared
+        algo = "selfplay" if issubclass(kind, PpoConfig) and not issubclass(kind, LeagueConfig) else ""
+    for file in (folder / name, folder / algo / name):  # the last one wins
         with as_file(file) as path:
             shipped = read_config(path) if path.is_file() else shipped
     return shipped | {"report_options": dict(game.settings.held_out)}

@@ -1,5 +1,6 @@
 """Starting or resuming a run. Everything is checked before anything in its folder changes."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -108,6 +109,8 @@ def prepare(
 ) -> Job:
     if resume and (overwrite or out is None):
         raise GamenightError("resume needs the run's folder as out, and cannot go with overwrite")
+    if out is not None and os.path.isfile(out):  # noqa: PTH113, which never raises
+        raise GamenightError(f"cannot use {out} as a folder: it is a file")
     folder = None if out is None else RunFolder(out)
     if init.is_loaded(network):
         request, network = init.with_module(request, network), None

@@ -13,6 +13,7 @@ from gamenight.agents.networks.decisions import Decisions, OwnEncoder
 from gamenight.agents.networks.sampling import sample
 from gamenight.agents.one_seat.observations import Observer
 from gamenight.envs import Game, GamenightError, Views
+from gamenight.envs.core.encoder import BYTE_SCALE
 from gamenight.envs.core.game import as_game
 from gamenight.envs.support.arrays import Floats, Ints
 from gamenight.envs.support.errors import quote
@@ -41,7 +42,10 @@ class Sb3Agent(BatchAgent):
                 f"expected a MaskablePPO model, not {quote(model)}; "
                 "MaskablePPO.load() reads a zip file, and runs any code in it"
             )
-        self._observer = Observer(self.game, encoder, isinstance(model.observation_space, spaces.Dict))
+        space = model.observation_space
+        flat = space.get("observation", space) if isinstance(space, spaces.Dict) else space
+        dtype = "uint8" if flat.dtype == np.uint8 else "float32"
+        self._observer = Observer(self.game, encoder, isinstance(space, spaces.Dict), dtype)
         trained = _shapes(model.observation_space), model.action_space
         here = _shapes(self._observer.new_space()), spaces.Discrete(self.game.num_actions)
         if trained != here:
@@ -52,7 +56,9 @@ class Sb3Agent(BatchAgent):
         has_secrets = self.game.has_secrets
         self._temperature = float(has_secrets if deterministic is None else not deterministic)
         self._policy = model.policy
-        self._normaliser = _normaliser_of(model, is_bounded=isinstance(encoder, str))
+        self._normaliser = _normaliser_of(
+            model, isinstance(encoder, str), BYTE_SCALE if dtype == "uint8" else 1
+        )
         self.wants_history = self._observer.wants_history
 
     def made_of(self) -> list[object]:
@@ -81,15 +87,15 @@ class Sb3Agent(BatchAgent):
         return logits[np.repeat(np.arange(len(logits)), np.diff(offsets)), legal]
 
 
-def _normaliser_of(model: MaskablePPO, is_bounded: bool) -> VecNormalize | None:
+def _normaliser_of(model: MaskablePPO, is_bounded: bool, high: int) -> VecNormalize | None:
     """A zip file does not hold its model's VecNormalize, but it shows that there was one."""
     normaliser = model.get_vec_normalize_env()
     if model._last_original_obs is None:
         return normaliser
     if normaliser is None:
-        # Our encoders give values from 0 to 1, which normalising would have moved outside that range.
+        # Our encoders give values from 0 to `high`, which normalising would have moved outside that range.
         last = model._last_obs["observation"] if isinstance(model._last_obs, dict) else model._last_obs
-        is_lost = not (is_bounded and last is not None and last.min() >= 0 and last.max() <= 1)
+        is_lost = not (is_bounded and last is not None and last.min() >= 0 and last.max() <= high)
     else:
         statistics = getattr(normaliser, "obs_rms", {})
         parts = statistics.values() if isinstance(statistics, dict) else [statistics]

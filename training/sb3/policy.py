@@ -96,9 +96,14 @@ class ActionScorerPolicy(MaskableActorCriticPolicy):
                 "ActionScorerPolicy cannot be traced or exported: the legal actions would be constants"
             )
         packed = "offsets" in obs  # by PackedRolloutBuffer
-        inputs = Inputs(**obs) if packed else Inputs.of(legal_rows(obs, action_masks), self.device)
+        inputs = Inputs(**obs) if packed else Inputs.of(self._legal_rows(obs, action_masks), self.device)
         scores, values = self.network(inputs)
         return inputs, inputs.log_softmax(scores), values[:, PAYOFF, :1]
+
+    def _legal_rows(self, obs: Any, action_masks: Any) -> Decisions:
+        """A stock buffer may hand uint8 observations back as floats, which would then not be scaled."""
+        decisions, space = legal_rows(obs, action_masks), self.observation_space["observation"]  # type: ignore[index]
+        return decisions._replace(observation=decisions.observation.astype(space.dtype, copy=False))
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None

@@ -47,7 +47,11 @@ class League(PPO):
     def make_envs(self, plan: Plan[Any], opponents: Sequence[Player]) -> TrainingEnvs:
         exploiters = [_player(plan, network, 0.0) for network in self._pool]
         return TrainingEnvs(
-            plan, opponents, exploiters=exploiters, exploiter_games=plan.config.games_against_exploiters
+            plan,
+            opponents,
+            dtype=plan.config.dtype,
+            exploiters=exploiters,
+            exploiter_games=plan.config.games_against_exploiters,
         )
 
     def iterate(self) -> dict[str, float]:

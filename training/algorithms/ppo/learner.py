@@ -11,8 +11,8 @@ from torch import Tensor
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks import scorer
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF
-from gamenight.envs import Game
+from gamenight.agents.networks.decisions import MARGIN, OWN_ENCODERS_FLOATS, PAYOFF
+from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import together
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
 from gamenight.training.algorithms.base import under, with_prefix
@@ -20,6 +20,7 @@ from gamenight.training.algorithms.policy_network import Inputs, Memory
 from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, bonus_weights
 from gamenight.training.algorithms.ppo.setup import ScorerAlgorithm
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
+from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
 
@@ -42,6 +43,9 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         self._collector = RolloutCollector(plan, self.envs, self.network.state_size)
         self._next_rollout: RolloutBuffer | None = None
         self._games_before = self._games()  # before that rollout
+
+    def make_envs(self, plan: Plan[PpoConfig], opponents: Sequence[Player]) -> TrainingEnvs:
+        return TrainingEnvs(plan, opponents, dtype=plan.config.dtype)
 
     def iterate(self) -> dict[str, float]:
         rollout = self.next_rollout()
@@ -163,6 +167,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
     @classmethod
     def check(cls, plan: Plan[PpoConfig]) -> None:
         bonus_weights(plan)
+        if plan.encoder and plan.config.dtype != "float32":
+            raise GamenightError(OWN_ENCODERS_FLOATS)
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from gamenight.agents.networks import scorer
 from gamenight.envs import GamenightError
+from gamenight.envs.compiler.lanes import LANES
 from gamenight.envs.support.arrays import Tensors
 from gamenight.training.algorithms.policy_network import Inputs, Memory, PolicyNetwork
-from gamenight.training.algorithms.ppo.row_layers import embed_and_pool, mix_and_score
+from gamenight.training.algorithms.ppo.row_layers import embed_and_pool, mix_and_score, sparse_linear
 from gamenight.training.algorithms.torch_network import Linear, arrays_of, load_arrays
 
 
@@ -36,12 +37,26 @@ class _Standardising(Linear):
     def forward(self, input: Tensor) -> Tensor:
         return nn.functional.linear(input, *self.folded())
 
+    def can_fuse(self, data: Tensor) -> bool:
+        """The fused layers read matrices of float32 on the CPU, and `LANES` units at a time."""
+        is_plain = all(one.is_cpu and one.dtype == torch.float32 for one in (data, self.weight))
+        fits = data.shape[1:] == (self.in_features,) and self.out_features % LANES == 0
+        return is_plain and fits and not data.requires_grad
+
+
+class _Sparse(_Standardising):
+    """For inputs that are mostly 0."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return sparse_linear(input, *self.folded()) if self.can_fuse(input) else super().forward(input)
+
 
 def _require_packed(inputs: Inputs) -> None:
     """The fused layers check no bounds."""
-    offsets, rows = inputs.offsets.numpy(), len(inputs.action_features)
+    offsets, owners, rows = inputs.offsets.numpy(), inputs.owners.numpy(), len(inputs.action_features)
     is_whole = offsets.shape == (len(inputs.observation) + 1,) and (offsets[0], offsets[-1]) == (0, rows)
-    if not (is_whole and (offsets[1:] > offsets[:-1]).all()):
+    is_owned = owners.shape == (rows,) and (not rows or 0 <= owners.min() <= owners.max() < len(offsets) - 1)
+    if not (is_whole and is_owned and (offsets[1:] > offsets[:-1]).all()):
         raise GamenightError(f"offsets must rise from 0 to {rows}, with a legal action for every position")
 
 
@@ -72,7 +87,7 @@ class ActionScorer(PolicyNetwork):
         self._is_trained = False
         (wide, position_layers), (narrow, action_layers) = position, action
         self.embed = _Standardising(action_feature_size, narrow, generator)
-        self.observe = _Standardising(observation_size, wide, generator)
+        self.observe = _Sparse(observation_size, wide, generator)
         self.pool = Linear(narrow, wide, generator)
         self.trunk = nn.ModuleList(Linear(wide, wide, generator) for _ in range(position_layers - 1))
         self.context = Linear(wide, narrow, generator)
@@ -92,17 +107,24 @@ class ActionScorer(PolicyNetwork):
         self.seal()
 
     def forward(self, inputs: Inputs, memory: Memory | None = None) -> tuple[Tensor, ...]:
-        # The fused layers' kernels read the CPU's memory, and go straight from the mix to the score.
-        return self._forward(inputs, memory, fused=inputs.observation.is_cpu and not self.head)
+        width = self.embed.out_features
+        # The fused layers go straight from the mix to the score.
+        is_usual = not self.head and (self.mix.weight.shape, self.score.weight.shape) == (
+            (width, width),
+            (1, width),
+        )
+        return self._forward(inputs, memory, fused=is_usual and self.embed.can_fuse(inputs.action_features))
 
     def _forward(self, inputs: Inputs, memory: Memory | None, fused: bool) -> tuple[Tensor, ...]:
         if fused:
             _require_packed(inputs)
-            rows, means = embed_and_pool(inputs.action_features, inputs.offsets, *self.embed.folded())
+            rows, means = embed_and_pool(
+                inputs.action_features, inputs.owners, inputs.offsets, *self.embed.folded()
+            )
         else:
             rows = self.embed(inputs.action_features).relu_()
             means = inputs.sum(rows) / inputs.offsets.diff()[:, None]
-        position = self.observe(inputs.observation).add_(self.pool(means)).relu_()
+        position = self.pool(means).add_(self.observe(inputs.observation)).relu_()
         for layer in self.trunk:
             position = position + layer(position).relu()
         state = memory and memory.unroll(self.gru, position)
@@ -121,7 +143,7 @@ class ActionScorer(PolicyNetwork):
 
     def _fused_scores(self, inputs: Inputs, rows: Tensor, context: Tensor) -> Tensor:
         added = context.add_(self.mix.bias)
-        scores = mix_and_score(rows, inputs.offsets, self.mix.weight, added, self.score.weight[0])
+        scores = mix_and_score(rows, inputs.owners, self.mix.weight, added, self.score.weight)
         return scores + self.score.bias
 
     def calibrate(self, inputs: Inputs) -> None:

@@ -6,8 +6,7 @@ import numpy as np
 
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward
 from gamenight.agents.networks.sampling import sample
-from gamenight.envs import Step
-from gamenight.envs.support.arrays import Floats, Ints
+from gamenight.envs.support.arrays import Flags, Floats, Ints
 from gamenight.envs.support.errors import one_of
 from gamenight.training.algorithms.buffer import DecisionBuffer
 from gamenight.training.algorithms.returns import seat_advantages
@@ -57,10 +56,11 @@ class RolloutCollector:
         # By [step, game]. Rewards and values go on by [PAYOFF or MARGIN, seat].
         movers = np.zeros((steps + 1, games), np.int64)
         values = np.zeros((steps + 1, games, 2, self._plan.seats), np.float32)
-        rewards = np.zeros_like(values[:-1])
+        points, payoffs = np.zeros((2, steps, *envs.step.rewards.shape))
+        bonuses = np.zeros((steps, games), np.float32)
         choices = np.zeros((steps, games), np.int64)
         log_probs = np.zeros((steps, games), np.float32)
-        done, is_ours = np.zeros((2, steps, games), np.bool_)
+        done, capped, is_ours = np.zeros((3, steps, games), np.bool_)
         states = np.zeros((steps, games, self.states.shape[2]), np.float32)
         self._buffers.reverse()
         buffer = self._buffers[0]
@@ -70,24 +70,27 @@ class RolloutCollector:
             movers[step] = envs.step.player
             is_ours[step] = envs.own_turns()
             actions = np.zeros(games, np.int64)
-            if len(ours := np.flatnonzero(is_ours[step])):
+            if is_ours[step].any():
+                ours = slice(None) if is_ours[step].all() else np.flatnonzero(is_ours[step])
                 decisions = envs.decisions(is_ours[step])
                 buffer.add(decisions)
-                seats = ours, movers[step, ours]
-                states[step, ours] = before = self.states[seats]
-                scores, values[step, ours], self.states[seats] = _ask(policy, decisions, before)
+                states[step, ours], scores, values[step, ours] = self._ask(
+                    policy, decisions, ours, advances=True
+                )
                 rows, log_probs[step, ours] = sample(scores, decisions.offsets, rng)
                 actions[ours] = decisions.legal_actions[rows]
                 choices[step, ours] = rows - decisions.offsets[:-1]
-                bonuses = decisions.action_features[rows] @ self._bonuses
-                rewards[step, ours, MARGIN, movers[step, ours]] = bonuses
+                if config.bonuses:
+                    bonuses[step, ours] = decisions.action_features[rows] @ self._bonuses
             after = envs.advance(actions, rng)
-            done[step] = after.done
-            self.states[after.done] = 0
-            self._add_rewards(after, rewards[step])
+            done[step], capped[step] = after.done, after.capped
+            points[step], payoffs[step] = after.rewards, after.final_payoffs
+            if states.size:
+                self.states[after.done] = 0
 
         movers[steps] = envs.step.player
-        _, values[steps], _ = _ask(policy, envs.decisions(), self.states[np.arange(games), movers[steps]])
+        _, _, values[steps] = self._ask(policy, envs.decisions(), slice(None), advances=False)
+        rewards = self._rewards(points, payoffs, capped, movers[:-1], bonuses)
         decays = (config.discount, config.gae_lambda)
         _, returns = seat_advantages(rewards, values, movers, done, envs.players, *decays, own=is_ours)
         return RolloutBuffer(
@@ -102,16 +105,28 @@ class RolloutCollector:
             metrics=envs.take_metrics(),
         )
 
-    def _add_rewards(self, step: Step, rewards: Floats) -> None:
-        config = self._plan.config
-        players = self._envs.players[:, None]
-        seats = step.rewards.shape[1]
-        drew = (step.capped & self._is_shaped)[:, None] & (step.final_payoffs > 1e-9 - 1 / (players - 1))
-        rewards[:, PAYOFF, :seats] = step.final_payoffs - config.draw_cost * drew
-        rewards[:, MARGIN, :seats] += self._envs.margins()
-        rewards[~self._is_shaped, MARGIN] = 0
+    def _ask(
+        self, policy: Forward, decisions: Decisions, games: Ints | slice, advances: bool
+    ) -> tuple[Floats, ...]:
+        """The states before, which are of size 0 unless the policy is recurrent, then scores and values."""
+        if not self.states.size:
+            return np.zeros(0, np.float32), *policy(decisions)
+        seats = np.arange(len(self.states))[games], self._envs.step.player[games]
+        before = self.states[seats]
+        scores, values, after = policy(decisions, before)
+        if advances:
+            self.states[seats] = after
+        return before, scores, values
 
-
-def _ask(policy: Forward, decisions: Decisions, states: Floats) -> tuple[Floats, ...]:
-    """Scores, values and the next states, which are of size 0 unless the policy is recurrent."""
-    return policy(decisions, states) if states.size else (*policy(decisions), states)
+    def _rewards(
+        self, points: Floats, payoffs: Floats, capped: Flags, movers: Ints, bonuses: Floats
+    ) -> Floats:
+        """By [step, game, PAYOFF or MARGIN, seat]."""
+        players, seats = self._envs.players[:, None], points.shape[2]
+        rewards = np.zeros((*capped.shape, 2, self._plan.seats), np.float32)
+        drew = (capped & self._is_shaped)[..., None] & (payoffs > 1e-9 - 1 / (players - 1))
+        rewards[:, :, PAYOFF, :seats] = payoffs - self._plan.config.draw_cost * drew
+        np.put_along_axis(rewards[:, :, MARGIN], movers[..., None], bonuses[..., None], 2)
+        rewards[:, :, MARGIN, :seats] += self._envs.margins(points)
+        rewards[:, ~self._is_shaped, MARGIN] = 0
+        return rewards

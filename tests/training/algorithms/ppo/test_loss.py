@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from gamenight.agents.networks.decisions import Decisions
 from gamenight.training.algorithms.ppo.learner import LOGGED, PPO
 from gamenight.training.kit import ActionScorer, Inputs
 from tests.training.tiny import TINY, planned
@@ -12,20 +13,24 @@ COUNTS = [1, 5, 2, 40, 3, 1, 9]  # legal actions in each position
 OFFSETS = np.cumsum([0, *COUNTS])
 
 
-@pytest.mark.parametrize("width", [7, 64])
+@pytest.mark.parametrize("width", [16, 48])
 def test_the_fused_layers_give_the_plain_ones_outputs_and_gradients(width):
     torch.manual_seed(0)
-    network = ActionScorer(11, 6, 3, (16, 2), (width, 2))
+    network = ActionScorer(150, 7, 3, (width, 2), (width, 2))
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.3)
     owners = torch.repeat_interleave(torch.tensor(COUNTS))
-    rows = torch.rand(len(owners), 6)
-    inputs = Inputs(torch.rand(len(COUNTS), 11), rows, owners, owners, torch.from_numpy(OFFSETS))
+    rows = torch.rand(len(owners), 7)
+    inputs = Inputs(torch.randn(len(COUNTS), 150).relu(), rows, owners, owners, torch.from_numpy(OFFSETS))
     network.calibrate(inputs)
     pulls = torch.randn(len(owners)), torch.randn(len(COUNTS), 2, 3)
     found = []
     for fused in (True, False):
-        outputs = network._forward(inputs, None, fused)
+        data = (
+            part.clone().requires_grad_(not fused) for part in inputs[:2]
+        )  # which only torch's layers allow
+        outputs = network(Inputs(*data, *inputs[2:]))
+        assert ("MixAndScore" in str(outputs[0].grad_fn.next_functions)) == fused
         found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), pulls)])
     for fused, plain in zip(*found, strict=True):
         assert plain.any()
@@ -33,7 +38,7 @@ def test_the_fused_layers_give_the_plain_ones_outputs_and_gradients(width):
 
 
 def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_play():
-    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5}
+    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5, "action_width": 32}
     ppo = PPO(planned("pick_a_pen", TINY | weights))
     torch.manual_seed(0)
     for weight in ppo.network.parameters():
@@ -61,3 +66,20 @@ def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_pla
     grads = torch.autograd.grad(policy_loss + 0.5 * value_loss - 0.3 * entropy, trained)
     for weight, grad in zip(trained, grads, strict=True):
         torch.testing.assert_close(weight.grad, grad, rtol=1e-3, atol=1e-4)
+
+
+def test_the_packed_softmax_has_torchs_first_and_second_derivatives():
+    counts = [3, 1, 5]
+    offsets = np.cumsum([0, *counts])
+    inputs = Inputs.of(Decisions(np.zeros((3, 1)), np.zeros((9, 1)), np.arange(9), offsets))
+    scores = torch.linspace(-40, 60, 9).sin().mul(5).requires_grad_()
+    found = []
+    for log_probs in (
+        inputs.log_softmax(scores),
+        torch.cat([one.log_softmax(0) for one in scores.split(counts)]),
+    ):
+        loss = log_probs.exp() @ torch.arange(9.0)
+        (once,) = torch.autograd.grad(loss, scores, retain_graph=True)
+        (again,) = torch.autograd.grad(loss, scores, create_graph=True)
+        found.append([log_probs, once, *torch.autograd.grad(again.square().sum(), scores)])
+    torch.testing.assert_close(*found)
