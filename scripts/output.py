@@ -80,7 +80,7 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
             say(f"The opponents' shares: {', '.join(shares)}")
         if r.adjusted_ci95:
             adjusted = f"{r.adjusted_share:.1%} ({interval(r.adjusted_ci95)})"
-            say(f"With luck taken out, by the values of {r.reviewer}: {adjusted}")
+            say(f"With luck taken out, as measured by {r.reviewer}: {adjusted}")
     explain_marks(results)
 
 

@@ -57,9 +57,10 @@ def command(
 def _judge(game: Game, reviewer: str | None) -> Judge | None:
     if reviewer:
         return Judge(source_of(reviewer, game), game)
-    with suppress(GamenightError):  # none ships, or it does not fit these options
+    try:
         return Judge(built_in("pretrained", game), game)
-    return None
+    except GamenightError:
+        return None  # none ships, or it does not fit these options
 
 
 class _Replay:
@@ -101,6 +102,10 @@ class _Replay:
         earlier, screen = self.snapshot(step - 1) if step else None, self.screen(terminal)
         mark = self._mark(step) if step else ""
         screen.show(self.snapshot(step), earlier, f"Move {step} of {self.steps}, {viewer}", game)
+        if not (step or self._judge):
+            terminal.say(
+                "No moves are marked, since there is no reviewer; --reviewer names one.", style="dim"
+            )
         if mark:
             terminal.say(mark, style="bold yellow")
         if self.state(step).is_terminal:

@@ -67,7 +67,7 @@ def _print_standings(result: TournamentResult, variant: str) -> None:
     if any(one.one_sided for one in result.ratings):
         print(f"* {ONE_SIDED}")
     if result.reviewer:
-        say(f"The ratings have luck taken out, by the values of {result.reviewer}.")
+        say(f"The ratings have luck taken out, as measured by {result.reviewer}.")
     company = "at the tables that also seat each" if result.mixed else "alone against a table of each"
     _print_matrix(f"Win share %, {company}; fair is {100 / seats:.1f}", result, attrgetter("win_share"))
     if result.reviewer:

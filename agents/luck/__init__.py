@@ -7,14 +7,14 @@ however poor the values are.
 from collections.abc import Callable
 from functools import partial
 
-from gamenight.agents.agent import BatchAgent
+from gamenight.agents.agent import BatchAgent, RandomAgent
 from gamenight.agents.dispatch import Player
 from gamenight.agents.luck.sampled import sampled_luck
 from gamenight.agents.luck.values import analyzed_values, critic_values, lead_values
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.networks.ntuple import NTupleValue
 from gamenight.agents.policy import PolicyAgent
-from gamenight.agents.search.agent import policy_behind
+from gamenight.agents.search.agent import SearchAgent, policy_behind
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.transcripts import Transcripts
 from gamenight.envs.support.arrays import Floats, Ints
@@ -38,7 +38,8 @@ def luck_by(reviewer: Player, game: Game) -> Luck:
             return partial(sampled_luck, network.shares_at_next_roll)
         return partial(sampled_luck, partial(critic_values, agent))
     if isinstance(agent, BatchAgent):
-        return partial(sampled_luck, partial(lead_values, agent))
+        quick = RandomAgent("random", game, 0) if isinstance(agent, SearchAgent) else agent
+        return partial(sampled_luck, partial(lead_values, quick))
     if not hasattr(agent, "analyze"):
         raise GamenightError(f"{reviewer.name} cannot value a position: it has no method analyze(views)")
     return partial(sampled_luck, partial(analyzed_values, reviewer.name, agent, game))

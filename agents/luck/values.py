@@ -60,6 +60,8 @@ def checked_analysis(name: str, agent: Any, views: Views) -> Analysis:
         raise
     except Exception as error:
         raise AgentFailedError(f"{name}.analyze raised {type(error).__name__}: {error}") from error
+    if type(given) is tuple and len(given) == len(Analysis._fields):
+        given = Analysis(*given)
     rows = (len(views.legal_actions),)
     parts: dict[str, Any] = {}
     for field, shape in zip(Analysis._fields, (rows, rows, (len(views), views.game.players)), strict=True):

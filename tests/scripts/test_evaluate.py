@@ -57,7 +57,7 @@ def test_a_mixed_table_without_luck_is_shown_and_saved(command):
     saved = json.loads(Path("m/results.json").read_text())
     assert (status, saved["options"]["players"], saved["against"]) == (0, 3, "random + expert")
     assert f"expert {saved['opponent_shares']['expert']:.1%}" in out
-    assert f"values of pretrained: {saved['adjusted_share']:.1%}" in out
+    assert f"measured by pretrained: {saved['adjusted_share']:.1%}" in out
     assert str(saved["adjusted_ci95"][0]) in Path("m/results.csv").read_text()
     assert f"{saved['adjusted_ci95'][0]:.1%} to" in Path("m/report.html").read_text("utf-8")
     assert "already holds" in command(line)[2]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gamenight.agents.networks.decisions import Decisions
+from gamenight.envs import GamenightError
 from gamenight.envs.compiler.jit import disjoint, kernel
 from gamenight.envs.support.arrays import Ints
 
@@ -41,10 +42,17 @@ class DecisionBuffer:
 
     def add(self, decisions: Decisions) -> None:
         """Copies them in."""
-        starts = self._actions.count + decisions.offsets[:-1]
-        columns = (*decisions[:3], starts, np.diff(decisions.offsets))
-        for array, rows in zip(self._arrays, columns, strict=True):
-            array.add(rows)
+        offsets, rows = np.asarray(decisions.offsets, np.int64), len(decisions.legal_actions)
+        counts = np.diff(offsets)
+        is_whole = len(counts) == len(decisions.observation) and (offsets[0], offsets[-1]) == (0, rows)
+        if not (is_whole and counts.min(initial=0) >= 0 and len(decisions.action_features) == rows):
+            raise GamenightError(
+                f"the offsets of {len(decisions.observation)} positions must rise from 0 to {rows}, "
+                "with a row of action features for each legal action"
+            )
+        columns = (*decisions[:3], self._actions.count + offsets[:-1], counts)
+        for array, column in zip(self._arrays, columns, strict=True):
+            array.add(column)
 
     def select(self, chosen: Ints) -> Decisions:
         """The positions with those numbers, or those that a mask flags."""

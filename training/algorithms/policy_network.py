@@ -14,7 +14,6 @@ from gamenight.envs import GamenightError
 from gamenight.envs.core.encoder import BYTE_SCALE
 from gamenight.envs.support.arrays import Floats
 from gamenight.envs.support.errors import as_integer, quote
-from gamenight.training.algorithms import segments
 from gamenight.training.algorithms.torch_network import TorchNetwork
 
 
@@ -48,9 +47,6 @@ class Inputs(NamedTuple):
 
     def log_softmax(self, scores: Tensor) -> Tensor:
         """Over each position's own legal actions."""
-        _require_shape("scores", scores, (len(self.owners),))
-        if scores.is_cpu and scores.dtype == torch.float32:
-            return segments.log_softmax(scores, self.offsets, self.owners)
         shifted = scores - self.max(scores.detach()).index_select(0, self.owners)
         return shifted - self.sum(shifted.exp()).log().index_select(0, self.owners)
 

@@ -34,7 +34,12 @@ def review(
 
     @lru_cache(8)
     def judge_for(game: Game) -> Judge:
-        return Judge(source_of(reviewer, game), game)
+        try:
+            return Judge(source_of(reviewer, game), game)
+        except GamenightError as error:
+            if reviewer != "pretrained":
+                raise
+            raise GamenightError(f"{error}; name another reviewer, such as expert or a checkpoint") from None
 
     games, calibration = Spool[GameReview](), CalibrationSums()
     sums = defaultdict[str, AgentSums](AgentSums)

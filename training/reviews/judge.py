@@ -16,7 +16,7 @@ from gamenight.agents.luck.sampled import SAMPLES, sampled_luck
 from gamenight.agents.luck.values import analyzed_values, checked_analysis
 from gamenight.agents.networks.sampling import sample
 from gamenight.agents.search.agent import SearchAgent, policy_behind
-from gamenight.envs import Game, State, Views
+from gamenight.envs import Game, GamenightError, State, Views
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.transcripts import Transcripts
 from gamenight.envs.core.view import movers_views
@@ -106,7 +106,12 @@ class Judge:
         if isinstance(self._agent, BatchAgent):
             self._agent.reseed(np.random.default_rng(0))
         if hasattr(self._agent, "analyze"):
-            return checked_analysis(self.name, self._agent, views)
+            analysis = checked_analysis(self.name, self._agent, views)
+            if any(part is not None and np.abs(part - 0.5).max() > 0.501 for part in analysis):
+                raise GamenightError(
+                    f"{self.name}.analyze must give probabilities and win shares, from 0 to 1"
+                )
+            return analysis
         probs = np.zeros(len(views.legal_actions))
         for row in range(len(views)):  # one by one, so that its draws do not depend on other seats' views
             self._agent.reseed(np.random.default_rng(0))

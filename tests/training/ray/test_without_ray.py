@@ -40,8 +40,8 @@ def test_plain_runs_do_not_import_ray(game, monkeypatch):
         ("tournament pick_a_pen greedy --ray-address local", 'pip install "gamenight[ray]"'),
         ("train pick_a_pen --workers 0", "workers must be a whole number from 1 to 1,024"),
         (
-            "train pick_a_pen -o level=2 --workers 33",
-            "num_envs and minibatch of at least 264, not 256 and 512",
+            "train pick_a_pen --workers 33",
+            "num_envs and minibatch of at least 264, not 256 and 1024",
         ),
         ("train pick_a_pen --workers 2 --algo sb3", "only algo selfplay trains on Ray, not sb3"),
         ("train pick_a_pen --ray-address local --algo lookahead", "trains on Ray, not lookahead"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gamenight.agents import Analysis, load_agent
+from gamenight.agents import load_agent
 from gamenight.agents.loading import source_of
 from gamenight.envs import GamenightError, GameRecord, load_game, read_records
 from gamenight.training import evaluate, review
@@ -145,12 +145,15 @@ def test_it_says_whether_its_chances_came_true(games, truth, words):
 class Roller:
     """A user's reviewer for Pig, without values. It holds only a pot of 20."""
 
+    def __init__(self, scale=1.0):
+        self.scale = scale
+
     def act(self, view):
         return 0
 
     def analyze(self, views):
         holds = np.repeat(views.positions.records["pot"] >= 20, np.diff(views.offsets))
-        return Analysis((views.legal_actions == holds).astype(float), None, None)
+        return self.scale * (views.legal_actions == holds), None, None
 
 
 def test_an_outside_game_is_reviewed_by_a_users_agent(pig):
@@ -159,9 +162,11 @@ def test_an_outside_game_is_reviewed_by_a_users_agent(pig):
         state.apply(move)
     decisions = review(as_record(state), Roller()).games[0].decisions
     assert [one.forced for one in decisions] == [True, False, True, False]
-    # Holding 2 against 5 loses for sure. Rolling on to 10 wins 58% of the time.
+    # Holding 2 against 5 loses for sure. Rolling on reaches 10 about two times in three.
     assert (decisions[-1].best, decisions[-1].loss) == ("roll", pytest.approx(0.64, abs=0.12))
-    with pytest.raises(GamenightError, match="no pretrained policy ships for pig"):
+    with pytest.raises(GamenightError, match="from 0 to 1"):
+        review(as_record(state), Roller(100))
+    with pytest.raises(GamenightError, match=r"no pretrained policy ships for pig.*name another reviewer"):
         review(as_record(state))
 
 

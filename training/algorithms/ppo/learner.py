@@ -18,6 +18,7 @@ from gamenight.envs.support.arrays import Floats, Ints, Tensors
 from gamenight.training.algorithms.base import under, with_prefix
 from gamenight.training.algorithms.policy_network import Inputs, Memory
 from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, bonus_weights
+from gamenight.training.algorithms.ppo.row_layers import log_softmax
 from gamenight.training.algorithms.ppo.setup import ScorerAlgorithm
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
 from gamenight.training.algorithms.training_envs import TrainingEnvs
@@ -107,7 +108,7 @@ class PPO(ScorerAlgorithm[PpoConfig]):
             for column in (rollout.choices, rollout.log_probs, advantages, rollout.returns, rollout.players)
         )
         scores, values, *_ = self.network(inputs, *self._memory(rollout, batch))
-        log_probs = inputs.log_softmax(scores.float())  # of every legal action, end to end
+        log_probs = log_softmax(scores, inputs)  # of every legal action, end to end
 
         log_ratio = log_probs.index_select(0, inputs.offsets[:-1] + choices) - old_log_probs
         ratio = log_ratio.exp()

@@ -41,7 +41,7 @@ class _Standardising(Linear):
         """The fused layers read matrices of float32 on the CPU, and `LANES` units at a time."""
         is_plain = all(one.is_cpu and one.dtype == torch.float32 for one in (data, self.weight))
         fits = data.shape[1:] == (self.in_features,) and self.out_features % LANES == 0
-        return is_plain and fits and not data.requires_grad
+        return is_plain and fits and not (data.requires_grad or torch.is_autocast_enabled("cpu"))
 
 
 class _Sparse(_Standardising):
@@ -143,7 +143,7 @@ class ActionScorer(PolicyNetwork):
 
     def _fused_scores(self, inputs: Inputs, rows: Tensor, context: Tensor) -> Tensor:
         added = context.add_(self.mix.bias)
-        scores = mix_and_score(rows, inputs.owners, self.mix.weight, added, self.score.weight)
+        scores = mix_and_score(rows, inputs.owners, self.mix.weight, self.score.weight, added)
         return scores + self.score.bias
 
     def calibrate(self, inputs: Inputs) -> None:

@@ -5,7 +5,10 @@ import pytest
 import torch
 
 from gamenight.agents.networks.decisions import Decisions
+from gamenight.envs import GamenightError
+from gamenight.training.algorithms.buffer import DecisionBuffer
 from gamenight.training.algorithms.ppo.learner import LOGGED, PPO
+from gamenight.training.algorithms.ppo.row_layers import log_softmax
 from gamenight.training.kit import ActionScorer, Inputs
 from tests.training.tiny import TINY, planned
 
@@ -31,14 +34,19 @@ def test_the_fused_layers_give_the_plain_ones_outputs_and_gradients(width):
         )  # which only torch's layers allow
         outputs = network(Inputs(*data, *inputs[2:]))
         assert ("MixAndScore" in str(outputs[0].grad_fn.next_functions)) == fused
-        found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), pulls)])
+        weights = list(network.parameters())
+        once = torch.autograd.grad(outputs, weights, pulls, retain_graph=True)
+        loss = outputs[0].square().mean() + outputs[1].square().mean()
+        slope = sum(grad.square().sum() for grad in torch.autograd.grad(loss, weights, create_graph=True))
+        twice = torch.autograd.grad(slope.log(), weights)
+        found.append([*outputs, *once, *twice])
     for fused, plain in zip(*found, strict=True):
         assert plain.any()
         torch.testing.assert_close(fused, plain, rtol=1e-4, atol=1e-4)
 
 
 def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_play():
-    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5, "action_width": 32}
+    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5}
     ppo = PPO(planned("pick_a_pen", TINY | weights))
     torch.manual_seed(0)
     for weight in ppo.network.parameters():
@@ -75,7 +83,7 @@ def test_the_packed_softmax_has_torchs_first_and_second_derivatives():
     scores = torch.linspace(-40, 60, 9).sin().mul(5).requires_grad_()
     found = []
     for log_probs in (
-        inputs.log_softmax(scores),
+        log_softmax(scores, inputs),
         torch.cat([one.log_softmax(0) for one in scores.split(counts)]),
     ):
         loss = log_probs.exp() @ torch.arange(9.0)
@@ -83,3 +91,28 @@ def test_the_packed_softmax_has_torchs_first_and_second_derivatives():
         (again,) = torch.autograd.grad(loss, scores, create_graph=True)
         found.append([log_probs, once, *torch.autograd.grad(again.square().sum(), scores)])
     torch.testing.assert_close(*found)
+
+
+def packed():
+    rows = OFFSETS[-1]
+    floats = (np.ones(shape, np.float32) for shape in ((len(COUNTS), 5), (rows, 3)))
+    return Decisions(*floats, np.arange(rows), OFFSETS)
+
+
+@pytest.mark.parametrize("changed", ["observation", "action_features"])
+def test_data_that_change_before_the_backward_pass_are_noticed(changed):
+    inputs = Inputs.of(packed())
+    scores, values = ActionScorer(5, 3, 2)(inputs)
+    getattr(inputs, changed).mul_(2)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        (scores.sum() + values.sum()).backward()
+
+
+def test_the_scorer_runs_under_autocast():
+    with torch.autocast("cpu", torch.bfloat16):
+        assert ActionScorer(5, 3, 2)(Inputs.of(packed()))[0].dtype == torch.bfloat16
+
+
+def test_a_buffer_refuses_offsets_that_do_not_fit_its_rows():
+    with pytest.raises(GamenightError, match="must rise from 0 to 61"):
+        DecisionBuffer().add(packed()._replace(offsets=OFFSETS + 250))
