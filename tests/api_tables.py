@@ -30,7 +30,8 @@ CONSTRUCTED = {
 INNER = {
     "Game": "definition settings given_options kernels position_dtype setup encoders spaces has_secrets "
     "for_matches move_limit",
-    "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask draw",
+    "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask "
+    "draw encoded",
     "Views": "games positions untouched",
     "BatchEnv": "positions last_positions game_ids bare_state first_illegal select_views abandon "
     "last_state last_views distinct_games layout "

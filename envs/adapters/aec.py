@@ -204,7 +204,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if self._encoder == _TEXT:
             observation: Any = written(state.view(seat), deciding)
         else:
-            observation = self._encode(state, self._encoder, seat)
+            observation = state.encoded(seat, self._encoder, self._dtype)
         seen = {"observation": observation, "action_mask": mask}
         if self._with_features:
             rows = View(self.game, state.position, seat).action_features
@@ -215,7 +215,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """For a centralised critic: every seat's raw observation in seat order, and zeros for empty seats."""
         stacked = np.zeros((max(self.game.player_counts), self.game.encoder("raw").size), self._dtype)
         for seat in range(self.game.players):
-            stacked[seat] = self._encode(self.game_state, "raw", seat)
+            stacked[seat] = self.game_state.encoded(seat, "raw", self._dtype)
         return stacked.reshape(-1)
 
     def render(self) -> Any:
@@ -229,10 +229,6 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if agent not in self._seats:
             raise unknown("agent", agent, self.possible_agents)
         return self._seats[agent]
-
-    def _encode(self, state: State, encoder: str, seat: int) -> Floats:
-        """What `state.view(seat).encode(encoder)` gives, in one call to compiled code."""
-        return self.game.encoder(encoder).encode_one(state.position, self.game.setup, seat, self._dtype)
 
 
 def observation_box(size: int, dtype: np.dtype[Any]) -> spaces.Box:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gamenight.envs.compiler.jit import compiled, disjoint, kernel, unchecked
+from gamenight.envs.compiler.native import address_of, call
 from gamenight.envs.compiler.prefetch import prefetch
 from gamenight.envs.core.definition import Encoding, Rules
 from gamenight.envs.core.fields import dtype_of, fields_of
@@ -21,8 +22,6 @@ BYTE_SCALE = 255  # what 1.0 is as uint8
 _DTYPES: dict[object, np.dtype[Any]] = {
     key: dtype for dtype in (FLOAT32, UINT8) for key in (dtype.name, dtype.type, dtype)
 }
-_FIRST = np.zeros(1, np.int64)
-_SEATS = [np.array([seat]) for seat in range(128)]
 
 
 # Looking a float up is several times quicker than converting a whole number to one.
@@ -55,6 +54,7 @@ class Encoder:
 
     def __init__(self, kind: str, encoding: Encoding, rules: Rules) -> None:
         dtype = dtype_of(encoding.layout, encoding.sizes)
+        self.kind = kind
         self.name = f"{kind}-v{encoding.version}"
         self.size = 0
         self.slices: dict[str, Slice] = {}
@@ -66,16 +66,18 @@ class Encoder:
             self.write = _action_kernel(rules, encoding.fill, dtype)
         else:
             self.writers = _observation_kernels(rules, encoding.fill, dtype)  # by dtype
+            self._position_dtype = dtype_of(rules.position)
             self._entries: dict[np.dtype[Any], Callable[..., None]] = {}
 
-    def encode_one(self, position: Records, setup: Records, seat: int, dtype: np.dtype[Any]) -> Floats:
-        out = np.empty((1, self.size), dtype)
-        given = (_FIRST, position, setup, _FIRST, _SEATS[seat], out)
+    def encode_one(self, position: bytearray, setup: Records, seat: int, dtype: np.dtype[Any]) -> Floats:
+        out = np.empty(self.size, dtype)
         if not (entry := self._entries.get(dtype)):
-            entry = self._entries[dtype] = unchecked(self.writers[dtype], *given)
-        entry(*given)
-        observation: Floats = out[0]
-        return observation
+            one, records = np.zeros(1, np.int64), np.zeros(1, self._position_dtype)
+            address = address_of(self.writers[dtype], one, records, setup, one, one, out[None])
+            observe = unchecked(_kernel_for_one(self._position_dtype), address, position, setup, seat, out)
+            entry = self._entries[dtype] = partial(observe, address)
+        entry(position, setup, seat, out)
+        return out
 
     def unpack(self, values: Floats) -> dict[str, Floats]:
         """The named, shaped slices of one buffer, or of a stack of them."""
@@ -127,6 +129,18 @@ def _observation_kernels(
             _move_to_bytes(floats, out[game])
 
     return {FLOAT32: observe, UINT8: observe_bytes}
+
+
+@cache
+def _kernel_for_one(position_dtype: np.dtype[Any]) -> Callable[..., None]:
+    @kernel
+    def observe_one(observe: int, position: bytearray, setup: Records, seat: int, out: Floats) -> None:
+        """The arrays that a batch's kernel takes are far quicker to make here than in Python."""
+        first, seats = np.zeros(1, np.int64), np.full(1, seat, np.int64)
+        rest = np.frombuffer(position, position_dtype), setup, first, seats, out.reshape(1, len(out))
+        call(observe, first, rest)
+
+    return observe_one
 
 
 @disjoint

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gamenight.envs.core.game import Game
 
 Lines = tuple[str, ...]
+BySeat = tuple[Lines, ...]
 
 _WORDING = threading.RLock()  # clones in several threads share their past
 
@@ -22,33 +23,32 @@ class History(NamedTuple):
 
     position: Records  # after those moves
     moves: int
-    lines: tuple[Lines, ...]
+    lines: BySeat
     partial: frozenset[int] = frozenset()  # the seats whose earlier lines were not kept
 
 
 class Past:
     """A run of moves, after the `earlier` ones. Clones and views share these links, so they copy no moves.
 
-    Only a state's latest link takes more moves, and nobody else is given that one.
+    Moves are only ever added, and not to a link that another follows.
     """
 
-    __slots__ = ("_added", "_lines", "_position", "earlier", "is_fork", "moves")
+    __slots__ = ("_added", "_last_read", "_worded", "earlier", "moves")
 
     def __init__(self, earlier: "Past | None") -> None:
         self.earlier = earlier
         self.moves: list[int] = []
-        self.is_fork = False  # several links follow it
-        self._added: Sequence[Sequence[str]] | None = None  # by seat, once it is in words
-        self._position = b""  # after its moves, while a later link may need it
-        self._lines: tuple[Lines, ...] | None = None  # by seat, from the start, if it was the last to be read
+        self._added: list[BySeat] = []  # each move's lines
+        self._worded = 0, b""  # how many moves are in words, and the position after them
+        self._last_read: tuple[int, BySeat] | None = None  # the whole histories after so many moves
 
     @classmethod
-    def first(cls, position: bytes, lines: tuple[Lines, ...], moves: Sequence[int] = ()) -> "Past":
+    def first(cls, position: bytes, lines: BySeat, moves: Sequence[int] = ()) -> "Past":
+        """It is in words already, and takes no more moves."""
         past = cls(None)
         past.moves += moves
-        past.is_fork = True
-        past._added = lines
-        past._position = position
+        past._worded = len(moves), position
+        past._last_read = len(moves), lines
         return past
 
     def all_moves(self) -> list[int]:
@@ -56,61 +56,79 @@ class Past:
 
     def stored(self, game: "Game", partial: frozenset[int]) -> History:
         first = self._links()[0]
-        position = np.frombuffer(bytearray(first._position), game.position_dtype)
-        return History(position, len(first.moves), first.lines(game), partial)
+        count, position = first._worded
+        return History(
+            np.frombuffer(bytearray(position), game.position_dtype), count, first.lines(game, count), partial
+        )
 
-    def lines(self, game: "Game") -> tuple[Lines, ...]:
-        """Each seat's history."""
+    def lines(self, game: "Game", count: int) -> BySeat:
+        """Each seat's history after so many of this link's moves."""
+        link = self
+        while not count and (earlier := link.earlier):
+            link, count = earlier, len(earlier.moves)
         with _WORDING:
-            if self._lines is None:
-                links = self._links(up_to_lines=True)
-                parts = [links[0]._lines or links[0]._worded(game), *(one._worded(game) for one in links[1:])]
-                self._lines = tuple(tuple(chain.from_iterable(seat)) for seat in zip(*parts, strict=True))
-                if links[0] is not self:
-                    links[0]._lines = None  # or memory would grow with the square of the moves
-            return self._lines
+            return link._read(game, count)
 
-    def _links(self, up_to_lines: bool = False) -> list["Past"]:
+    def _read(self, game: "Game", count: int) -> BySeat:
+        path = [(self, count)]
+        while (start := path[-1][0]._last_read) is None or start[0] > path[-1][1]:
+            earlier = path[-1][0].earlier
+            assert earlier is not None
+            path.append((earlier, len(earlier.moves)))
+        origin, (done, lines), added = path[-1][0], start, list[BySeat]()
+        for link, wanted in reversed(path):
+            link._put_into_words(game, wanted)
+            added += link._added[done:wanted]
+            done = 0
+        if added:
+            lines = tuple(
+                old + tuple(chain.from_iterable(new)) for old, *new in zip(lines, *added, strict=True)
+            )
+        if origin.earlier:
+            origin._last_read = None  # or memory could grow with the square of the moves
+        self._last_read = count, lines
+        return lines
+
+    def _links(self) -> list["Past"]:
         links = [self]
-        while links[-1].earlier and not (up_to_lines and links[-1]._lines):
+        while links[-1].earlier:
             links.append(links[-1].earlier)
         return links[::-1]
 
-    def _worded(self, game: "Game") -> Sequence[Sequence[str]]:
+    def _put_into_words(self, game: "Game", count: int) -> None:
         """The earlier link is in words already."""
-        if self._added is not None:
-            return self._added
-        assert self.earlier is not None
+        done, position = self._worded
+        if self.earlier is None or (position and done >= count):
+            return
         describe, recount, setup = game.definition.describe, game.definition.recount, game.setup[0]
-        added: list[list[str]] = [[] for _ in range(game.players if recount else 1)]
-        after = bytearray(self.earlier._position)
+        after, added = bytearray(position or self.earlier._worded[1]), list[BySeat]()
         record = np.frombuffer(after, game.position_dtype)[0]
-        for move in self.moves:
+        for move in self.moves[done:count]:
             before = np.frombuffer(bytearray(after), game.position_dtype)[0]
             game.kernels.play(after, game.setup, move, 0)
-            for seat, lines in enumerate(added):
-                lines += (
-                    recount(before, setup, move, record, seat) if recount else [describe(before, setup, move)]
+            if recount:
+                added.append(
+                    tuple(tuple(recount(before, setup, move, record, seat)) for seat in range(game.players))
                 )
-        self._position = bytes(after)
-        self._added = added if recount else added * game.players
-        if not self.earlier.is_fork:
-            self.earlier._position = b""
-        return self._added
+            else:
+                added.append(((describe(before, setup, move),),) * game.players)
+        self._added[done:] = added
+        self._worded = count, bytes(after)
 
 
 class UnreadHistory:
-    """One seat's, as a view's only row."""
+    """One seat's up to now, as a view's only row."""
 
-    __slots__ = ("_game", "_past", "_seat")
+    __slots__ = ("_count", "_game", "_past", "_seat")
 
     def __init__(self, game: "Game", past: Past, seat: int) -> None:
         self._game = game
         self._past = past
+        self._count = len(past.moves)
         self._seat = seat
 
     def __getitem__(self, index: int) -> Lines:
-        return self._past.lines(self._game)[self._seat]
+        return self._past.lines(self._game, self._count)[self._seat]
 
     def take(self, indices: Sequence[int]) -> "UnreadHistory":
         return self

@@ -12,9 +12,9 @@ from gamenight.envs.core.definition import CHANCE, TERMINAL
 from gamenight.envs.core.fields import field_bytes
 from gamenight.envs.core.game_ids import new_game_id, reserve
 from gamenight.envs.core.history import Past, UnreadHistory
-from gamenight.envs.core.state_kernels import ILLEGAL, NO_ACTION
+from gamenight.envs.core.state_kernels import ILLEGAL, NO_ACTION, even_outcomes
 from gamenight.envs.core.view import View
-from gamenight.envs.support.arrays import Ints, Records
+from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.envs.support.errors import (
     GamenightError,
     IllegalMoveError,
@@ -90,10 +90,11 @@ class State:
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """Each possible outcome's id and probability; empty unless chance is to move."""
+        if self._player != CHANCE:
+            return []
         game = self.game
-        return (
-            game.kernels.outcomes(self._data, game.setup, game.move_limit) if self._player == CHANCE else []
-        )
+        count, uneven = game.kernels.outcomes(self._data, game.setup, game.move_limit)
+        return uneven or even_outcomes(count).copy()
 
     def describe(self, move: int | str) -> str:
         """The notation of a legal action or a possible outcome, in this position."""
@@ -113,13 +114,14 @@ class State:
 
     def clone(self) -> "State":
         twin = object.__new__(State)
-        shared = self._shared_past()
-        shared.is_fork = True
+        latest = self._past  # read once: other threads may be cloning this state too
+        if latest.moves:
+            self._past = Past(latest)
         twin.game = self.game
         twin.game_id = self.game_id
         twin._data = self._data.copy()
         twin._player = self._player
-        twin._past = Past(shared)
+        twin._past = Past(latest if latest.moves else latest.earlier)
         twin._partial = self._partial
         twin._known_mask = self._known_mask
         return twin
@@ -137,7 +139,7 @@ class State:
         game = self.game
         if type(seat) is not int or not 0 <= seat < game.players:
             seat = whole_number("the seat", seat, 0, game.players - 1)
-        history = None if seat in self._partial else UnreadHistory(game, self._shared_past(), seat)
+        history = None if seat in self._partial else UnreadHistory(game, self._past, seat)
         return View(game, self._data, seat, history, encoder, self.game_id, dtype)
 
     # The inner interface, for the library's other folders. It checks nothing.
@@ -147,6 +149,10 @@ class State:
         """The record itself, in an array of length 1."""
         return np.frombuffer(self._data, self.game.position_dtype)
 
+    def encoded(self, seat: int, encoder: str, dtype: np.dtype[Any]) -> Floats:
+        """What `view(seat).encode(encoder, dtype)` gives, in one call to compiled code."""
+        return self.game.encoder(encoder).encode_one(self._data, self.game.setup, seat, dtype)
+
     @property
     def move_ids(self) -> list[int]:
         """The moves since this state was made."""
@@ -154,16 +160,7 @@ class State:
 
     def known_history(self, seat: int) -> tuple[str, ...]:
         """The seat's history, as far back as it was kept."""
-        return self._shared_past().lines(self.game)[seat]
-
-    def _shared_past(self) -> Past:
-        """All the moves so far, in links that take no more."""
-        latest = self._past  # read once: other threads may be viewing this state too
-        if latest.moves:
-            self._past = Past(latest)
-            return latest
-        assert latest.earlier is not None
-        return latest.earlier
+        return UnreadHistory(self.game, self._past, seat)[0]
 
     def draw(self, stream: Records) -> int:
         """An outcome of chance, without playing it."""

@@ -1,7 +1,7 @@
 """The compiled entry points behind a single `State` or `View`. A position crosses as a `bytearray`."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +15,8 @@ from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.envs.support.lazy import lazy
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+Outcomes = list[tuple[int, float]]
 
 NO_ACTION = -1
 ILLEGAL = -3  # in place of who is next
@@ -63,15 +65,18 @@ class StateKernels:
         return self._entry(legal, 0)
 
     @lazy
-    def outcomes(self) -> Callable[[bytearray, Records, int], list[tuple[int, float]]]:
+    def outcomes(self) -> Callable[[bytearray, Records, int], tuple[int, Outcomes]]:
+        """How many ids there are, and the possible ones with their odds, unless all are equally likely."""
         record, outcome_weights = self._record, self._rules.outcome_weights
 
-        def outcomes(data: bytearray, setup: Records, limit: int) -> list[tuple[int, float]]:
-            weights, total = np.empty(limit, np.int32), 0
+        def outcomes(data: bytearray, setup: Records, limit: int) -> tuple[int, Outcomes]:
+            weights, total, is_even = np.empty(limit, np.int32), 0, True
             count = outcome_weights(record(data), setup[0], weights)
             for outcome in range(count):
                 total += weights[outcome]
-            return [(outcome, weights[outcome] / total) for outcome in range(count) if weights[outcome]]
+                is_even &= weights[outcome] == weights[0]
+            listed = range(0 if is_even else count)
+            return count, [(outcome, weights[outcome] / total) for outcome in listed if weights[outcome]]
 
         return self._entry(outcomes, 0)
 
@@ -197,6 +202,12 @@ class StateKernels:
 
 
 state_kernels = cache(StateKernels)
+
+
+@lru_cache(64)
+def even_outcomes(count: int) -> Outcomes:
+    """Only for copying."""
+    return [(outcome, 1 / count) for outcome in range(count)]
 
 
 def move_buffer(*shape: int) -> Ints:

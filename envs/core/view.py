@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     KeptHistories = Histories | UnreadHistory | list[Lines]
 
 NO_GAME = -1  # the id of a position that is only being thought about
+_INT8 = np.dtype(np.int8)  # NumPy takes this quicker than the type
 _FIRST = np.zeros(1, np.int64)
 
 
@@ -162,7 +163,7 @@ class View:
         self._seat = seat
         self._game_id = game_id
         self._histories = histories
-        self._encoder = game.encoder(encoder).name
+        self._encoder = "features" if encoder == "features" else game.encoder(encoder).kind
         self._dtype = observation_dtype(dtype)
 
     @property
@@ -201,13 +202,16 @@ class View:
 
     @lazy
     def observation(self) -> Floats:
-        return self.encode(self._encoder, self._dtype)
+        game = self.game
+        return game.encoders[self._encoder].encode_one(self._data, game.setup, self._seat, self._dtype)
 
     @lazy
     def action_mask(self) -> Ints:
-        mask = np.zeros(self.game.num_actions, np.int8)
-        if self.player == self._seat:
-            self.game.kernels.flag(self._data, self.game.setup, mask)
+        game = self.game
+        if self.player != self._seat:
+            return np.zeros(game.num_actions, np.int8)
+        mask = np.empty(game.num_actions, _INT8)
+        game.kernels.flag(self._data, game.setup, mask)
         return mask
 
     @lazy
@@ -225,7 +229,7 @@ class View:
     def encode(self, encoder: str, dtype: DTypeLike = "float32") -> Floats:
         """The observation by another encoder."""
         layout = self.game.encoder(encoder)
-        return layout.encode_one(self._position, self.game.setup, self._seat, observation_dtype(dtype))
+        return layout.encode_one(self._data, self.game.setup, self._seat, observation_dtype(dtype))
 
     def describe(self, action: int) -> str:
         """The notation of one of this seat's legal actions."""
