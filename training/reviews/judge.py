@@ -78,7 +78,8 @@ class Judge:
         while state.is_chance:
             state.apply(state.chance_outcomes()[0][0])
         valuer = policy_behind(self._agent) or self._agent
-        if not hasattr(valuer, "analyze") or valuer.analyze(state.view(state.player).batched).values is None:
+        views = state.view(state.player).batched
+        if not hasattr(valuer, "analyze") or checked_analysis(self.name, valuer, views).values is None:
             return None
         return Horizon(_HORIZON, partial(analyzed_values, self.name, valuer, self.game))
 

@@ -162,8 +162,8 @@ def test_an_outside_game_is_reviewed_by_a_users_agent(pig):
         state.apply(move)
     decisions = review(as_record(state), Roller()).games[0].decisions
     assert [one.forced for one in decisions] == [True, False, True, False]
-    # Holding 2 against 5 loses for sure. Rolling on reaches 10 about two times in three.
-    assert (decisions[-1].best, decisions[-1].loss) == ("roll", pytest.approx(0.64, abs=0.12))
+    # Holding 2 against 5 loses for sure. Rolling on reaches 10 with a chance of 0.645.
+    assert (decisions[-1].best, decisions[-1].loss) == ("roll", pytest.approx(0.645, abs=0.1))
     with pytest.raises(GamenightError, match="from 0 to 1"):
         review(as_record(state), Roller(100))
     with pytest.raises(GamenightError, match=r"no pretrained policy ships for pig.*name another reviewer"):
