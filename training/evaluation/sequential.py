@@ -7,7 +7,6 @@ sums, by the inequality of Fan, Grama and Liu: log(1 + b x) >= b x - psi(b) x**2
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import logsumexp
 
 from gamenight.training.evaluation.intervals import Shares
 
@@ -31,7 +30,7 @@ def _lower_bound(shares: Shares) -> float:
         gains, squares = shares.count * lead / mean, (shares.spread + shares.count * lead**2) / mean**2
         # The inequality is loose for large gains, so the bets against a low mean are scaled down.
         scale = min(1.0, mean / (1 - mean))
-        return float(logsumexp(_BETS * scale * gains - _PSI * scale**2 * squares) - _ENOUGH)
+        return float(np.logaddexp.reduce(_BETS * scale * gains - _PSI * scale**2 * squares) - _ENOUGH)
 
     if shares.mean <= _EDGE or evidence(_EDGE) <= 0:
         return 0.0

@@ -85,9 +85,12 @@ def test_a_whole_game_with_typos_hints_a_quit_and_a_resume(arguments, leave, tmp
         (saved,) = read_records(tmp_path / "game.jsonl")
         assert move in saved.moves
 
-        while not person.is_over:
+        page = ""
+        while "Review the game?" not in page:
             person.hinted_move()
             page = person.type("1")
+        assert "Mean loss" in person.type("y")
+        assert person.is_over
         assert process.wait(60) == 0
     finally:
         process.kill()
