@@ -407,9 +407,7 @@ class BatchEnv:
         return step
 
     def _action_features(self) -> tuple[Ints, Floats, Ints]:
-        offsets = np.zeros(self.num_envs + 1, np.int64)
-        np.cumsum(self._legal_count, out=offsets[1:])
-        legal = move_buffer(offsets[-1])
+        legal, offsets = _room_for_actions(self._legal_count)
         rows, address = self._rows.take(len(legal), self.games[0].action_encoder.size)
         self._outputs[Output.STAGE] = Stage.DESCRIBING
         self._outputs[Output.ACTIONS :] = legal.ctypes.data, offsets.ctypes.data, address
@@ -417,9 +415,7 @@ class BatchEnv:
         return legal, rows, offsets
 
     def _packed(self, games: Ints) -> tuple[Ints, Ints]:
-        offsets = np.zeros(len(games) + 1, np.int64)
-        np.cumsum(self._legal_count[games], out=offsets[1:])
-        legal = move_buffer(offsets[-1])
+        legal, offsets = _room_for_actions(self._legal_count[games])
         pack(games, self._legal, legal)
         return legal, offsets
 
@@ -430,6 +426,13 @@ class BatchEnv:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
+
+
+def _room_for_actions(counts: Ints) -> tuple[Ints, Ints]:
+    """A buffer for the games' legal actions end to end, and where each game's begin."""
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return move_buffer(offsets[-1]), offsets
 
 
 def _final_observation(
