@@ -41,6 +41,7 @@ golden: .venv/ready
 results: .venv/ready
 	$(BIN)/python tools/results.py
 	$(BIN)/python tools/curves.py
+	$(BIN)/python tools/equilibrium.py
 
 pictures: .venv/ready
 	$(BIN)/python tools/pictures.py

@@ -8,7 +8,7 @@ import numpy as np
 
 from gamenight.envs import Game, GamenightError, View, Views
 from gamenight.envs.core.streams import checked_seed
-from gamenight.envs.support.arrays import Ints
+from gamenight.envs.support.arrays import Floats, Ints
 from gamenight.envs.support.errors import quote
 
 
@@ -71,9 +71,11 @@ class BatchAgent(Seeded, ABC):
         return view.batched
 
     def _check_game(self, views: Views) -> None:
-        for ours, theirs in ((self.game.variant, views.game.variant), (self.game.id, views.game.id)):
-            if ours != theirs:
-                raise GamenightError(f"{self.name} was loaded for {ours}, not {theirs}")
+        ours, theirs = self.game, views.game
+        if ours.variant != theirs.variant:
+            raise GamenightError(f"{self.name} was loaded for {ours.variant}, not {theirs.variant}")
+        if ours.policy_version != theirs.policy_version:
+            raise GamenightError(f"{self.name} was loaded for {ours.id}, not {theirs.id}")
 
     @abstractmethod
     def choose(self, views: Views) -> Ints: ...
@@ -86,3 +88,7 @@ class RandomAgent(BatchAgent):
     def choose(self, views: Views) -> Ints:
         picks = views.offsets[:-1] + self.rng.integers(np.diff(views.offsets))
         return np.asarray(views.legal_actions[picks], np.int64)
+
+    def probs(self, views: Views) -> Floats:
+        counts = np.diff(views.offsets)
+        return np.repeat(1 / counts, counts)

@@ -8,11 +8,12 @@ import numpy as np
 
 from gamenight.agents.agent import BatchAgent
 from gamenight.agents.games import PerGame
+from gamenight.agents.pretrained import is_pretrained
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.compiler.threads import in_slices, usable_cores
 from gamenight.envs.core.streams import Stream, below, streams_from
-from gamenight.envs.support.arrays import Floats, Ints, Records
+from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
 Rate = Callable[[Any, Any, Ints, Floats, Any, Stream], None]
 
@@ -42,9 +43,15 @@ baselines_of = _baselines.of
 def register_baseline(game: str, name: str, baseline: Baseline) -> None:
     """Makes `load_agent(name, ...)` work for a game: for every version of `pig`, or for `pig-v0` alone."""
     name = name.lower()
-    if name in ("random", "search", "pretrained") or _baselines.is_taken(game, name):
+    if name in ("random", "search") or is_pretrained(name) or _baselines.is_taken(game, name):
         raise GamenightError(f"{game} already has an agent called {name}; choose another name")
     _baselines.add(game, name, baseline)
+
+
+class _Decided(NamedTuple):
+    chosen: Ints
+    probs: Floats  # given the ratings
+    has_noise: Flags  # whether those drew random numbers
 
 
 class BaselineAgent(BatchAgent):
@@ -56,20 +63,33 @@ class BaselineAgent(BatchAgent):
         self._tables: dict[Game, Any] = {}
 
     def choose(self, views: Views) -> Ints:
-        chosen = np.empty(len(views), np.int64)
-        streams = streams_from(self.rng.integers(2**63, size=len(views)))
-        for index, game in enumerate(views.games):
-            self._choose_in(game, np.flatnonzero(views.positions.setup_of == index), views, streams, chosen)
-        if (chosen < 0).any():
-            raise GamenightError(f"{self.name} rated an action as NaN")
-        return chosen
+        return self._decide(views).chosen
 
-    def _choose_in(self, game: Game, rows: Ints, views: Views, streams: Records, chosen: Ints) -> None:
+    def probs(self, views: Views) -> Floats:
+        """How often it plays each legal action."""
+        decided = self._decide(views)
+        if decided.has_noise.any():
+            raise GamenightError(
+                f"{self.name} rates actions at random, so it does not know how often it plays each"
+            )
+        return decided.probs
+
+    def _decide(self, views: Views) -> _Decided:
+        count = len(views)
+        out = _Decided(np.empty(count, np.int64), np.zeros(len(views.legal_actions)), np.zeros(count, bool))
+        streams = streams_from(self.rng.integers(2**63, size=count))
+        for index, game in enumerate(views.games):
+            self._decide_in(game, np.flatnonzero(views.positions.setup_of == index), views, streams, out)
+        if (out.chosen < 0).any():
+            raise GamenightError(f"{self.name} rated an action as NaN")
+        return out
+
+    def _decide_in(self, game: Game, rows: Ints, views: Views, streams: Records, out: _Decided) -> None:
         if game not in self._tables:
             self._tables[game] = self._baseline.prepare(game.settings)
         choose = _choosing_kernel(self._baseline.rate)
         given = (views.positions.records, game.setup, views.legal_actions, views.offsets, self._tables[game])
-        in_slices(lambda part: choose(part, *given, streams, chosen), rows, usable_cores(), smallest=64)
+        in_slices(lambda part: choose(part, *given, streams, *out), rows, usable_cores(), smallest=64)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_tables": {}, "_baseline": None}
@@ -92,13 +112,17 @@ def _choosing_kernel(rate: Rate) -> Callable[..., None]:
         tables: Any,
         streams: Records,
         chosen: Ints,
+        probs: Floats,
+        has_noise: Flags,
     ) -> None:
         scratch = np.empty_like(positions[:1])
         for row in rows:
             actions = legal[offsets[row] : offsets[row + 1]]
             action_values = np.zeros(len(actions))
             scratch[0] = positions[row]
+            counter = streams[row].counter
             rate(scratch[0], setup[0], actions, action_values, tables, streams[row])
+            has_noise[row] = streams[row].counter != counter
             best, ties = -np.inf, 0
             chosen[row] = actions[0]
             for value in action_values:
@@ -108,7 +132,9 @@ def _choosing_kernel(rate: Rate) -> Callable[..., None]:
                     ties += 1
                     if below(streams[row], ties) == 0:
                         chosen[row] = actions[index]
-            for value in action_values:
+            for index, value in enumerate(action_values):
+                if value >= best - _TIE:
+                    probs[offsets[row] + index] = 1 / ties
                 if np.isnan(value):
                     chosen[row] = -1
 

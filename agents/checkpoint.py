@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
+from gamenight.agents.pretrained import pinned
 from gamenight.agents.tensor_files import read_tensors, write_tensors
 from gamenight.envs import Game, GamenightError
+from gamenight.envs.core import registry
 from gamenight.envs.core.game import stored_game
 from gamenight.envs.core.settings import spell
 from gamenight.envs.support.arrays import Tensors
@@ -34,10 +36,12 @@ class Description(BaseModel):
     steps: int
     config: dict[str, Any]
     earlier_opponents: list[str] = []  # of the runs whose weights it started from
+    pretrained_version: int = 0  # of a bare `pretrained` in its config
 
     @property
     def opponents(self) -> list[str]:
-        return list(dict.fromkeys([*self.earlier_opponents, *self.config.get("opponents", ())]))
+        own = (pinned(name, self.pretrained_version) for name in self.config.get("opponents", ()))
+        return list(dict.fromkeys([*(pinned(name, 0) for name in self.earlier_opponents), *own]))
 
     @property
     def predicts_payoffs(self) -> bool:
@@ -97,7 +101,7 @@ def read_checkpoint_for(game: Game, path: Path, name: str) -> Checkpoint:
 
 def check_fit(name: str, trained: Description, game: Game) -> None:
     """Refuses a game that the policy cannot play."""
-    if (trained.variant, trained.game_version) != (game.variant, game.version):
+    if trained.variant != game.variant or not _shares_policies(trained, game):
         raise GamenightError(
             f"{name} is for {trained.variant}-v{trained.game_version} ({spell(trained.options)}), "
             f"not {game.variant}-v{game.version}"
@@ -109,6 +113,14 @@ def check_fit(name: str, trained: Description, game: Game) -> None:
     # Sheets of 3 by 4 and of 4 by 3 have the same sizes, so those alone would not do.
     if (changed := _other_options(trained, game)) and game.spaces != _trained_on(trained).spaces:
         raise GamenightError(f"{name} has other shapes than this game; it was trained with {spell(changed)}")
+
+
+def _shares_policies(trained: Description, game: Game) -> bool:
+    """A version that this release lacks shares none."""
+    if trained.game_version == game.version:
+        return True
+    is_known = trained.game_version in registry.versions(game.name)
+    return is_known and _trained_on(trained).policy_version == game.policy_version
 
 
 def _trained_on(trained: Description) -> Game:
@@ -123,6 +135,7 @@ def _other_options(trained: Description, game: Game) -> dict[str, Any]:
         key: value
         for key, value in trained.options.items()
         if here.get(key) not in (value, held_out.get(key, value), *mixed.get(key, ()))
+        and key in here
         and key not in game.settings.held_out
     }
 

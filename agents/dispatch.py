@@ -1,7 +1,7 @@
 """The one place that asks agents for moves, checks their answers, and tells them how games ended."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ class Player:
     name: str
     agent: Agent
     generators: OwnGenerators = field(default_factory=OwnGenerators)
+    pretrained: str | None = None  # what a bare `pretrained` in its name stood for
 
     @property
     def is_batched(self) -> bool:
@@ -113,3 +114,7 @@ class Player:
             return state.identify(move)
         except IllegalMoveError as error:
             raise ChoiceError(self.name, game, f"broke the rules: {error}") from None
+
+
+def pretrained_among(players: Iterable[Player]) -> str | None:
+    return next((player.pretrained for player in players if player.pretrained), None)

@@ -10,13 +10,21 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gamenight import checkpoints
 from gamenight.agents.agent import Agent, RandomAgent
 from gamenight.agents.baseline import BaselineAgent, baselines_of
 from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, read_checkpoint_for
 from gamenight.agents.dispatch import Player
 from gamenight.agents.generators import OwnGenerators
 from gamenight.agents.policy import PolicyAgent
+from gamenight.agents.pretrained import (
+    PRETRAINED,
+    is_bare,
+    is_pretrained,
+    newest,
+    pinned,
+    shipped,
+    shipped_path,
+)
 from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
@@ -37,6 +45,7 @@ class AgentSource:
     is_factory: bool = False
     is_object: bool = False
     is_built_in: bool = False  # and needs no file of the user's
+    pretrained: str | None = None  # what a bare `pretrained` in the name stood for
 
     @property
     def can_change(self) -> bool:
@@ -47,7 +56,7 @@ class AgentSource:
 
     def player(self, game: Game, seed: int | None) -> Player:
         if not self.is_factory:
-            return Player(self.name, self.make(game, seed))
+            return Player(self.name, self.make(game, seed), pretrained=self.pretrained)
         generators, seed = OwnGenerators(), checked_seed(seed)
         return Player(self.name, generators.call_factory(partial(self.make, game, seed), seed), generators)
 
@@ -65,7 +74,8 @@ def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> A
     return source_of(agent, game).player(game, None if seed is None else checked_seed(seed)).agent
 
 
-def source_of(agent: AgentSpec, game: Game) -> AgentSource:
+def source_of(agent: AgentSpec, game: Game, pretrained_version: int | None = None) -> AgentSource:
+    """What is resumed gives the `pretrained_version` that it was begun with."""
     if isinstance(agent, AgentSource):
         return agent
     if not isinstance(agent, str | os.PathLike):
@@ -76,8 +86,8 @@ def source_of(agent: AgentSpec, game: Game) -> AgentSource:
     if isinstance(agent, str) and _is_built_in(text, game):
         _refuse_if_also_a_run(text)
         guide = text.split(":", 2)[2:]
-        needs_file = bool(guide) and guide[0].strip().lower() != "pretrained"
-        return replace(built_in(given, game), is_built_in=not needs_file)
+        needs_file = bool(guide) and not is_pretrained(guide[0])
+        return replace(built_in(given, game, pretrained_version), is_built_in=not needs_file)
     exists = os.path.exists(text)  # noqa: PTH110, which raises for too long a name
     if (factory := _FACTORY.fullmatch(text)) and not exists and not factory["code"].endswith(_SUFFIX):
         return AgentSource(given, partial(_from_factory, text), is_factory=True)
@@ -86,20 +96,26 @@ def source_of(agent: AgentSpec, game: Game) -> AgentSource:
     raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
 
 
-def built_in(given: str, game: Game) -> AgentSource:
+def built_in(given: str, game: Game, pretrained_version: int | None = None) -> AgentSource:
     """The built-in agent of that name, whatever the working folder holds."""
     name = given.strip().lower()
     if name == "random":
         return AgentSource(given, partial(RandomAgent, name))
-    if name == "pretrained":
-        return AgentSource(given, partial(_policy, name, read_checkpoint_for(game, _shipped(game), name)))
+    if is_bare(name):
+        version = newest(game) if pretrained_version is None else pretrained_version
+        source = built_in(pinned(given, version), game)
+        return replace(source, name=given, pretrained=pinned(PRETRAINED, version))
+    if is_pretrained(name):
+        checkpoint = read_checkpoint_for(game, shipped_path(name, game), name)
+        return AgentSource(given, partial(_policy, name, checkpoint))
     if _is_search(name):
         return AgentSource(given, _search_maker(given.strip(), game))
     return AgentSource(given, partial(_baseline, _baseline_kinds(game)[name]))
 
 
 def agent_names(game: Game) -> list[str]:
-    return ["random", *baselines_of(game), "search", *["pretrained"] * shipped_path(game).is_file()]
+    older = [pinned(PRETRAINED, version) for version in shipped(game)][:-1]
+    return ["random", *baselines_of(game), "search", *[PRETRAINED] * bool(shipped(game)), *older]
 
 
 def canonical_name(text: str, game: Game) -> str:
@@ -107,7 +123,7 @@ def canonical_name(text: str, game: Game) -> str:
     text = text.strip()
     if not _is_built_in(text, game):
         return text if runs_code(text) else os.path.abspath(text.removesuffix(POLICY_FILE))  # noqa: PTH100
-    name = text.lower()
+    name = pinned(text.lower(), newest(game))
     return f"search:{DEFAULT_SIMULATIONS}" if name == "search" else _baseline_kinds(game).get(name, name)
 
 
@@ -117,7 +133,7 @@ def runs_code(name: str) -> bool:
 
 
 def _is_built_in(text: str, game: Game) -> bool:
-    return text.lower() in ("random", "pretrained", *_baseline_kinds(game)) or _is_search(text)
+    return text.lower() in ("random", *_baseline_kinds(game)) or is_pretrained(text) or _is_search(text)
 
 
 def _is_search(name: str) -> bool:
@@ -138,22 +154,12 @@ def _baseline_kinds(game: Game) -> dict[str, str]:
     return versioned | {kind: kind for kind in versioned.values()}
 
 
-def shipped_path(game: Game) -> Path:
-    return Path(checkpoints.__file__).with_name(f"{game.variant}.safetensors")
-
-
 def checkpoint_path(name: str, game: Game) -> Path:
     """For arguments that take a path or `pretrained`."""
-    if name.strip().lower() != "pretrained":
+    if not is_pretrained(name):
         return Path(name)
     _refuse_if_also_a_run(name)
-    return _shipped(game)
-
-
-def _shipped(game: Game) -> Path:
-    if not shipped_path(game).is_file():
-        raise GamenightError(f"no pretrained policy ships for {game.variant}; train one, and give its path")
-    return shipped_path(game)
+    return shipped_path(name, game)
 
 
 def _itself(agent: Agent, game: Game, seed: int | None) -> Agent:

@@ -12,12 +12,13 @@ from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.support.errors import GamenightError, quote, whole_number
 
-# Each is a name, a version of its rules, and the package beside this module that holds it as `GAME`.
+# Each is a name, a version of its rules, and where its definition is, beside this module.
 _BUILT_IN = (
-    ("pick_a_pen", 0, "pick_a_pen"),
-    ("penk", 0, "penk"),
-    ("super_hack_override", 0, "super_hack_override"),
-    ("code_omega", 0, "code_omega"),
+    ("pick_a_pen", 0, "pick_a_pen:GAME"),
+    ("penk", 0, "penk:GAME"),
+    ("super_hack_override", 0, "super_hack_override:GAME_V0"),
+    ("super_hack_override", 1, "super_hack_override:GAME"),
+    ("code_omega", 0, "code_omega:GAME"),
 )
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 
@@ -60,5 +61,5 @@ def register_game(definition: GameDefinition) -> None:
 
 
 def register_built_in_games() -> None:
-    for name, version, package in _BUILT_IN:
-        _enter(name, version, f"gamenight.envs.{package}")
+    for name, version, place in _BUILT_IN:
+        _enter(name, version, f"gamenight.envs.{place}")

@@ -18,7 +18,7 @@ def command() -> None:
             tell(f"warning: {error}")
             continue
         for game in (game for version in versions for game in variants(f"{name}-v{version}")):
-            players = f"{game.player_counts[0]}-{game.player_counts[-1]}"
+            players = "-".join(map(str, dict.fromkeys((game.player_counts[0], game.player_counts[-1]))))
             others = [key for key in game.options if key != "players" and key not in game.given_options]
             shown = game.id if len(versions) > 1 else name
             options = spell(game.given_options)

@@ -84,7 +84,13 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
     explain_marks(results)
 
 
-def explain_marks(results: Iterable[MatchResult]) -> None:
+def explain_pretrained(version: str | None) -> None:
+    if version:
+        say(f"Here, pretrained is {version}.")
+
+
+def explain_marks(results: Sequence[MatchResult]) -> None:
+    explain_pretrained(next((result.pretrained for result in results), None))
     if any(result.met_in_training for result in results):
         say(MET_NOTE)
 

@@ -76,7 +76,7 @@ SECTIONS = {section.__name__: section for section in (options, actions, observat
 
 def generated(name, section):
     games = all_variants(name)
-    if section == "options" or len(games) == 1:
+    if section == "options" or len({SECTIONS[section](game) for game in games}) == 1:
         return SECTIONS[section](games[0])
     return "".join(
         f"<details><summary>{game.variant}</summary>\n\n{SECTIONS[section](game)}\n</details>\n"

@@ -8,8 +8,9 @@ import numpy as np
 
 from gamenight.agents import load_agent
 from gamenight.agents.baseline import baselines_of
+from gamenight.envs.core import registry
 from gamenight.training import evaluate
-from tests.scenes import all_variants, brief, label
+from tests.scenes import GAMES, all_variants, brief
 
 FOLDER = Path(__file__).parent / "golden"
 SHOWN_IN_FULL = 3  # positions of each playthrough
@@ -90,11 +91,16 @@ def matches(variant):
 def golden_files(*names):
     """Each file's path, and a function that gives its text."""
     files = {}
-    for variant in all_variants(*names):
+    for variant in every_version(names or GAMES):
         variant = variant.with_options(split="all") if "split" in variant.options else variant
         folder = FOLDER / variant.name
-        files[folder / f"{variant.variant}-matches.txt"] = lambda v=variant: "\n".join(matches(v)) + "\n"
+        stem = variant.variant + f"-v{variant.version}" * bool(variant.version)
+        files[folder / f"{stem}-matches.txt"] = lambda v=variant: "\n".join(matches(v)) + "\n"
         for players in (variant.player_counts[0], variant.player_counts[-1]):
             game = brief(variant.with_options(players=players))
-            files[folder / f"{label(game)}.txt"] = lambda game=game: "\n".join(playthrough(game)) + "\n"
+            files[folder / f"{stem}-{players}p.txt"] = lambda game=game: "\n".join(playthrough(game)) + "\n"
     return files
+
+
+def every_version(names):
+    return all_variants(*(f"{name}-v{version}" for name in names for version in registry.versions(name)))

@@ -12,8 +12,18 @@ def all_variants(*names):
     return [variant for name in names or GAMES for variant in variants(name)]
 
 
+def full_variants(*names):
+    """Without the small table, which seats only two."""
+    return [game for game in all_variants(*names) if len(game.player_counts) > 1]
+
+
 def all_tables(*names):
     return [game.with_options(players=n) for game in all_variants(*names) for n in game.player_counts]
+
+
+def three(game):
+    """With three players, if it seats them."""
+    return game.with_options(players=min(3, game.player_counts[-1]))
 
 
 def brief(game):

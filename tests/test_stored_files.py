@@ -24,6 +24,12 @@ NEWER_KEYS = {
     "recurrent": False,
     "check_steps": None,
     "snapshot_steps": None,
+    "magnet": 0.0,
+    "magnet_steps": 1_000_000,
+    "smallest_table_weight": 1,
+    "exploiter_tables": "smallest",
+    "past_share": 0.0,
+    "styles": {},
 }
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)

@@ -25,7 +25,9 @@ MATCH_FIGURES = ("games", "win_share", "ci95", "wins", "draws", "losses", "mean_
 
 
 def built_in_variants() -> list[Game]:
-    return [game for name in registry.names() if registry.is_built_in(name) for game in variants(name)]
+    """Without the small table, which `equilibrium.py` measures."""
+    games = (game for name in registry.names() if registry.is_built_in(name) for game in variants(name))
+    return [game for game in games if game.options.get("size") != "small"]
 
 
 def _read() -> dict[str, Any]:

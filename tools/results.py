@@ -9,14 +9,21 @@ from measurements import built_in_variants, figures, kept, mark, share, write_ta
 from scipy.stats import binomtest
 
 from gamenight.agents import load_agent
-from gamenight.agents.loading import shipped_path
+from gamenight.agents.pretrained import shipped, shipped_path
 from gamenight.envs import BatchEnv, Game
 from gamenight.training import evaluate, exploit
 
 PAGE = "docs/results.md"
 SEED = 20261226  # used for nothing else
 ON_TOP = "search:32:pretrained"
-GAMES = {"expert": 4000, "greedy": 2000, "random": 2000, "search:1000": 400, "staller": 2000}
+GAMES = {
+    "expert": 4000,
+    "greedy": 2000,
+    "random": 2000,
+    "search:1000": 400,
+    "staller": 2000,
+    "pretrained-v0": 4000,
+}
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}
 RACES = 20_000
@@ -27,8 +34,8 @@ Result = dict[str, Any] | None
 
 
 def champions() -> list[Game]:
-    shipped = [game for game in built_in_variants() if shipped_path(game).exists()]
-    return [game.with_options(split="test") if "split" in game.options else game for game in shipped]
+    games = [game for game in built_in_variants() if shipped(game)]
+    return [game.with_options(split="test") if "split" in game.options else game for game in games]
 
 
 def tables() -> list[Game]:
@@ -36,7 +43,7 @@ def tables() -> list[Game]:
 
 
 def measured(game: Game, what: str, size: int, measure: Callable[[], Any]) -> Result:
-    digest = hashlib.sha256(shipped_path(game).read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256(shipped_path("pretrained", game).read_bytes()).hexdigest()[:12]
     return kept(f"{game.variant} {game.players}p {what}", f"{size} {digest} {SEED}", measure)
 
 
@@ -46,6 +53,8 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
         if "search" in agent + against and game.players > 2:
             return None
         games = FEWER.get(against, games)
+    if (game.name, against) == ("super_hack_override", "greedy"):
+        games = GAMES["expert"]
     what = "on-top" if agent == ON_TOP else against
     return measured(game, what, games, lambda: figures(evaluate(game, agent, against, games, SEED)))
 
@@ -134,6 +143,14 @@ def main() -> None:
         if game.name == "super_hack_override":
             rows.append([str(game.players), *(endings(match(game, name)) for name in rivals)])
     write_table(PAGE, "draws", rows)
+
+    rows = [["Variant", "Players", "Against `pretrained-v0`"]]
+    for game in tables():
+        if len(shipped(game)) > 1:
+            rows.append(
+                [f"`{game.variant}`", str(game.players), share_if_measured(match(game, "pretrained-v0"))]
+            )
+    write_table(PAGE, "versions", rows)
 
     rows = [[f"`{game.variant}`", solved_in_time(game)] for game in champions() if game.name == "code_omega"]
     write_table(PAGE, "races", [["Variant", "Solved in time, %"], *rows])

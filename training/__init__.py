@@ -3,6 +3,7 @@
 from gamenight.training.api.dataset import write_dataset
 from gamenight.training.api.evaluate import evaluate
 from gamenight.training.api.exploit import ExploitResult, exploit
+from gamenight.training.api.exploit_exactly import ExactExploitResult
 from gamenight.training.api.review import review
 from gamenight.training.api.sweep import sweep
 from gamenight.training.api.tournament import tournament
@@ -20,6 +21,7 @@ from gamenight.training.sweeps.results import SweepResult
 __all__ = [
     "AgentError",
     "Comparison",
+    "ExactExploitResult",
     "ExploitResult",
     "MatchResult",
     "Progress",

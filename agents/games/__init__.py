@@ -35,7 +35,7 @@ class PerGame(Generic[T]):
         _import_ours(game)
         wanted = registry.split(game_id)[1]
         versions = registry.versions(game) if wanted is None else [wanted]
-        return any(name in self._added.get((game, version), {}) for version in versions)
+        return any(name in self._added.get((game, version), {}) for version in (None, *versions))
 
 
 def _import_ours(game: str) -> None:

@@ -172,3 +172,5 @@ class GameDefinition:
     legend: Callable[[Any, Any, int | None], Sequence[str]] | None = None
     # remark(position, setup, action): a few words for a person beside a legal action, such as a card's name.
     remark: Callable[[Any, Any, int], str] | None = None
+    # The first version whose observations and actions mean the same. Checkpoints then play either version.
+    takes_policies_of: int | None = None

@@ -11,7 +11,7 @@ from gamenight.envs.core import registry
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.core.encoder import Encoder
 from gamenight.envs.core.fields import dtype_of
-from gamenight.envs.core.settings import bounds, spell
+from gamenight.envs.core.settings import spell
 from gamenight.envs.core.state import State
 from gamenight.envs.core.state_kernels import state_kernels
 from gamenight.envs.support.errors import GamenightError, quote, unknown
@@ -34,8 +34,7 @@ class Game:
         self.version = definition.version
         self.id = f"{self.name}-v{self.version}"
         self.players = self.settings.players
-        limits = bounds(definition.options.model_fields["players"])
-        self.player_counts = tuple(range(limits["ge"], limits["le"] + 1))
+        self.player_counts = self.settings.player_counts
         self.num_actions = sum(block.ids for block in definition.actions(self.settings))
         self.move_limit = max(self.num_actions, definition.num_outcomes)
         self.max_decisions = definition.max_decisions(self.settings)
@@ -86,7 +85,13 @@ class Game:
     def spaces(self) -> tuple[Any, ...]:
         """Equal for games whose observations and actions mean the same, so that one policy reads them all."""
         layouts = (*self.encoders.values(), self.action_encoder)
-        return self.variant, self.version, self.num_actions, [layout.slices for layout in layouts]
+        return self.variant, self.policy_version, self.num_actions, [layout.slices for layout in layouts]
+
+    @property
+    def policy_version(self) -> int:
+        """Equal for the versions of a game that share their policies."""
+        shared = self.definition.takes_policies_of
+        return self.version if shared is None else shared
 
     @property
     def has_secrets(self) -> bool:

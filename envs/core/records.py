@@ -31,6 +31,7 @@ class GameRecord:
     agents: tuple[str, ...]  # by seat
     moves: tuple[str, ...]  # chance's and secret ones too
     seed: int | None  # of the chance, if it came from one
+    pretrained: str | None = None  # what that name stood for among the agents, if the record says
 
     @property
     def game(self) -> Game:
@@ -51,6 +52,7 @@ class _Line(BaseModel):
     options: dict[str, Any]
     agents: list[str]
     seed: int | None = None
+    pretrained: str | None = None
     moves: list[str]
     result: _Result | None
 
@@ -65,7 +67,11 @@ def notated_moves(state: State) -> list[str]:
 
 
 def record_line(
-    state: State, agents: Sequence[str], seed: int | None, moves: list[str] | None = None
+    state: State,
+    agents: Sequence[str],
+    seed: int | None,
+    moves: list[str] | None = None,
+    pretrained: str | None = None,
 ) -> bytes:
     """`state` must hold its moves from the start. Giving their notation spares a replay."""
     game = state.game
@@ -76,6 +82,7 @@ def record_line(
         "game_version": game.version,
         "options": game.options,
         "agents": list(agents),
+        **({"pretrained": pretrained} if pretrained else {}),
         "seed": seed,
         "moves": notated_moves(state) if moves is None else moves,
         "result": result if state.is_terminal else None,
@@ -222,7 +229,7 @@ def _replay(line: _Line) -> GameRecord:
         except IllegalMoveError as error:
             raise GamenightError(f"at move {number}, {error}") from None
     _check_result(line.result, state)
-    return GameRecord(state, tuple(line.agents), tuple(notated_moves(state)), line.seed)
+    return GameRecord(state, tuple(line.agents), tuple(notated_moves(state)), line.seed, line.pretrained)
 
 
 def _check_result(result: _Result | None, state: State) -> None:

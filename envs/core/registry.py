@@ -4,13 +4,14 @@ import re
 from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from pkgutil import resolve_name
 
 from gamenight.envs.core.definition import GameDefinition
 from gamenight.envs.support.errors import GamenightError, one_of, unknown
 
 ENTRY_POINTS = "gamenight.games"
 
-# A definition, or for one of ours the name of the module that holds it as `GAME`.
+# A definition, or for one of ours its place, as `module:name`.
 _games: dict[tuple[str, int], GameDefinition | str] = {}
 
 
@@ -60,7 +61,7 @@ def definition(game_id: str) -> GameDefinition:
         there = ", ".join(f"v{number}" for number in known)
         raise GamenightError(f"there is no {name}-v{version} here, only {there}")
     game = _games[name, known[-1] if version is None else version]
-    found: GameDefinition = import_module(game).GAME if isinstance(game, str) else game
+    found: GameDefinition = resolve_name(game) if isinstance(game, str) else game
     return found
 
 

@@ -59,6 +59,12 @@ class Options(Settings):
     # What a stored game means by leaving an option out, where that is not the default.
     if_not_stored: ClassVar[Mapping[str, Any]] = {}
 
+    @property
+    def player_counts(self) -> tuple[int, ...]:
+        """Those that go with the other options. By default, all within the bounds of `players`."""
+        limits = bounds(type(self).model_fields["players"])
+        return tuple(range(limits["ge"], limits["le"] + 1))
+
 
 def bounds(field: FieldInfo) -> dict[str, Any]:
     keys = ("ge", "gt", "le", "lt")

@@ -134,13 +134,18 @@ def concealed_for(seats: Ints, game: "Game", positions: Positions) -> Positions:
     return positions._replace(records=records)
 
 
-def movers_views(games: Sequence["Game"], positions: Positions) -> Views:
+def movers_views(
+    games: Sequence["Game"],
+    positions: Positions,
+    game_ids: Ints | None = None,
+    histories: list[Lines] | None = None,
+) -> Views:
     """Positions that were kept, as the seats to move in them know them."""
     game, seats = games[0], positions.records["player"].astype(np.int64)
     concealed = concealed_for(seats, game, positions)
     legal, offsets = move_buffer(len(seats) * game.num_actions), np.zeros(len(seats) + 1, np.int64)
     batch_kernels(game.definition.rules).list_legal(*concealed, legal, offsets)
-    return Views(seats, legal[: offsets[-1]].copy(), offsets, games, concealed)
+    return Views(seats, legal[: offsets[-1]].copy(), offsets, games, concealed, game_ids, histories)
 
 
 class View:

@@ -1,5 +1,7 @@
 """Super Hack Override, by Carla and Nick Kopp (Weird Giraffe Games)."""
 
+from dataclasses import replace
+
 from gamenight.envs.kit import GameDefinition
 
 from . import legend, notation, picture, render
@@ -7,7 +9,7 @@ from .action_features import action_features
 from .effects import FACTORIALS
 from .encoders import encoders
 from .history import recount
-from .options import SuperHackOverrideOptions, fill_setup
+from .options import SizedOptions, SuperHackOverrideOptions, fill_setup, fill_setup_v0
 from .position import MAX_PLAYERS
 from .rules import RULES
 
@@ -20,10 +22,11 @@ def _max_decisions(options: SuperHackOverrideOptions) -> int:
 
 GAME = GameDefinition(
     name="super_hack_override",
-    version=0,
+    version=1,
     title="Super Hack Override",
     summary=render.summary,
-    options=SuperHackOverrideOptions,
+    options=SizedOptions,
+    variants={"super_hack_override": {"size": "full"}, "super_hack_override_small": {"size": "small"}},
     rules=RULES,
     fill_setup=fill_setup,
     actions=notation.actions,
@@ -38,4 +41,13 @@ GAME = GameDefinition(
     recount=recount,
     legend=legend.legend,
     remark=legend.remark,
+    takes_policies_of=0,
+)
+GAME_V0 = replace(
+    GAME,
+    version=0,
+    options=SuperHackOverrideOptions,
+    variants={},
+    fill_setup=fill_setup_v0,
+    takes_policies_of=None,
 )

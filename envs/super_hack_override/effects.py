@@ -11,7 +11,7 @@ from .hacks import CIA, FIREWALL, GOGGLES, MONORAIL, NOAA, SCREEN_DOOR, SPOOF, S
 from .handling import deliver, disturb, flip, next_to_draw
 from .piles import one
 from .position import MAX_PLAYERS, Phase, Position, Setup, add_pick, clear_picks, leave_to_chance
-from .seats import but, everyone, free, next_free, shielded_by, with_hands
+from .seats import but, everyone, free, keeps_orders, next_free, shielded_by, with_hands
 
 FACTORIALS = np.cumprod([1, *range(1, MAX_PLAYERS + 1)])
 
@@ -20,7 +20,9 @@ FACTORIALS = np.cumprod([1, *range(1, MAX_PLAYERS + 1)])
 def execute(position: Position, setup: Setup, card: Card) -> None:
     """The card flips first, unless its owner is in jail; then its effect begins."""
     executor, hack = position.turn, hack_of(card)
-    if has(position.jailed, owner_of(card)):
+    if keeps_orders(position, setup, owner_of(card)):
+        position.order[executor] = NO_CARD
+    elif has(position.jailed, owner_of(card)):
         disturb(position, setup, card)
     else:
         flip(position, setup, card)

@@ -55,7 +55,7 @@ def drawn(position: Position, index: int, outcome: int) -> Card:
 
 @compiled
 def disturb(position: Position, setup: Setup, card: Card) -> None:
-    """Orders on a card lapse when it is moved, flipped or executed."""
+    """Orders on a card lapse when it is moved or flipped."""
     if card & MARKED:
         for seat in range(setup.players):
             if position.order[seat] == unmarked(card):

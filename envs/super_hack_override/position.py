@@ -69,6 +69,7 @@ class Setup(BaseSetup):
     cards_each: int = field(np.int8)
     winning_cred: int = field(np.int8)
     government_limit: int = field(np.int8)
+    jailed_cards_keep_orders: bool = field(np.bool_)  # when they are executed; not in v0
     max_turns: int = field(np.int16)
     deck: Pile = field(np.int64)  # with the Diskette, if it is in play
     per_copy: Floats = field(np.float32, HACKS)  # 1 / a hack's copies in the deck

@@ -6,7 +6,7 @@ from .cards import MARKED, NO_CARD, Card, hack_of, is_face_in, owner_of
 from .hacks import HACKS, NAMES, NOAA
 from .knowledge import unseen_by
 from .notation import spelled
-from .options import SETUP_TABLE, SuperHackOverrideOptions
+from .options import SuperHackOverrideOptions
 from .piles import Pile, cards_in, cred_in, government_in
 from .position import Phase, Position, Setup
 
@@ -50,11 +50,10 @@ _CHANCE = {
 
 
 def summary(options: SuperHackOverrideOptions) -> str:
-    cards, cred, limit = SETUP_TABLE[options.players]
-    counts = (int(options.players == 5), *options.deck)
+    cards, cred, limit = options.table
     hacks = [
         f"{hack} {NAMES[hack]} ({count} in the deck): {_EFFECTS[hack]}"
-        for hack, count in enumerate(counts)
+        for hack, count in enumerate(options.copies)
         if count
     ]
     return (

@@ -22,6 +22,12 @@ def but(seats: Seats, seat: int) -> Seats:
 
 
 @compiled
+def keeps_orders(position: Position, setup: Setup, owner: int) -> bool:
+    """Whether other seats' orders for a card of this owner's stand when it is executed."""
+    return setup.jailed_cards_keep_orders and has(position.jailed, owner)
+
+
+@compiled
 def next_free(position: Position, setup: Setup, seat: int, leftward: bool) -> int:
     steps = 1 if leftward else setup.players - 1
     seat = seat_after(seat, steps, setup.players)

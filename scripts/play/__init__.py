@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gamenight.agents.dispatch import AgentFailedError
+from gamenight.agents.pretrained import version_of
 from gamenight.envs import Game, GamenightError, GameRecord, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.core.records import HUMAN, numbered_record, record_line
@@ -60,8 +61,9 @@ def command(
         names = _seated_afresh(rules, against, own_seat, watch)
     seconds = checked_seconds(seconds, "--watch" if HUMAN in names else None)
     seed = checked_seed(saved.seed if saved else seed)
+    version = version_of(saved.pretrained) if saved and keeps_seats and not against else None
     try:
-        table = Table(rules, names, seed, saved.state.move_ids if saved else [])
+        table = Table(rules, names, seed, saved.state.move_ids if saved else [], version)
     except GamenightError as error:
         if against:
             raise
@@ -71,7 +73,8 @@ def command(
     if record:
         file = SaveFile.at(rules.variant, record)
     elif saved and keeps_seats:
-        file = SaveFile(rules.variant, resume, record_line(saved.state, saved.agents, saved.seed))
+        line = record_line(saved.state, saved.agents, saved.seed, pretrained=saved.pretrained)
+        file = SaveFile(rules.variant, resume, line)
     else:
         file = SaveFile(rules.variant)
     try:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.loading import agent_names, built_in
+from gamenight.agents.pretrained import PRETRAINED
 from gamenight.envs import Game, GamenightError
-
-PRETRAINED = "pretrained"
 
 
 class Champion(NamedTuple):

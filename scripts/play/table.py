@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
+from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player, pretrained_among
 from gamenight.agents.loading import source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game
@@ -31,7 +31,14 @@ class Table:
     So a resumed game goes on as the unbroken one would have, and quitting rerolls nothing.
     """
 
-    def __init__(self, game: Game, names: Sequence[str], seed: int, moves: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        game: Game,
+        names: Sequence[str],
+        seed: int,
+        moves: Sequence[int] = (),
+        pretrained_version: int | None = None,
+    ) -> None:
         self.game = game
         self.names = names
         self.seed = seed
@@ -44,7 +51,9 @@ class Table:
         self._stream = streams_from([seed])
         with noting_warnings(self.notes):
             self._players = {
-                seat: source_of(name, game).player(game, derive_seed(seed, f"seat {seat}"))
+                seat: source_of(name, game, pretrained_version).player(
+                    game, derive_seed(seed, f"seat {seat}")
+                )
                 for seat, name in enumerate(names)
                 if name != HUMAN
             }
@@ -87,7 +96,9 @@ class Table:
             return player.choose_in(self.state)
 
     def record(self) -> bytes:
-        return record_line(self.state, self.names, self.seed, self.log.moves)
+        return record_line(
+            self.state, self.names, self.seed, self.log.moves, pretrained_among(self._players.values())
+        )
 
     def _remind(self, player: Player) -> None:
         """A recurrent policy sees its earlier decisions again. A user's agent has the history for that."""

@@ -4,7 +4,7 @@ import pytest
 from gamenight.agents import load_agent
 from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.training import train
-from tests.scenes import all_variants, label
+from tests.scenes import all_variants, label, three
 from tests.training.tiny import TINY
 
 
@@ -18,7 +18,7 @@ def midgame(games, count=6, moves=9):
 
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_a_batch_is_analyzed_as_its_views_are(game):
-    agent, views = load_agent("pretrained", game), midgame([game, game.with_options(players=3)])
+    agent, views = load_agent("pretrained", game), midgame([game, three(game)])
     whole = agent.analyze(views)
     assert (whole.action_values is None, whole.values is None) == (
         game.has_secrets,

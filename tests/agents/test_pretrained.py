@@ -1,10 +1,10 @@
 import pytest
 
 from gamenight.agents import load_agent
-from gamenight.agents.loading import _shipped
+from gamenight.agents.pretrained import shipped
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import evaluate
-from tests.scenes import all_variants, label
+from tests.scenes import all_variants, full_variants, label
 
 # Against `expert` with two players: some three standard errors of 300 games below the documented figures.
 LEAST = {"pick_a_pen": 0.56, "penk": 0.47, "super_hack_override": 0.92, "code_omega": 0.45}
@@ -17,13 +17,13 @@ def unseen(game):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_a_checkpoint_is_small_and_was_trained_at_every_table(game):
-    assert _shipped(game).stat().st_size <= 2_000_000
+    assert max(path.stat().st_size for path in shipped(game).values()) <= 2_000_000
     assert load_agent("pretrained", game).checkpoint.description.player_counts == list(game.player_counts)
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("game", all_variants(), ids=label)
+@pytest.mark.parametrize("game", full_variants(), ids=label)
 def test_a_checkpoint_keeps_its_strength_at_tables_of_two_and_four(game):
     assert evaluate(unseen(game), "pretrained", "expert", 300, seed=7).win_share > LEAST[game.name]
     assert evaluate(unseen(game).with_options(players=4), "pretrained", "greedy", 100, seed=7).ci95[0] > 1 / 4
@@ -37,7 +37,7 @@ def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(play
 
 
 def test_other_options_warn_and_other_shapes_are_refused():
-    with pytest.warns(UserWarning, match="pretrained was trained with bonus=false"):
+    with pytest.warns(UserWarning, match="pretrained-v0 was trained with bonus=false"):
         load_agent("pretrained", load_game("pick_a_pen", bonus=True))
     with pytest.raises(GamenightError, match="other shapes than this game; it was trained with rows=4"):
         load_agent("pretrained", load_game("pick_a_pen", rows=5))

@@ -1,10 +1,10 @@
 import pytest
 
 from gamenight.envs.contract import CHECKS
-from tests.scenes import all_tables, all_variants, brief, label
+from tests.scenes import all_tables, all_variants, brief, full_variants, label
 
 UNDER_BOUNDS_CHECKS = {"bounds_hold_in_the_longest_games", "samples_play_on_to_an_end"}
-ONE_OF_EACH_GAME = {game.name: game for game in all_variants()}.values()
+ONE_OF_EACH_GAME = {game.name: game for game in full_variants()}.values()
 
 
 def case(game, check):

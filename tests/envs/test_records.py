@@ -5,7 +5,7 @@ import pytest
 
 from gamenight.envs import BatchEnv, GamenightError, load_game, read_records, write_records
 from gamenight.envs.core import records
-from tests.scenes import all_variants, brief, label, scene
+from tests.scenes import brief, full_variants, label, scene
 
 
 def played_out(game, seed=0):
@@ -36,7 +36,7 @@ def changed(text, **fields):
     return f"{first}\n\n{json.dumps(json.loads(second) | fields)}\n"
 
 
-@pytest.mark.parametrize("game", [brief(v.with_options(players=3)) for v in all_variants()], ids=label)
+@pytest.mark.parametrize("game", [brief(v.with_options(players=3)) for v in full_variants()], ids=label)
 def test_a_record_replays_exactly(game, tmp_path):
     state = played_out(game)
     write_records(tmp_path / "games.jsonl", [(state, ["a", "b", "c"])])

@@ -83,7 +83,7 @@ def test_outputs_replace_their_own_kind_only(command):
 )
 def test_a_name_sends_the_terminal_no_commands(command, line):
     name = "\x1b[2J\x9bx.safetensors"
-    shutil.copy(files("gamenight.checkpoints") / "pick_a_pen_level1.safetensors", name)
+    shutil.copy(files("gamenight.checkpoints") / "pick_a_pen_level1-v0.safetensors", name)
     _, out, err = command([*line.split(), name])
     assert "?[2J?x.safetensors" in out + err
     assert not {"\x1b", "\x9b"} & set(out + err)

@@ -31,8 +31,9 @@ def tiny_config(command):
 
 def test_list_names_every_variant(command):
     status, out, _ = command("list")
-    games = [line.split()[0] for line in out.splitlines()[3:10]]
-    assert (status, games) == (0, ["pick_a_pen"] * 3 + ["penk", "super_hack_override"] + ["code_omega"] * 2)
+    games = [line.split()[0] for line in out.splitlines()[3:12]]
+    hacks = [f"super_hack_override-v{version}" for version in (0, 1, 1)]
+    assert (status, games) == (0, ["pick_a_pen"] * 3 + ["penk", *hacks] + ["code_omega"] * 2)
 
 
 def test_train_saves_a_policy_and_prints_its_results(command):

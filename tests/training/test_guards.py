@@ -233,7 +233,7 @@ def test_a_run_is_saved_when_its_log_cannot_be_written(game, tmp_path):
             (tmp_path / "metrics.jsonl").mkdir()
 
     with pytest.raises(WriteError, match=r"cannot write .*metrics\.jsonl.*the run is saved"):
-        train(game, TINY | {"check_seconds": 0}, steps=384, out=tmp_path, progress=spoil)
+        train(game, TINY | {"check_steps": 128}, steps=384, out=tmp_path, progress=spoil)
     assert read_checkpoint(tmp_path).description.steps == 256
 
 

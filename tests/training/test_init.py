@@ -50,16 +50,16 @@ def test_load_network_holds_the_champions_weights(game):
 @pytest.mark.parametrize("way", ["path", "module", "network", "recurrent", "sb3"])
 def test_each_way_to_fine_tune_starts_with_the_super_hack_override_champions_play(way):
     game = load_game("super_hack_override", players=2)
-    module = load_network("pretrained", game)
+    module = load_network("pretrained-v0", game)
     given = {
-        "path": {"config": STILL | {"init": " Pretrained"}},
+        "path": {"config": STILL | {"init": " Pretrained-v0"}},
         "module": {"config": STILL, "init": module},
         "network": {"config": STILL, "network": module},
-        "recurrent": {"config": STILL | {"recurrent": True}, "init": "pretrained"},
-        "sb3": {"config": STILL, "init": "pretrained", "algo": "sb3"},
+        "recurrent": {"config": STILL | {"recurrent": True}, "init": "pretrained-v0"},
+        "sb3": {"config": STILL, "init": "pretrained-v0", "algo": "sb3"},
     }[way]
     agent, views = train(game, steps=1, **given).agent, some_views(game)
-    wanted = load_agent("pretrained", game).analyze(views).probs
+    wanted = load_agent("pretrained-v0", game).analyze(views).probs
     assert agent.analyze(views).probs == pytest.approx(wanted, abs=1e-3)
     assert evaluate(game, agent, "expert", 2).met_in_training  # as the champion did
 

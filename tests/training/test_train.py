@@ -13,7 +13,7 @@ from gamenight.agents.networks.scorer import Scorer
 from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.training import evaluate, load_policy, train
 from gamenight.training.kit import ActionScorer, Inputs
-from tests.scenes import all_variants, label
+from tests.scenes import all_variants, label, three
 from tests.training.tiny import TINY
 
 
@@ -29,9 +29,9 @@ def test_a_few_seconds_of_self_play_beat_greedy(game):
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_every_variant_trains_at_all_its_tables_from_its_shipped_config(game, tmp_path):
     run = train(game, TINY, steps=256, out=tmp_path)
-    assert run.config["game"] == game.name
+    assert run.config["game"] == (game.id if game.version else game.name)
     assert run.agent.checkpoint.description.player_counts == list(game.player_counts)
-    batch = BatchEnv(game.with_options(players=3), 4, 0)
+    batch = BatchEnv(three(game), 4, 0)
     step = batch.reset()
     assert step.action_mask[
         range(4), load_agent(run.checkpoint, batch.games[0]).act_batch(batch.views())

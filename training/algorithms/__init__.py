@@ -6,8 +6,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from gamenight.agents.checkpoint import is_own_algo, read_checkpoint
-from gamenight.agents.loading import imported, shipped_path
+from gamenight.agents.loading import imported
 from gamenight.agents.networks.patterns import patterns_of
+from gamenight.agents.pretrained import PRETRAINED, shipped, shipped_path
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.support.errors import quote, unknown
 from gamenight.training.algorithms.base import Algorithm
@@ -58,8 +59,8 @@ def checked_algorithm(kind: object, name: str) -> type[Algorithm[Any]]:
 
 def strongest_algo(game: Game) -> str:
     """That of the variant's champion. Without one, looking ahead wins where a game is prepared for it."""
-    if shipped_path(game).is_file():
-        return str(read_checkpoint(shipped_path(game)).description.config["algo"])
+    if shipped(game):
+        return str(read_checkpoint(shipped_path(PRETRAINED, game)).description.config["algo"])
     is_prepared = patterns_of(game) or game.definition.turn or game.definition.facts
     return "lookahead" if is_prepared and not game.has_secrets else "selfplay"
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from itertools import cycle, islice
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.decisions import Decisions, encoded, reads_history
-from gamenight.envs import BatchEnv, Step, Views
+from gamenight.envs import BatchEnv, Game, Step, Views
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
 from gamenight.training.algorithms.memories import load_memories, saved_memories
@@ -17,6 +18,15 @@ from gamenight.training.config.settings import RunConfig
 
 LONGEST_HEAD_START = 120
 _SELF_PLAY = -1
+
+
+class Rivals(NamedTuple):
+    """A league's players of one kind, and the games that are kept for them."""
+
+    players: Sequence[Player]
+    plan: Plan[RunConfig]  # whose player counts they sit at
+    games: int
+    sit_alone: bool  # among copies of the policy, and not around it
 
 
 class TrainingEnvs:
@@ -33,25 +43,22 @@ class TrainingEnvs:
         history: bool = False,
         encoded: bool = True,
         dtype: str = "float32",
-        exploiters: Sequence[Player] = (),
-        exploiter_games: int = 0,
+        rivals: Sequence[Rivals] = (),
     ) -> None:
         """With `history`, its views have histories. Without `encoded`, no step encodes its games in advance.
 
-        The last `exploiter_games`, all at the smallest table, are kept for `exploiters`. Until those are
-        admitted, they are self-play.
+        The last games are kept for `rivals`. Until those are admitted, they are self-play.
         """
         self._config = config = plan.config
         self._dtype = dtype
         self._encoder = plan.encoder or config.encoder
         self._with_history = history or reads_history(plan.encoder)
-        self._opponents = [*opponents, *exploiters]
+        self._opponents = [*opponents, *(player for kind in rivals for player in kind.players)]
         self._encoded = encoded and not self._opponents and not plan.encoder
-        usual = config.num_envs - exploiter_games
+        usual = config.num_envs - sum(kind.games for kind in rivals)
         games = plan.training_games
-        if exploiters:
-            smallest = games[:: len(plan.games)]
-            games = [*islice(cycle(games), usual), *islice(cycle(smallest), exploiter_games)]
+        if rivals:
+            games = _dealt(plan, usual) + [game for kind in rivals for game in _dealt(kind.plan, kind.games)]
         self.batch = BatchEnv(
             games,
             config.num_envs,
@@ -71,7 +78,8 @@ class TrainingEnvs:
         with_opponent = np.arange(config.num_envs) < usual * games_share
         self._opponent_of = np.where(with_opponent, table % max(1, len(opponents)), _SELF_PLAY)
         self._own_seat = table // max(1, len(opponents)) % self.players
-        self._exploiter_of = len(opponents) + np.arange(exploiter_games) % max(1, len(exploiters))
+        self._own_seats = np.where(with_opponent, 1, self.players)  # how many, clockwise from that one
+        self._rivals = rivals
         self._ended, self._capped, self._points = 0, 0, 0.0
         self._payoffs: list[float] = []  # the policy's, against opponents
         # Games of one length would otherwise all be at the same turn in every iteration.
@@ -82,9 +90,18 @@ class TrainingEnvs:
         for step in range(longest):
             self.step = self.batch.step(self.batch.sample_actions(), where=head_start > step)
 
-    def admit_exploiters(self, admitted: bool) -> None:
-        first = len(self._opponent_of) - len(self._exploiter_of)
-        self._opponent_of[first:] = self._exploiter_of if admitted else _SELF_PLAY
+    def admit(self, *admitted: bool) -> None:
+        """Whether each kind of the `rivals` plays its games."""
+        first_game = self.batch.num_envs - sum(kind.games for kind in self._rivals)
+        first_player = len(self._opponents) - sum(len(kind.players) for kind in self._rivals)
+        for kind, plays in zip(self._rivals, admitted, strict=True):
+            games = slice(first_game, first_game + kind.games)
+            place = np.arange(kind.games) // len(kind.plan.games) % len(kind.players)
+            own_seats = self.players[games] - 1 if kind.sit_alone else 1
+            self._opponent_of[games] = first_player + place if plays else _SELF_PLAY
+            self._own_seats[games] = own_seats if plays else self.players[games]
+            first_game += kind.games
+            first_player += len(kind.players)
 
     def views(self, where: Flags | None = None) -> Views:
         """Of every game, or of those flagged."""
@@ -111,15 +128,16 @@ class TrainingEnvs:
 
     def own_turns(self) -> Flags:
         """The games in which the policy is to move."""
-        own: Flags = (self._opponent_of == _SELF_PLAY) | (self.step.player == self._own_seat)
+        own: Flags = (self.step.player - self._own_seat) % self.players < self._own_seats
         return own
 
     def advance(self, actions: Ints, rng: np.random.Generator) -> Step:
         """Plays `actions` where the policy is to move, and the opponents' choices elsewhere."""
         actions = np.array(actions)
+        movers = np.where(self.own_turns(), _SELF_PLAY, self._opponent_of)
         for index, opponent in enumerate(self._opponents):
             opponent.reseed(rng)  # so that a resumed run needs none of its state
-            turn = ~self.own_turns() & (self._opponent_of == index)
+            turn = movers == index
             if turn.any():
                 actions[turn] = opponent.choose(self.batch, turn)
         self.step = step = self.batch.step(actions)
@@ -139,7 +157,8 @@ class TrainingEnvs:
         for index, opponent in enumerate(self._opponents):
             if opponent.has_memory:
                 seats = np.arange(step.final_payoffs.shape[1])
-                theirs = (seats < self.players[:, None]) & (seats != self._own_seat[:, None])
+                places = (seats - self._own_seat[:, None]) % self.players[:, None]
+                theirs = (seats < self.players[:, None]) & (places >= self._own_seats[:, None])
                 ended = step.done & (self._opponent_of == index)
                 opponent.end_games(self.batch, theirs & ended[:, None], step.final_payoffs)
 
@@ -162,3 +181,7 @@ class TrainingEnvs:
 
     def _game_ids(self) -> Ints:
         return self.batch.game_ids(np.arange(self.batch.num_envs))
+
+
+def _dealt(plan: Plan[RunConfig], count: int) -> list[Game]:
+    return list(islice(cycle(plan.training_games), count))

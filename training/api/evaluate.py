@@ -15,7 +15,12 @@ from gamenight.envs.support.files import Location
 from gamenight.training.evaluation.matches import Match, warn_if_not_held_out
 from gamenight.training.evaluation.reviewers import chosen_reviewer
 from gamenight.training.evaluation.saved_match import SavedMatch
-from gamenight.training.evaluation.schedule import game_to_play, introduce, progress_folder
+from gamenight.training.evaluation.schedule import (
+    game_to_play,
+    introduce,
+    progress_folder,
+    saved_pretrained_version,
+)
 from gamenight.training.evaluation.seating import Seating
 from gamenight.training.evaluation.stats import MatchResult
 
@@ -44,8 +49,9 @@ def evaluate(
     folder = progress_folder(out, resume)
     game, seed = game_to_play(game, folder if resume else None), checked_seed(seed)
     Seating.lone(game).rounds_for(games)
-    sources, seating = _table(game, agent, against)
-    judge = chosen_reviewer(game, adjust_luck, reviewer, sources.values())
+    version = saved_pretrained_version(folder if resume else None)
+    sources, seating = _table(game, agent, against, version)
+    judge = chosen_reviewer(game, adjust_luck, reviewer, sources.values(), version)
     if folder:
         entrants = {role: Entrant(source, game) for role, source in sources.items()}
         introduce(list(entrants.values()), game)
@@ -66,7 +72,7 @@ def evaluate(
 
 
 def _table(
-    game: Game, agent: AgentSpec, against: AgentSpec | Sequence[AgentSpec]
+    game: Game, agent: AgentSpec, against: AgentSpec | Sequence[AgentSpec], pretrained_version: int | None
 ) -> tuple[dict[str, AgentSource], Seating]:
     """The players by their roles. An opponent that is given twice is one player in two places."""
     given: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
@@ -78,8 +84,8 @@ def _table(
         )
     keys = [os.fspath(one) if isinstance(one, str | os.PathLike) else id(one) for one in given]
     opponents = dict(zip(keys, given, strict=True))
-    sources = {"agent": source_of(agent, game)}
+    sources = {"agent": source_of(agent, game, pretrained_version)}
     for number, opponent in enumerate(opponents.values(), 1):
-        sources["opponents" + f" {number}" * (number > 1)] = source_of(opponent, game)
+        sources["opponents" + f" {number}" * (number > 1)] = source_of(opponent, game, pretrained_version)
     places = [1 + list(opponents).index(key) for key in keys]
     return sources, Seating((0, *places * (free // len(given))), is_mixed=len(opponents) > 1)

@@ -12,7 +12,12 @@ from gamenight.envs.support.errors import flag, quote, whole_number
 from gamenight.envs.support.files import Location
 from gamenight.training.evaluation.chunks import play_chunks
 from gamenight.training.evaluation.reviewers import chosen_reviewer
-from gamenight.training.evaluation.schedule import Play, game_to_play, progress_folder
+from gamenight.training.evaluation.schedule import (
+    Play,
+    game_to_play,
+    progress_folder,
+    saved_pretrained_version,
+)
 from gamenight.training.evaluation.seating import Seating
 from gamenight.training.evaluation.tournaments import Tournament, TournamentResult, entrants_of
 from gamenight.training.ray.address import checked_address
@@ -69,8 +74,9 @@ def tournament(
     folder = progress_folder(out, resume)
     game = game_to_play(game, folder if resume else None)
     Seating.lone(game).rounds_for(games)
-    entrants, anchor = entrants_of(agents, str(anchor), game)
-    judge = chosen_reviewer(game, adjust_luck, reviewer, (entrant.source for entrant in entrants.values()))
+    version = saved_pretrained_version(folder if resume else None)
+    entrants, anchor = entrants_of(agents, str(anchor), game, version)
+    judge = chosen_reviewer(game, adjust_luck, reviewer, (one.source for one in entrants.values()), version)
     is_mixed = flag("mixed", mixed) and game.players > 2
     file = None if record is None else Path(record)
     schedule = Tournament(game, entrants, games, seed, file, judge, anchor, is_mixed)

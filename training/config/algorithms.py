@@ -1,10 +1,13 @@
 """The settings of each built-in algorithm. A config file holds these and the shared ones, side by side."""
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
 from gamenight.training.config.settings import RunConfig
+
+_Weight = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class ScorerConfig(RunConfig):
@@ -46,17 +49,33 @@ class PpoConfig(ScorerConfig):
     recurrent: bool = Field(
         False, description="Adds a GRU of `position_width` units, with a state for each seat of each game."
     )
-    bonuses: dict[str, Annotated[float, Field(ge=-1000, le=1000)]] = Field(
+    bonuses: dict[str, _Weight] = Field(
         {},
         title="a table of numbers from -1,000 to 1,000",
         description="Points of margin for each unit of these action features.",
+    )
+    magnet: float = Field(0.0, ge=0, le=100, description="The weight of the KL divergence from the magnet.")
+    magnet_steps: int = Field(
+        1_000_000,
+        ge=1,
+        le=10**15,
+        description="The magnet averages the weights of about so many last steps.",
     )
 
 
 class LeagueConfig(PpoConfig):
     shapes_smallest_table = False  # an exploiter could take advantage of any reward besides winning
 
+    if_not_stored: ClassVar[Mapping[str, Any]] = {"exploiter_tables": "smallest", "past_share": 0.0}
+
+    smallest_table_weight: int = Field(
+        1, ge=1, le=64, description="Games at the smallest player count, for one at each other count."
+    )
+
     exploiters: int = Field(4, ge=1, le=64, description="The latest exploiters that it plays.")
+    exploiter_tables: Literal["every", "smallest"] = Field(
+        "every", title="`every` or `smallest`", description="The player counts at which they sit."
+    )
     exploiter_share: float = Field(
         0.5, gt=0, le=0.9, description="The share of `num_envs` that is played against them."
     )
@@ -72,9 +91,24 @@ class LeagueConfig(PpoConfig):
     exploiter_envs: int = Field(128, ge=8, le=2**20, description="The games in which an exploiter learns.")
     exploiter_learning_rate: float = Field(1e-3, gt=0, le=1, description="An exploiter's, at its start.")
 
+    past_selves: int = Field(4, ge=1, le=64, description="The latest frozen copies that it plays.")
+    freeze_every: int = Field(4, ge=1, le=10**6, description="Iterations between those copies.")
+    past_share: float = Field(
+        0.25, ge=0, le=0.9, description="Their share of the games that are not the exploiters'."
+    )
+    styles: dict[str, tuple[_Weight, _Weight]] = Field(
+        {},
+        title="a table of pairs of numbers from -1,000 to 1,000",
+        description="A past self adds these action features to its logits, with weights from these ranges.",
+    )
+
     @property
     def games_against_exploiters(self) -> int:
         return round(self.exploiter_share * self.num_envs)
+
+    @property
+    def games_against_past_selves(self) -> int:
+        return round(self.past_share * (self.num_envs - self.games_against_exploiters))
 
 
 class Sb3Config(ScorerConfig):

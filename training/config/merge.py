@@ -133,6 +133,7 @@ def changed_keys(request: Request, config: RunConfig) -> list[str]:
 
 def resumed_config(request: Request, kind: type[C], stored: Mapping[str, Any]) -> C:
     """The stored config, with a new budget if one was asked for. Anything else must agree with it."""
+    stored = {**kind.if_not_stored, **stored}
     before = _settled(Request(request.game_id, {}), kind, stored)
     config = _settled(request, kind, stored)
     was, now = (one.model_dump() | one.options for one in (before, config))

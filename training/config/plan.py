@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from gamenight.agents.checkpoint import CUSTOM, Description, is_own_algo
 from gamenight.agents.generators import seeded_globals
 from gamenight.agents.networks.decisions import OwnEncoder
+from gamenight.agents.pretrained import newest
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.compiler.threads import usable_cores
 from gamenight.envs.core.streams import derive_seed
@@ -31,6 +32,7 @@ class Plan(Generic[C_co]):
     network: "nn.Module | None" = None  # these two are the user's own
     encoder: OwnEncoder | None = None
     earlier_opponents: tuple[str, ...] = ()  # of the checkpoint that it starts from
+    pretrained_version: int = 0  # of a bare `pretrained` in the config
 
     @property
     def observation_size(self) -> int:
@@ -96,6 +98,7 @@ class Plan(Generic[C_co]):
             steps=steps,
             config=config.model_dump(mode="json", exclude={"workers"} if config.workers == 1 else None),
             earlier_opponents=list(self.earlier_opponents),
+            pretrained_version=self.pretrained_version,
         )
 
 
@@ -114,7 +117,7 @@ def make_plan(
             f"an encoder needs a whole number `size` and a method encode(view), unlike {quote(encoder)}"
         )
     games = tuple(game.with_options(players=count) for count in counts)
-    plan = Plan(config, games, network_name, network, encoder)
+    plan = Plan(config, games, network_name, network, encoder, pretrained_version=newest(game))
     for key, others in (("report_options", plan.report_games), ("mixed_options", plan.training_games)):
         if any(other.spaces != game.spaces for other in others) or "players" in getattr(config, key):
             raise GamenightError(f"{key} may not change the variant, its shapes or the players")

@@ -1,6 +1,7 @@
 """The settings that every run has. An algorithm's own extend them."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -27,6 +28,9 @@ FREE_ON_RESUME = (
 
 class RunConfig(Settings):
     """The keys of every run, as a pydantic model. A subclass adds an algorithm's own, or changes defaults."""
+
+    # What a stored run means by leaving a key out, where that is not the default.
+    if_not_stored: ClassVar[Mapping[str, Any]] = {}
 
     game: str | None = Field(
         None, title="a game's name", description="If given, the file is refused for any other game."

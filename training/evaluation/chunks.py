@@ -65,7 +65,7 @@ def play_chunk(chunk: Chunk, players: Sequence[Player]) -> Outcome:
     try:
         for played in match.play(chunk.rounds):
             if chunk.record:
-                lines += played.record_lines([player.name for player in players])
+                lines += played.record_lines(players)
     except AgentError as error:
         failure = error
     return Outcome(chunk.names, match.tallies, b"".join(lines), failure)

@@ -1,13 +1,13 @@
 """One agent against a table of others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gamenight.agents.checkpoint import check_held_out
-from gamenight.agents.dispatch import Player
+from gamenight.agents.dispatch import Player, pretrained_among
 from gamenight.agents.loading import canonical_name
 from gamenight.agents.luck import Luck
 from gamenight.agents.search.agent import policy_behind
@@ -40,6 +40,10 @@ def met_in_training(first: Player, second: Player, game: Game) -> bool:
             if any(canonical_name(name, game) in met for name in names):
                 return True
     return False
+
+
+def pretrained_used(players: Iterable[Player], reviewer: Reviewer | None) -> str | None:
+    return pretrained_among(players) or (reviewer.source.pretrained if reviewer else None)
 
 
 def first_chance_seed(seed: int) -> Ints:
@@ -92,7 +96,7 @@ class Match:
         try:
             for played in self.play(range(self.seating.rounds_for(games))):
                 if records:
-                    records.write(b"".join(played.record_lines([player.name for player in self.players])))
+                    records.write(b"".join(played.record_lines(self.players)))
                 if progress:
                     progress(self.tallies[0].shares.count * self.game.players)
         except (AgentError, WriteError) as error:
@@ -105,6 +109,7 @@ class Match:
         met = any(met_in_training(first, other, self.game) for other in others)
         reviewer = self.reviewer.name if self.reviewer else None
         result = self.tallies[0].result(self.game, first.name, others[0].name, self.seed, met, reviewer)
+        result = replace(result, pretrained=pretrained_used(self.players, self.reviewer))
         if not self.seating.is_mixed:
             return result
         names = _told_apart([other.name for other in others])

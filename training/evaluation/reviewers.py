@@ -29,7 +29,11 @@ class Reviewer(NamedTuple):
 
 
 def chosen_reviewer(
-    game: Game, adjust_luck: bool, given: AgentSpec | None, agents: Iterable[AgentSource]
+    game: Game,
+    adjust_luck: bool,
+    given: AgentSpec | None,
+    agents: Iterable[AgentSource],
+    pretrained_version: int | None = None,
 ) -> Reviewer | None:
     """By default `pretrained`; where none fits, a checkpoint among the `agents`, or else a baseline."""
     if not flag("adjust_luck", adjust_luck):
@@ -39,11 +43,11 @@ def chosen_reviewer(
             )
         return None
     if given is not None:
-        reviewer = Reviewer(source_of(given, game), game)
+        reviewer = Reviewer(source_of(given, game, pretrained_version), game)
         reviewer.luck()  # refuses one that cannot serve, before any game is played
         return reviewer
     try:
-        return Reviewer(built_in("pretrained", game), game)
+        return Reviewer(built_in("pretrained", game, pretrained_version), game)
     except GamenightError:
         trained = (one for one in agents if not one.can_change and _has_critic(one.player(game, 0)))
         baseline = next(name for name in ("expert", "greedy", "random") if name in agent_names(game))

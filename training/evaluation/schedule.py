@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from gamenight.agents.checkpoint import weights_digest
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
+from gamenight.agents.pretrained import version_of
 from gamenight.agents.search.agent import policy_behind
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core import registry
@@ -20,7 +21,7 @@ from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.support.errors import WriteError
 from gamenight.envs.support.files import Location, claimed
 from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunk, seated
-from gamenight.training.evaluation.matches import first_chance_seed, warn_if_not_held_out
+from gamenight.training.evaluation.matches import first_chance_seed, pretrained_used, warn_if_not_held_out
 from gamenight.training.evaluation.reviewers import Reviewer
 from gamenight.training.evaluation.standings import (
     PROGRESS_FILE,
@@ -98,6 +99,7 @@ class Schedule(ABC, Generic[R]):
             "package_version": package_version(),
             "record": self.record and str(self.record.resolve()),
             "reviewer": self.reviewer and _identity(self.reviewer.player()),
+            "pretrained": pretrained_used((one.probe for one in self.entrants.values()), self.reviewer),
         }
 
     def resume(self, saved: Standings) -> None:
@@ -197,6 +199,11 @@ def saved_game_id(name: str, resumed: Path) -> str:
     """A bare name means the version that the games were begun with."""
     plan = saved_standings(resumed).plan
     return registry.as_stored(name, f"{plan['game']}-v{plan['game_version']}")
+
+
+def saved_pretrained_version(resumed: Path | None) -> int | None:
+    """A bare `pretrained` means the one that the games were begun with."""
+    return None if resumed is None else version_of(saved_standings(resumed).plan.get("pretrained"))
 
 
 def game_to_play(given: Game | str, resumed: Path | None) -> Game:

@@ -134,7 +134,7 @@ def saved_standings(folder: Path) -> Standings:
 
 def require_same_plan(folder: Path, saved: dict[str, Any], plan: dict[str, Any]) -> None:
     for key, value in plan.items():
-        if (then := saved.get(key)) != value and key != "package_version":
+        if (then := saved.get(key)) != value and key not in ("package_version", "pretrained"):
             if isinstance(then, dict) and list(then) == list(value):
                 key = next(name for name in value if then[name] != value[name])
                 then, value = then[key], value[key]

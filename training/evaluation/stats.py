@@ -51,6 +51,7 @@ class MatchResult:
     adjusted_share: float | None = None  # with luck taken out
     adjusted_ci95: tuple[float, float] | None = None
     reviewer: str | None = None  # whose values measured the luck
+    pretrained: str | None = None  # what that name stood for, such as pretrained-v1, if it was given bare
 
     @property
     def mark(self) -> str:

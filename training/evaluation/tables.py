@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player
+from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player, pretrained_among
 from gamenight.agents.luck import Luck
 from gamenight.envs import BatchEnv, Game, State
 from gamenight.envs.core.records import notated_moves, record_line
@@ -59,11 +59,12 @@ class Played:
                 totals[rows] = np.add.reduceat(luck(some, self.seeds[rows]), some.offsets[:-1])
         return totals
 
-    def record_lines(self, names: Sequence[str]) -> Iterator[bytes]:
+    def record_lines(self, players: Sequence[Player]) -> Iterator[bytes]:
         """Of the finished games."""
         for index in np.flatnonzero(self.finished).tolist():
-            agents = [names[player] for player in self.lineup[index]]
-            yield record_line(self.replay(index), agents, int(self.seeds[index]))
+            seated = [players[player] for player in self.lineup[index]]
+            agents, seed = [player.name for player in seated], int(self.seeds[index])
+            yield record_line(self.replay(index), agents, seed, pretrained=pretrained_among(seated))
 
 
 class AgentError(AgentFailedError):

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.errors import quote
 from gamenight.training.evaluation.chunks import Chunk
-from gamenight.training.evaluation.matches import met_in_training
+from gamenight.training.evaluation.matches import met_in_training, pretrained_used
 from gamenight.training.evaluation.ratings import Rating, lone_wins, mixed_wins, rate
 from gamenight.training.evaluation.schedule import Schedule, introduce
 from gamenight.training.evaluation.seating import Seating
@@ -47,6 +47,7 @@ class TournamentResult:
     matches: tuple[MatchResult, ...]  # one for each cell of the matrix
     mixed: bool = False  # if so, a cell has a's games at the tables that also seated b
     reviewer: str | None = None  # if luck was taken out of the ratings, whose values measured it
+    pretrained: str | None = None  # what that name stood for, if it was given bare
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT} | asdict(self)
@@ -106,9 +107,9 @@ class Tournament(Schedule[TournamentResult]):
         players = {name: entrant.probe for name, entrant in self.entrants.items()}
         met = {(a, b): met_in_training(players[a], players[b], self.game) for a, b in cells}
         reviewer = self.reviewer.name if self.reviewer else None
-        matches = tuple(
-            tallies[a][b].result(self.game, a, b, self.seed, met[a, b], reviewer) for a, b in cells
-        )
+        results = (tallies[a][b].result(self.game, a, b, self.seed, met[a, b], reviewer) for a, b in cells)
+        pretrained = pretrained_used(players.values(), self.reviewer)
+        matches = tuple(replace(one, pretrained=pretrained) for one in results)
         stats = {(names.index(a), names.index(b)): tallies[a][b] for a, b in cells}
         if self.game.players == 2:
             stats = {(a, b): one for (a, b), one in stats.items() if a < b}
@@ -124,6 +125,7 @@ class Tournament(Schedule[TournamentResult]):
             matches=matches,
             mixed=self.mixed,
             reviewer=reviewer,
+            pretrained=pretrained,
         )
 
 
@@ -144,7 +146,10 @@ def mixed_tables(names: list[str], seats: int, rng: np.random.Generator) -> list
 
 
 def entrants_of(
-    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec], anchor: str, game: Game
+    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec],
+    anchor: str,
+    game: Game,
+    pretrained_version: int | None = None,
 ) -> tuple[dict[str, Entrant], str]:
     """Loads each agent once, so that a bad one is refused before any game is played."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
@@ -154,7 +159,7 @@ def entrants_of(
         raise GamenightError(f"a tournament takes 1 to {MAX_AGENTS} agents, not {len(given)}")
     entrants: dict[str, Entrant] = {}
     for label, spec in given:
-        source = source_of(spec, game)
+        source = source_of(spec, game, pretrained_version)
         if (name := str(label) or source.name) in entrants:
             raise GamenightError(f"two agents are called {quote(name)}; each needs a name of its own")
         entrants[name] = Entrant(source, game)
@@ -164,7 +169,7 @@ def entrants_of(
             (n for n, spec in specs.items() if spec.strip().lower() == anchor.strip().lower()), anchor
         )
     if anchor not in entrants:
-        entrants[anchor] = Entrant(source_of(anchor, game), game)
+        entrants[anchor] = Entrant(source_of(anchor, game, pretrained_version), game)
     if len(entrants) < 2:
         raise GamenightError(f"{anchor} has nobody to play; name another agent")
     introduce(list(entrants.values()), game)

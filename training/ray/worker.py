@@ -108,7 +108,7 @@ class Shard(PPO):
         self._all_reduce(flat)
         for (tensor, _), part in zip(shares, flat.split([t.numel() for t, _ in shares]), strict=True):
             tensor.copy_(part.view(tensor.shape))
-        for twin in (self.average, self.actor):
+        for twin in (self.average, *self.twins().values()):
             twin.load_state_dict(self.network.state_dict())
 
     def normalise(self, advantages: Floats, players: Ints) -> Floats:

@@ -49,6 +49,7 @@ def _row(match: MatchResult, result: Result) -> dict[str, Any]:
         heads = ("rating", "rating_low", "rating_high", "rating_one_sided")
         row |= dict(zip(heads, found[0] if found else [""] * len(heads), strict=True), anchor=result.anchor)
         row |= {"mixed": True} if result.mixed else {}
+    row |= {"pretrained": match.pretrained} if match.pretrained else {}
     return row | {name: getattr(match, name) for name in _SOURCE} | {"options": json.dumps(match.options)}
 
 

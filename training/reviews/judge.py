@@ -15,6 +15,7 @@ from gamenight.agents.luck.rollouts import Horizon, played_out, rollout_values, 
 from gamenight.agents.luck.sampled import SAMPLES, sampled_luck
 from gamenight.agents.luck.values import analyzed_values, checked_analysis
 from gamenight.agents.networks.sampling import sample
+from gamenight.agents.pretrained import pinned, version_of
 from gamenight.agents.search.agent import SearchAgent, policy_behind
 from gamenight.envs import Game, GamenightError, State, Views
 from gamenight.envs.core.positions import Positions
@@ -40,7 +41,7 @@ class Judge:
     """It goes by the reviewer's action values. Without those, it plays out both its move and the one made."""
 
     def __init__(self, source: AgentSource, game: Game) -> None:
-        self.name = source.name
+        self.name = pinned(source.name, version_of(source.pretrained))
         self.game = game
         player = source.player(game, 0)
         self._agent: Any = player.agent

@@ -47,8 +47,8 @@ class Job:
     changed: Sequence[Setting] = ()  # from the defaults
 
     def opponents(self) -> list[Entrant]:
-        game = self.plan.games[0]
-        return [Entrant(source_of(name, game), game) for name in self.plan.config.fixed_opponents]
+        game, version = self.plan.games[0], self.plan.pretrained_version
+        return [Entrant(source_of(name, game, version), game) for name in self.plan.config.fixed_opponents]
 
     @contextmanager
     def in_this_process(self, opponents: Sequence[Player]) -> Iterator[Algorithm[Any]]:
@@ -196,7 +196,8 @@ def _resumed_plan(
     for part in ("encoder",) if is_own_algo(algo) else ("network", "encoder"):
         if (was := getattr(stored, part)) != getattr(plan.description(0), part):
             raise GamenightError(f"the run to resume was trained with the {part} {was}; give that again")
-    return kind, replace(plan, earlier_opponents=tuple(stored.earlier_opponents))
+    earlier = tuple(stored.earlier_opponents)
+    return kind, replace(plan, earlier_opponents=earlier, pretrained_version=stored.pretrained_version)
 
 
 def _named_again(stored: str, asked: str | None) -> str:

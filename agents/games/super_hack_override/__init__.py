@@ -4,6 +4,6 @@ from gamenight.agents.baseline import Baseline, register_baseline
 
 from . import expert, greedy
 
-register_baseline("super_hack_override-v0", "greedy", Baseline(0, greedy.rate, lambda options: False))
-register_baseline("super_hack_override-v0", "staller", Baseline(0, greedy.rate, lambda options: True))
-register_baseline("super_hack_override-v0", "expert", Baseline(0, expert.rate, expert.weights))
+register_baseline("super_hack_override", "greedy", Baseline(0, greedy.rate, lambda options: False))
+register_baseline("super_hack_override", "staller", Baseline(0, greedy.rate, lambda options: True))
+register_baseline("super_hack_override", "expert", Baseline(0, expert.rate, expert.weights))

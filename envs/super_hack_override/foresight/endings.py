@@ -12,7 +12,7 @@ from ..cards import NO_CARD, Card, face_in, face_out, hack_of, is_face_in, is_fa
 from ..hacks import NOAA, PUPPET, SCREEN_DOOR
 from ..piles import cards_in
 from ..position import Phase, Position, Setup, add_pick, clear_picks
-from ..seats import next_free
+from ..seats import keeps_orders, next_free
 from .outlook import Outlook, add_risk, lift, shift, turn_over
 
 NOTHING, SWAP, FLIP, ORDER, SEND, SCATTER = range(6)
@@ -50,7 +50,10 @@ def begin(position: Position, setup: Setup, action: int, outlook: Outlook) -> No
         turn_over(outlook, face_in(outlook.seat, PUPPET))
     elif position.phase == Phase.EXECUTE and action != PASS:
         card = card_of(position, setup, action)
-        turn_over(outlook, card)
+        if keeps_orders(position, setup, owner_of(card)):
+            outlook.order[outlook.seat] = NO_CARD
+        else:
+            turn_over(outlook, card)
         outlook.screened |= (hack_of(card) == SCREEN_DOOR) << outlook.seat
 
 

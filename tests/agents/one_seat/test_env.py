@@ -11,7 +11,7 @@ from gamenight.agents import load_agent
 from gamenight.agents.one_seat import OneSeatEnv
 from gamenight.envs import GamenightError, IllegalMoveError, load_game
 from tests.agents.one_seat.referee import Middling, Referee, pick, same
-from tests.scenes import all_variants, brief, label
+from tests.scenes import all_variants, brief, label, three
 
 MAINFRAMES = [0] * 9 + [24]  # they have no effect, so nobody moves out of turn
 
@@ -36,8 +36,8 @@ def finish(env):
 @pytest.mark.parametrize("features", [False, True])
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_gymnasiums_checker_passes_without_a_warning(game, features):
-    settings = {"on_illegal": "forfeit", "action_features": features, "opponents": "greedy", "players": 3}
-    env = gymnasium.make(f"gamenight/{game.name}-v0", **game.given_options | settings)
+    settings = {"on_illegal": "forfeit", "action_features": features, "opponents": "greedy"}
+    env = gymnasium.make(f"gamenight/{game.id}", **three(game).given_options | settings)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(env.unwrapped)
@@ -46,7 +46,7 @@ def test_gymnasiums_checker_passes_without_a_warning(game, features):
 @pytest.mark.parametrize("reward", ["win", "score"])
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_it_shows_and_pays_what_the_aec_environment_does(game, reward):
-    game = brief(game).with_options(players=3)
+    game = three(brief(game))
     env = OneSeatEnv(game, opponents=Middling(), action_features=True, reward=reward)
     referee, rng = Referee(game, 5), np.random.default_rng(0)
     for seed in (5, None):

@@ -12,7 +12,7 @@ from open_spiel.python.observation import make_observation
 from gamenight.envs import GamenightError, IllegalMoveError, load_game
 from gamenight.envs.adapters.openspiel import spiel_game, spiel_state
 from gamenight.envs.contract.playing import play_on, random_move
-from tests.scenes import all_variants, label, scene
+from tests.scenes import all_tables, all_variants, full_variants, label, scene
 
 
 def short(game):
@@ -35,10 +35,9 @@ def after(game, moves):
     )
 
 
-@pytest.mark.parametrize("players", [2, 3])
-@pytest.mark.parametrize("game", all_variants(), ids=lambda game: game.variant)
-def test_random_sim_test(game, players):
-    pyspiel.random_sim_test(spiel_game(short(game).with_options(players=players)), 1, True, False)
+@pytest.mark.parametrize("game", [game for game in all_tables() if game.players <= 3], ids=label)
+def test_random_sim_test(game):
+    pyspiel.random_sim_test(spiel_game(short(game)), 1, True, False)
 
 
 @pytest.mark.parametrize("game", all_variants(), ids=label)
@@ -69,7 +68,8 @@ def test_openspiel_sees_the_same_game(game):
             {"level": 3, "rows": 5, "columns": 5, "bonus": True},
         ),
         ("penk(players=3,row_values=[1;1;2;2;9])", "penk", {"players": 3, "row_values": (1, 1, 2, 2, 9)}),
-        ("super_hack_override(players=4)", "super_hack_override", {"players": 4}),
+        ("super_hack_override(players=4)", "super_hack_override-v0", {"players": 4}),
+        ("super_hack_override_v1(size=small)", "super_hack_override", {"size": "small"}),
         ("code_omega(side=hard)", "code_omega", {"side": "hard", "rounds": None}),
     ],
 )
@@ -122,7 +122,7 @@ def test_an_information_state_forgets_nothing_that_the_position_does():
     assert one.information_state_string(0) != other.information_state_string(0)
 
 
-@pytest.mark.parametrize("game", all_variants("super_hack_override", "code_omega"), ids=label)
+@pytest.mark.parametrize("game", full_variants("super_hack_override", "code_omega"), ids=label)
 def test_resampling_keeps_what_the_seat_knows_and_redeals_the_rest(game):
     sampler, redealt, choices = np.random.default_rng(0).random, 0, {}
     for index, state in enumerate(walk(short(game).with_options(players=3))):

@@ -7,13 +7,13 @@ from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 from gamenight.agents import load_agent
 from gamenight.envs import IllegalMoveError, make, parallel_env
 from gamenight.envs.contract.playing import env_of, pick
-from tests.scenes import GAMES, all_variants, brief, label
+from tests.scenes import GAMES, all_variants, brief, label, three
 
 
 @pytest.mark.filterwarnings("error")  # it only warns of a missing reward or ending
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_parallel_api_test_passes_through_the_turn_based_conversion(game):
-    env = env_of(brief(game).with_options(players=3))
+    env = env_of(three(brief(game)))
     parallel_api_test(turn_based_aec_to_parallel(env), num_cycles=env.game.max_decisions)
     assert env.game_state.is_terminal
 
@@ -40,7 +40,7 @@ def test_pettingzoo_makes_each_game_by_its_id(name):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_parallel_api_test_passes(game):
-    env = parallel_env(game.name, **brief(game).with_options(players=3).options)
+    env = parallel_env(game.name, **three(brief(game)).options)
     parallel_api_test(env, num_cycles=env.game.max_decisions)
     assert env.game_state.is_terminal
     assert pettingzoo.make("parallel", f"gamenight/{game.id}", **game.options).unwrapped.game == game

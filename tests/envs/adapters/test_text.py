@@ -3,14 +3,14 @@ import pytest
 
 from gamenight.envs import GamenightError, make, text_observation
 from gamenight.envs.contract.playing import env_of, pick, positions
-from tests.scenes import all_variants, brief, label, offered, scene
+from tests.scenes import all_variants, brief, label, offered, scene, three
 
 MOVES = "## Your legal moves\n"
 
 
 @pytest.mark.parametrize("game", all_variants(), ids=label)
 def test_a_game_can_be_played_from_its_text_alone(game):
-    game = brief(game).with_options(players=3)
+    game = three(brief(game))
     words, numbers, rng = env_of(game, encoder="text"), env_of(game), np.random.default_rng(0)
     words.reset(seed=0)
     numbers.reset(seed=0)

@@ -16,7 +16,7 @@ def _numbers(text):
     return [int(word) for word in text.split()]
 
 
-def stage(*seats, aside="10 10 10 10", **options):
+def stage(*seats, aside="10 10 10 10", name=NAME, **options):
     """Each seat is "face-out / hand", and the hand is made up with 10s. Seat 0, or the Diskette, is to move.
 
     Without a "/" there is no hand, the table is made up with 1s, and three government hacks mean jail.
@@ -29,7 +29,7 @@ def stage(*seats, aside="10 10 10 10", **options):
         tables.append(_numbers(shown) if slash else cards[-1])
     dealt = [hack for own in cards for hack in own] + _numbers(aside) * (players == 2)
     state = load_game(
-        NAME, players=players, deck=[dealt.count(h) for h in range(1, 11)], **options
+        name, players=players, deck=[dealt.count(h) for h in range(1, 11)], **options
     ).new_state()
     play(state, *(f"diskette p{seat}" for seat, own in enumerate(cards) if 0 in own))
     play(state, *(f"deal p{seat} {hack}" for seat, own in enumerate(cards) for hack in own if hack))

@@ -75,11 +75,6 @@ def test_an_order_lapses_when_a_copy_of_its_card_is_named(moves):
     assert all("p2's order lapses" in state.view(seat).history for seat in range(3))
 
 
-def test_an_order_lapses_when_a_jailed_players_card_is_executed_first():
-    state = play(stage("1 / 3", "/", "1 /", "7 8 10"), "execute own 3; order p2; name p3 10", IDLE_SWAP)
-    assert ordered(play(state, "execute p3 10")) == []
-
-
 def test_a_random_draw_treats_the_marked_copy_like_the_others():
     state = play(p1_must_play_7(), "swap p0 1; for p1 hand")
     assert odds(state) == {

@@ -15,8 +15,8 @@ from tests.envs.super_hack_override.invariants import FAULTS, fault_in, random_g
 GAMES = int(os.environ.get("GAMENIGHT_INVARIANT_GAMES", 3000))
 
 
-def fault_in_games(games, redeal_one_in=0, **options):
-    tables = [load_game(NAME, players=players, **options) for players in range(2, 7)]
+def fault_in_games(games, redeal_one_in=0, name=NAME, **options):
+    tables = [load_game(name, players=players, **options) for players in range(2, 7)]
     positions = np.zeros(4, tables[0].position_dtype)
     raw, setups = positions.view(np.uint8).reshape(4, -1), np.zeros(5, tables[0].setup.dtype)
     setups[:] = [game.setup[0] for game in tables]
@@ -25,8 +25,9 @@ def fault_in_games(games, redeal_one_in=0, **options):
     return FAULTS[fault]
 
 
-def test_random_games_keep_the_invariants():
-    assert fault_in_games(GAMES) is None
+@pytest.mark.parametrize("version", [0, 1])
+def test_random_games_keep_the_invariants(version):
+    assert fault_in_games(GAMES, name=f"{NAME}-v{version}") is None
 
 
 def test_so_do_games_that_are_redealt_as_they_go():

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gamenight.agents import load_agent, loading
+from gamenight import checkpoints
+from gamenight.agents import load_agent
 from gamenight.agents.dispatch import Player
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import load_game, make, read_records
@@ -234,7 +235,7 @@ def test_a_discounting_champions_estimate_comes_from_playing_on(game, seat, chan
 )
 def test_without_a_policy_that_fits_the_expert_stands_in_and_says_so(typing, monkeypatch, flags, why):
     if not flags:
-        monkeypatch.setattr(loading, "shipped_path", lambda game: Path("none"))
+        monkeypatch.setattr(checkpoints, "__file__", str(Path("none", "__init__.py")))
     status, out, _ = typing(f"play pick_a_pen {flags}", "hint")
     out = " ".join(out.split())
     assert (status, saved().agents) == (0, ("human", "expert"))

@@ -65,8 +65,8 @@ def test_learning_sees_the_probabilities_of_play_at_pick_a_pen():
     with torch.no_grad():
         ppo.network.context.weight.normal_(generator=torch.Generator().manual_seed(0))
     ppo.actor.load_state_dict(ppo.network.state_dict())
-    ppo._collect(0)  # so that the sequences begin from other states than zeros
-    rollout = ppo._collect(1)
+    ppo.collect(0)  # so that the sequences begin from other states than zeros
+    rollout = ppo.collect(1)
     for batch in ppo.batches(rollout):
         inputs, (memory,) = kit.Inputs.of(rollout.decisions.select(batch)), ppo._memory(rollout, batch)
         chosen = inputs.offsets[:-1] + torch.from_numpy(rollout.choices[batch])

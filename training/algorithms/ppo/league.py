@@ -1,6 +1,5 @@
-"""`--algo league`: PPO in self-play, and against best responses that are trained beside it."""
+"""`--algo league`: PPO in self-play, against its past selves, and against best responses to it."""
 
-import copy
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,29 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
-from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Tensors
 from gamenight.training.algorithms.base import WEIGHT_COPIES, MemoryNeeds, UnreadKeys, under, with_prefix
 from gamenight.training.algorithms.policy_network import PolicyNetwork
 from gamenight.training.algorithms.ppo.learner import PPO
-from gamenight.training.algorithms.ppo.rollout import RolloutBuffer
+from gamenight.training.algorithms.ppo.rivals import Pool, Rival
+from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, feature_weights
 from gamenight.training.algorithms.ppo.setup import memory_needs
 from gamenight.training.algorithms.torch_algorithm import checked_device
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
-from gamenight.training.algorithms.training_envs import TrainingEnvs
+from gamenight.training.algorithms.training_envs import Rivals, TrainingEnvs
 from gamenight.training.config.algorithms import LeagueConfig
 from gamenight.training.config.plan import Plan
+
+_STYLE_ITERATIONS = 32  # a style lasts for several games
 
 
 class League(PPO):
     """Self-play never meets the lines that its one policy avoids, so it leaves them unanswered.
 
-    An exploiter starts as a copy of the policy, and learns only to beat it at the smallest table. The policy
-    plays the current exploiter and the last few, as they were when they retired.
+    An exploiter starts as a copy of the policy, and learns only to beat a table of it. The policy plays the
+    current exploiter and the last few, as they were when they retired. It also plays tables of its past
+    selves, each of which may have a random style.
     """
 
     config: LeagueConfig
@@ -38,25 +39,34 @@ class League(PPO):
     takes_own_parts = False
 
     def __init__(self, plan: Plan[LeagueConfig], opponents: Sequence[Player] = ()) -> None:
-        device = checked_device(plan.config.device)
-        self._target = self.make_network(plan).to(device).eval()  # what exploiters play
-        self._pool = [copy.deepcopy(self._target) for _ in range(plan.config.exploiters)]
+        config = plan.config
+        self._target = self.make_network(plan).to(checked_device(config.device)).eval()  # of the exploiters
+        self._exploiters = Pool.like(self._target, config.exploiters)
+        self._past_selves = Pool.like(self._target, config.past_selves if config.past_share else 0)
+        self._past_players = [Rival(plan, network, 1.0) for network in self._past_selves]
+        self._style_ranges = np.sort(feature_weights(plan, "styles", (2,))).T
         super().__init__(plan, opponents)
+        self._past_selves.follow(self.average, 0)
         self._new_exploiter(-1)
 
     def make_envs(self, plan: Plan[Any], opponents: Sequence[Player]) -> TrainingEnvs:
-        exploiters = [_player(plan, network, 0.0) for network in self._pool]
-        return TrainingEnvs(
-            plan,
-            opponents,
-            dtype=plan.config.dtype,
-            exploiters=exploiters,
-            exploiter_games=plan.config.games_against_exploiters,
+        config = plan.config
+        exploiters = [Rival(plan, network, 0.0) for network in self._exploiters]
+        rivals = (
+            Rivals(exploiters, _exploiters_plan(plan), config.games_against_exploiters, sit_alone=True),
+            Rivals(self._past_players, plan, config.games_against_past_selves, sit_alone=False),
         )
+        return TrainingEnvs(_weighted(plan), opponents, dtype=config.dtype, rivals=rivals)
+
+    def start_from(self, weights: Tensors) -> None:
+        super().start_from(weights)
+        self._past_selves.follow(self.average, 0)
 
     def iterate(self) -> dict[str, float]:
         # A save holds the rivals of the next rollouts, so those are played before any rival changes.
         self.next_rollout()
+        iterations = self.steps // self.steps_an_iteration
+        self._past_selves.follow(self.average, iterations // self.config.freeze_every)
         if self._generation >= 0:
             self._exploiter.next_rollout()
             self._share_weights()
@@ -65,6 +75,16 @@ class League(PPO):
             if self._generation == 0:
                 self._share_weights()
         return super().iterate()
+
+    def collect(self, steps: int) -> RolloutBuffer:
+        if self.config.styles:
+            rng = self.rng("styles", steps // self.steps_an_iteration // _STYLE_ITERATIONS)
+            shape = (self.config.num_envs, self.plan.action_feature_size)
+            lows, highs = self._style_ranges
+            styles = rng.uniform(lows, highs, shape).astype(np.float32)
+            for player in self._past_players:
+                player.styles = styles
+        return super().collect(steps)
 
     def update(self, rollout: RolloutBuffer, abandoned: threading.Event) -> dict[str, float]:
         """The exploiter trains here, since learning is quicker than the playing on the other thread."""
@@ -82,24 +102,22 @@ class League(PPO):
             "learning_rate": config.exploiter_learning_rate,
             "half_life": max(1, config.exploiter_life * config.exploiter_envs // config.num_envs // 4),
             "opponent_share": 1.0,
+            "magnet": 0.0,
         }
         self._generation = generation
-        self.envs.admit_exploiters(generation >= 0)
-        target = _player(plan, self._target, plan.description(0).temperature)
-        self._exploiter = PPO(
-            replace(plan, config=config.model_copy(update=own), games=plan.games[:1]), [target]
-        )
+        self.envs.admit(generation >= 0, True)
+        target = Rival(plan, self._target, plan.description(0).temperature)
+        self._exploiter = PPO(_exploiters_plan(replace(plan, config=config.model_copy(update=own))), [target])
         self._exploiter.start_from(self.weights())
 
     def _share_weights(self) -> None:
-        """The exploiter takes the oldest place in the pool, and all those that nobody has retired to yet."""
         self._target.load_state_dict(self.average.state_dict())
-        for place, network in enumerate(self._pool):
-            if place == self._generation % len(self._pool) or place > self._generation:
-                network.load_state_dict(self._exploiter.average.state_dict())
+        self._exploiters.follow(self._exploiter.average, self._generation)
 
     def _rivals(self) -> dict[str, PolicyNetwork]:
-        return {"target": self._target} | {f"pool {place}": one for place, one in enumerate(self._pool)}
+        exploiters = {f"pool {place}": network for place, network in enumerate(self._exploiters)}
+        past_selves = {f"past {place}": network for place, network in enumerate(self._past_selves)}
+        return {"target": self._target} | exploiters | past_selves
 
     def state_dict(self) -> Tensors:
         state = super().state_dict() | with_prefix("exploiter", self._exploiter.state_dict())
@@ -117,6 +135,7 @@ class League(PPO):
     @classmethod
     def check(cls, plan: Plan[Any]) -> None:
         super().check(plan)
+        feature_weights(plan, "styles", (2,))
         config, theirs = plan.config, plan.config.games_against_exploiters
         if not config.exploiters <= theirs <= config.num_envs - len(plan.games):
             raise GamenightError(
@@ -124,19 +143,30 @@ class League(PPO):
                 f"exploiters, and the rest for {len(plan.games)} player counts; each needs a game, "
                 "so raise num_envs"
             )
+        if config.exploiter_envs < (counts := len(set(_exploiters_plan(plan).games))):
+            raise GamenightError(f"exploiter_envs must have a game for each of {counts} player counts")
 
     @classmethod
     def unread_keys(cls, plan: Plan[Any]) -> UnreadKeys:
-        reason = "a league at one player count, where only the payoff counts,"
-        return {reason: ("bonuses", "draw_cost")} if len(plan.games) == 1 else {}
+        unread = super().unread_keys(plan)
+        if len(plan.games) == 1:
+            keys = ("bonuses", "draw_cost", "smallest_table_weight", "exploiter_tables")
+            unread["a league at one player count, where only the payoff counts,"] = keys
+        if not plan.config.past_share:
+            unread["a league with past_share = 0"] = ("past_selves", "freeze_every", "styles")
+        return unread
 
     @classmethod
     def memory_needs(cls, plan: Plan[Any]) -> MemoryNeeds:
-        return memory_needs(plan, WEIGHT_COPIES + 3 * plan.config.exploiters, plan.config.exploiter_envs)
+        rivals = plan.config.exploiters + plan.config.past_selves
+        return memory_needs(plan, WEIGHT_COPIES + 3 * rivals, plan.config.exploiter_envs)
 
 
-def _player(plan: Plan[Any], network: PolicyNetwork, temperature: float) -> Player:
-    description = plan.description(0).model_copy(update={"temperature": temperature})
-    player = network.player(plan.config.encoder)
-    agent = PolicyAgent("exploiter", plan.games[0], 0, Checkpoint(description, {}), player)
-    return Player(agent.name, agent)
+def _weighted(plan: Plan[Any]) -> Plan[Any]:
+    """However few its games are, every player count keeps one."""
+    more = min(plan.config.smallest_table_weight - 1, plan.config.num_envs - len(plan.games))
+    return replace(plan, games=plan.games + plan.games[:1] * more)
+
+
+def _exploiters_plan(plan: Plan[Any]) -> Plan[Any]:
+    return _weighted(plan) if plan.config.exploiter_tables == "every" else replace(plan, games=plan.games[:1])

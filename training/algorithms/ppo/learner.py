@@ -15,17 +15,18 @@ from gamenight.agents.networks.decisions import MARGIN, OWN_ENCODERS_FLOATS, PAY
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import together
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
-from gamenight.training.algorithms.base import under, with_prefix
-from gamenight.training.algorithms.policy_network import Inputs, Memory
-from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, bonus_weights
+from gamenight.training.algorithms.base import UnreadKeys, under, with_prefix
+from gamenight.training.algorithms.policy_network import Inputs, Memory, PolicyNetwork
+from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, feature_weights
 from gamenight.training.algorithms.ppo.row_layers import log_softmax
 from gamenight.training.algorithms.ppo.setup import ScorerAlgorithm
+from gamenight.training.algorithms.torch_algorithm import update_average
 from gamenight.training.algorithms.torch_network import arrays_of, load_arrays
 from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
 
-LOGGED = ("policy_loss", "value_loss", "entropy", "kl", "clipped")
+LOGGED = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "magnet_kl")
 # Advantages are never scaled up from less. Where rewards are rare, the critic's noise would drown them.
 LEAST_SPREAD = 0.05
 
@@ -41,6 +42,7 @@ class PPO(ScorerAlgorithm[PpoConfig]):
     def __init__(self, plan: Plan[PpoConfig], opponents: Sequence[Player] = ()) -> None:
         super().__init__(plan, opponents)
         self.actor = copy.deepcopy(self.network)
+        self.magnet = copy.deepcopy(self.network) if plan.config.magnet else None
         self._collector = RolloutCollector(plan, self.envs, self.network.state_size)
         self._next_rollout: RolloutBuffer | None = None
         self._games_before = self._games()  # before that rollout
@@ -53,11 +55,13 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         self.actor.load_state_dict(self.network.state_dict())
         self._games_before = self._games()
         self._next_rollout, losses = together(
-            lambda: self._collect(self.steps + self.steps_an_iteration),
+            lambda: self.collect(self.steps + self.steps_an_iteration),
             lambda abandoned: self.update(rollout, abandoned),
             1 if self.device.type == "mps" else self.plan.threads,  # that backend is not thread-safe
         )
         self.end_iteration()
+        if self.magnet:
+            update_average(self.magnet, self.network, self.config.magnet_steps / self.steps_an_iteration)
         return rollout.metrics | losses
 
     def update(self, rollout: RolloutBuffer, abandoned: threading.Event) -> dict[str, float]:
@@ -77,6 +81,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), config.max_gradient)
             self.optimiser.step()
         means = dict(zip(LOGGED, torch.stack(logged).mean(0).tolist(), strict=True)) if logged else {}
+        if not self.magnet:
+            means.pop("magnet_kl", None)
         return means | {"learning_rate": learning_rate}
 
     def normalise(self, advantages: Floats, players: Ints) -> Floats:
@@ -107,7 +113,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
             torch.from_numpy(column[batch]).to(self.device)
             for column in (rollout.choices, rollout.log_probs, advantages, rollout.returns, rollout.players)
         )
-        scores, values, *_ = self.network(inputs, *self._memory(rollout, batch))
+        memory = self._memory(rollout, batch)
+        scores, values, *_ = self.network(inputs, *memory)
         log_probs = log_softmax(scores, inputs)  # of every legal action, end to end
 
         log_ratio = log_probs.index_select(0, inputs.offsets[:-1] + choices) - old_log_probs
@@ -119,15 +126,24 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         seat_weights = seated / (players[:, None] * len(batch))  # for a mean over the seats in play
         value_loss = ((values - returns).square() * seat_weights[:, None]).sum()
 
-        entropy = -log_probs.exp().dot(log_probs) / len(batch)
+        probs = log_probs.exp()
+        entropy = -probs.dot(log_probs) / len(batch)
         entropy_weight = config.anneal(self.steps, config.entropy, config.final_entropy)
 
-        loss = policy_loss + config.value_weight * value_loss - entropy_weight * entropy
+        magnet_kl = torch.zeros_like(entropy)
+        if self.magnet:
+            with torch.no_grad():
+                magnet_log_probs = log_softmax(self.magnet(inputs, *memory)[0], inputs)
+            magnet_kl = probs.dot(log_probs - magnet_log_probs) / len(batch)
+
+        regulariser = config.magnet * magnet_kl - entropy_weight * entropy
+        loss = policy_loss + config.value_weight * value_loss + regulariser
         loss.backward()
 
         with torch.no_grad():
             kl = (ratio - 1 - log_ratio).mean()
-            return torch.stack([policy_loss, value_loss, entropy, kl, (ratio != clipped).float().mean()])
+            clipped_share = (ratio != clipped).float().mean()
+            return torch.stack([policy_loss, value_loss, entropy, kl, clipped_share, magnet_kl])
 
     def _memory(self, rollout: RolloutBuffer, batch: Ints) -> list[Memory]:
         """A recurrent network goes on from the states that it had in play, when each sequence began."""
@@ -138,24 +154,33 @@ class PPO(ScorerAlgorithm[PpoConfig]):
 
     def next_rollout(self) -> RolloutBuffer:
         """The one to learn from next, which a new or resumed run has yet to play."""
-        self._next_rollout = self._next_rollout or self._collect(self.steps)
+        self._next_rollout = self._next_rollout or self.collect(self.steps)
         return self._next_rollout
 
-    def _collect(self, steps: int) -> RolloutBuffer:
+    def collect(self, steps: int) -> RolloutBuffer:
+        """The actor plays the rollout that is learned from at `steps`."""
         return self._collector.collect(self.actor.predict, self.rng("playing", steps))
 
     def start_from(self, weights: Tensors) -> None:
         super().start_from(weights)
-        self.actor.load_state_dict(self.network.state_dict())
+        for twin in self.twins().values():
+            twin.load_state_dict(self.network.state_dict())
+
+    def twins(self) -> dict[str, PolicyNetwork]:
+        """The copies that begin as the network does, besides `average`, by their names in a save."""
+        return {"actor": self.actor} | ({"magnet": self.magnet} if self.magnet else {})
 
     def state_dict(self) -> Tensors:
         """It holds no rollout, but what it takes to play the next one again."""
-        actor = with_prefix("actor", arrays_of(self.actor))
-        return super().state_dict() | actor | with_prefix("games", self._games_before)
+        state = super().state_dict() | with_prefix("games", self._games_before)
+        for name, twin in self.twins().items():
+            state |= with_prefix(name, arrays_of(twin))
+        return state
 
     def load_state_dict(self, state: Tensors) -> None:
         super().load_state_dict(state)
-        load_arrays(self.actor, under("actor", state))
+        for name, twin in self.twins().items():
+            load_arrays(twin, under(name, state))
         if self.network.state_size:
             self._collector.states = state["games/states"].copy()
         self._next_rollout = None
@@ -167,9 +192,14 @@ class PPO(ScorerAlgorithm[PpoConfig]):
 
     @classmethod
     def check(cls, plan: Plan[PpoConfig]) -> None:
-        bonus_weights(plan)
+        feature_weights(plan, "bonuses")
         if plan.encoder and plan.config.dtype != "float32":
             raise GamenightError(OWN_ENCODERS_FLOATS)
+
+    @classmethod
+    def unread_keys(cls, plan: Plan[PpoConfig]) -> UnreadKeys:
+        unread = super().unread_keys(plan)
+        return unread if plan.config.magnet else unread | {"a run without a magnet": ("magnet_steps",)}
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:

@@ -31,13 +31,13 @@ class RolloutBuffer:
     metrics: dict[str, float]
 
 
-def bonus_weights(plan: Plan[PpoConfig]) -> Floats:
-    """The margin that a unit of each action feature brings."""
+def feature_weights(plan: Plan[PpoConfig], key: str, shape: tuple[int, ...] = ()) -> Floats:
+    """The config's table by the names of action features, as an array by the places of those in a row."""
     layout = plan.games[0].action_encoder
-    weights = np.zeros(layout.size, np.float32)
-    for name, points in plan.config.bonuses.items():
-        part = layout.slices[one_of("action feature in bonuses", name, list(layout.slices))]
-        weights[part.start : part.stop] = points / plan.config.score_unit
+    weights = np.zeros((layout.size, *shape), np.float32)
+    for name, weight in getattr(plan.config, key).items():
+        part = layout.slices[one_of(f"action feature in {key}", name, list(layout.slices))]
+        weights[part.start : part.stop] = weight
     return weights
 
 
@@ -48,7 +48,7 @@ class RolloutCollector:
         self._envs = envs
         self._buffers = [DecisionBuffer(), DecisionBuffer()]  # one is filled while the other is learned from
         self._is_shaped = (envs.players != plan.games[0].players) | plan.config.shapes_smallest_table
-        self._bonuses = bonus_weights(plan)
+        self._bonuses = feature_weights(plan, "bonuses") / plan.config.score_unit
 
     def collect(self, policy: Forward, rng: np.random.Generator) -> RolloutBuffer:
         config, envs = self._plan.config, self._envs

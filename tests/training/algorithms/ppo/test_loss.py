@@ -46,7 +46,7 @@ def test_the_fused_layers_give_the_plain_ones_outputs_and_gradients(width):
 
 
 def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_play():
-    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5}
+    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5, "magnet": 0.7}
     ppo = PPO(planned("pick_a_pen", TINY | weights))
     torch.manual_seed(0)
     for weight in ppo.network.parameters():
@@ -57,23 +57,37 @@ def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_pla
 
     parts = []
     for row in batch:
-        scores, values = ppo.network(Inputs.of(rollout.decisions.select(np.array([row])), ppo.device))
+        inputs = Inputs.of(rollout.decisions.select(np.array([row])), ppo.device)
+        scores, values = ppo.network(inputs)
+        magnet = torch.distributions.Categorical(logits=ppo.magnet(inputs)[0].detach())
         policy, seats = torch.distributions.Categorical(logits=scores), rollout.players[row]
         ratio = (policy.logits[rollout.choices[row]] - rollout.log_probs[row]).exp()
         objective = torch.minimum(ratio * advantages[row], ratio.clamp(0.8, 1.2) * advantages[row])
         errors = (values[0] - torch.from_numpy(rollout.returns[row]))[:, :seats]
         kl, is_clipped = ratio - 1 - ratio.log(), ((ratio - 1).abs() > 0.2).float()
-        parts.append(
-            torch.stack([-objective, errors.square().sum() / seats, policy.entropy(), kl, is_clipped])
+        squared, from_magnet = (
+            errors.square().sum() / seats,
+            torch.distributions.kl_divergence(policy, magnet),
         )
-    policy_loss, value_loss, entropy, *_ = means = torch.stack(parts).mean(0)
+        parts.append(torch.stack([-objective, squared, policy.entropy(), kl, is_clipped, from_magnet]))
+    policy_loss, value_loss, entropy, *_, magnet_kl = means = torch.stack(parts).mean(0)
+    assert magnet_kl > 0.01
     assert list(logged.values()) == pytest.approx(means.tolist(), rel=1e-4, abs=1e-5)
     assert 0.2 < logged["clipped"] < 0.8
     assert set(rollout.players[batch]) == {2, 3, 4}
     trained = list(ppo.network.parameters())
-    grads = torch.autograd.grad(policy_loss + 0.5 * value_loss - 0.3 * entropy, trained)
+    grads = torch.autograd.grad(policy_loss + 0.5 * value_loss - 0.3 * entropy + 0.7 * magnet_kl, trained)
     for weight, grad in zip(trained, grads, strict=True):
         torch.testing.assert_close(weight.grad, grad, rtol=1e-3, atol=1e-4)
+
+
+def test_the_magnet_follows_the_network_over_its_steps():
+    ppo = PPO(planned("pick_a_pen", TINY | {"magnet": 0.1, "magnet_steps": 4 * 128}))
+    before = ppo.magnet.score.weight.clone()
+    assert "magnet_kl" in ppo.iterate()
+    assert not torch.equal(before, ppo.network.score.weight)
+    torch.testing.assert_close(ppo.magnet.score.weight, 0.75 * before + 0.25 * ppo.network.score.weight)
+    assert "magnet_kl" not in PPO(planned("pick_a_pen", TINY)).iterate()
 
 
 def test_the_packed_softmax_has_torchs_first_and_second_derivatives():

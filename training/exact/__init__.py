@@ -1,0 +1,1 @@
+"""`exploit --exact`: the whole tree of a small game, and exact best responses in it."""
