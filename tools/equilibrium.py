@@ -6,23 +6,37 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib.pyplot as plt
-from measurements import ROOT, figures, kept, share, write_table
+import numpy as np
+from measurements import ROOT, kept, write_table
 
+from gamenight.agents.loading import source_of
 from gamenight.envs import load_game
 from gamenight.training import exploit, train
+from gamenight.training.exact.best_response import reach_probs
+from gamenight.training.exact.policies import probs_of
+from gamenight.training.exact.tree import GameTree
 
 GAME = load_game("super_hack_override", size="small")
 SEEDS = (1, 2, 3)
 STEPS = 2_000_000
 SNAPSHOT_STEPS = 200_000
-EXPLOITER = {"config": {"threads": 1}, "steps": 600_000, "games": 40_000, "seed": 20270101}
+EXPLOITER = {"config": {"threads": 1}, "steps": 600_000, "seed": 20270101}
 RUNS = {"with the magnet": ({}, "#0072b2"), "without": ({"magnet": 0.0}, "#d55e00")}
+
+
+def exact_share(agent: Any, against: Any) -> float:
+    """Over both seats. A match's luck would hide gains as small as these."""
+    tree = GameTree(GAME)
+    players = (source_of(spec, GAME).player(GAME, 0) for spec in (agent, against))
+    own, other = (reach_probs(tree, probs_of(player, tree))[tree.sequences] for player in players)
+    payoffs = tree.chances @ (own * np.flip(other, 1) * tree.payoffs)
+    return float(payoffs.mean() + 1) / 2
 
 
 def found(agent: Any) -> dict[str, Any]:
     """What the best response wins, and what a trained exploiter does."""
-    trained = exploit(GAME, agent, **EXPLOITER)
-    return {"exact": exploit(GAME, agent, exact=True).win_share, "trained": figures(trained.match)}
+    exploiter = exploit(GAME, agent, **EXPLOITER).exploiter
+    return {"exact": exploit(GAME, agent, exact=True).win_share, "trained": exact_share(exploiter, agent)}
 
 
 def curve(config: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -49,8 +63,7 @@ def draw(curves: dict[str, list[dict[str, Any]]]) -> None:
 
 def row(name: str, result: dict[str, Any]) -> list[str]:
     exact, trained = result["exact"], result["trained"]
-    part = f"{(trained['win_share'] - 0.5) / (exact - 0.5):.0%}" if trained["ci95"][0] > 0.5 else "none shown"
-    return [name, f"{100 * exact:.2f}", share(trained), part]
+    return [name, f"{100 * exact:.2f}", f"{100 * trained:.2f}", f"{(trained - 0.5) / (exact - 0.5):.0%}"]
 
 
 def main() -> None:

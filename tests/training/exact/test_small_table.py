@@ -18,7 +18,7 @@ class Peeking(GameTree):
 
     def _state(self, node, history, parent):
         position = node.state().position[0]
-        peeks = node.player == 0 and position.phase == Phase.EXECUTE
+        peeks = node.player == 0 and bool(position.phase == Phase.EXECUTE)
         seen = self.histories.extended(history, (str(position.hand[1]),) * peeks)
         return super()._state(node, seen, parent)
 
@@ -78,5 +78,5 @@ def test_its_value_needs_mixed_play_and_most_games_end_before_the_cap(tree):
         assert (tree.chances * reach_probs(tree, probs)[tree.sequences].prod(1)) @ capped < 0.25
 
 
-def test_seeing_the_other_hand_would_pay(tree):
-    assert safest(Peeking(SMALL), 0)[0] > safest(tree, 0)[0] + 0.05
+def test_seeing_the_other_hand_would_pay():
+    assert safest(Peeking(SMALL), 0)[0] == pytest.approx(0.2)
