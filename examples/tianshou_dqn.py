@@ -31,7 +31,7 @@ class WithMask(gymnasium.ObservationWrapper):
 
 
 def new_env():
-    return WithMask(gymnasium.make("gamenight/super_hack_override-v0", players=3, opponents="random"))
+    return WithMask(gymnasium.make("gamenight/super_hack_override-v1", players=3, opponents="random"))
 
 
 np.random.seed(0)

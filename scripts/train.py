@@ -82,7 +82,9 @@ def _play_command(policy: str, game: Game) -> str:
     program = Path(sys.argv[0])
     is_off_path = program.name == "gamenight" and not shutil.which("gamenight")
     name = game.name if load_game(game.name).id == game.id else game.id
-    usual = load_game(game.id).options
+    variant = game.definition.variants.get(game.variant, {})
+    defaults = load_game(game.id).options
+    usual = load_game(game.id, **variant).options | {key: defaults[key] for key in variant}
     changed = {key: value for key, value in game.options.items() if value != usual[key]}
     options = [word for key, value in changed.items() for word in ("-o", spell({key: value}))]
     return shlex.join(

@@ -20,7 +20,7 @@ from gamenight.envs.support.errors import GamenightError, quote, unknown
 class Game:
     """Immutable, and shared by all its states. Get one from `load_game`."""
 
-    def __init__(self, definition: GameDefinition, options: Mapping[str, Any]) -> None:
+    def __init__(self, definition: GameDefinition, options: Mapping[str, Any], given_name: str = "") -> None:
         self.definition = definition
         self.settings = definition.options.checked(options, f"{definition.name} option")
         self.given_options = copy.deepcopy(dict(options))
@@ -33,6 +33,7 @@ class Game:
         self.name = definition.name
         self.version = definition.version
         self.id = f"{self.name}-v{self.version}"
+        self.given_name = given_name or self.id  # a bare one resumes what was stored with any version
         self.players = self.settings.players
         self.player_counts = self.settings.player_counts
         self.num_actions = sum(block.ids for block in definition.actions(self.settings))
@@ -52,7 +53,7 @@ class Game:
 
     def with_options(self, **options: Any) -> "Game":
         """The same game with some options changed."""
-        return Game(self.definition, self.given_options | options)
+        return Game(self.definition, self.given_options | options, self.given_name)
 
     def new_state(self) -> State:
         """The start, before any roll or deal."""
@@ -99,7 +100,7 @@ class Game:
 
     def for_matches(self) -> "Game":
         """With each held-out option that was not given, so that a match never deals training's puzzles."""
-        return Game(self.definition, {**self.settings.held_out, **self.given_options})
+        return Game(self.definition, {**self.settings.held_out, **self.given_options}, self.given_name)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and (self.id, self.settings) == (other.id, other.settings)
@@ -133,7 +134,16 @@ def stored_game(name: str, version: int, options: Mapping[str, Any]) -> Game:
 
 def load_game(name: str, /, **options: Any) -> Game:
     """A game by its name, for the newest version, or as `penk-v0`. Its page in the docs lists its options."""
-    return Game(registry.definition(name), options)
+    return Game(registry.definition(name), options, name)
+
+
+def as_stored(game: Game | str, stored_id: str) -> Game | str:
+    """With the version of what is resumed, unless the game was named with one."""
+    if isinstance(game, str):
+        return registry.as_stored(game, stored_id)
+    game = as_game(game)
+    is_other = game.id != stored_id == registry.as_stored(game.given_name, stored_id)
+    return load_game(stored_id, **game.given_options) if is_other else game
 
 
 def as_game(game: object) -> Game:

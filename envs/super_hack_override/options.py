@@ -84,7 +84,10 @@ class SizedOptions(SuperHackOverrideOptions):
     @model_validator(mode="before")
     @classmethod
     def _with_its_deck(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {"deck": _SMALL_DECK} | given if str(given.get("size")).strip().lower() == "small" else given
+        """Stored options name the default deck too."""
+        is_small = str(given.get("size")).strip().lower() == "small"
+        has_no_deck = given.get("deck", _DECK) in (_DECK, list(_DECK))
+        return given | {"deck": _SMALL_DECK} if is_small and has_no_deck else given
 
     @model_validator(mode="after")
     def _fits_the_size(self) -> Self:

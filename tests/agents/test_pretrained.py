@@ -36,6 +36,16 @@ def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(play
     assert result.ci95[0] > 1.4 / players
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("players", "against", "least"),
+    [(2, "pretrained-v0", 0.51), (4, "greedy", 0.65), (5, "greedy", 0.35), (6, "greedy", 0.32)],
+)
+def test_it_also_beats_the_first_version_and_tables_that_race(players, against, least):
+    game = load_game("super_hack_override", players=players)
+    assert evaluate(game, "pretrained", against, 1200, seed=7).win_share > least
+
+
 def test_other_options_warn_and_other_shapes_are_refused():
     with pytest.warns(UserWarning, match="pretrained-v0 was trained with bonus=false"):
         load_agent("pretrained", load_game("pick_a_pen", bonus=True))

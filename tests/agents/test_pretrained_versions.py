@@ -5,11 +5,23 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import minari
 import pytest
 
 from gamenight.agents import load_agent, pretrained
+from gamenight.agents.checkpoint import weights_digest
 from gamenight.envs import GamenightError, load_game, read_records
-from gamenight.training import evaluate, load_network, review, tournament, train, write_csv, write_report
+from gamenight.training import (
+    evaluate,
+    load_network,
+    review,
+    tournament,
+    train,
+    write_csv,
+    write_dataset,
+    write_report,
+)
+from gamenight.training.api.sweep_runner import Sweep
 from tests.training.tiny import TINY
 
 pytestmark = pytest.mark.xdist_group("super_hack_override")
@@ -87,3 +99,30 @@ def test_a_match_and_a_run_go_on_with_their_own(upgrade, tmp_path):
     assert run.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
     met = [evaluate(GAME, run.agent, name, 2).met_in_training for name in ("pretrained-v0", "pretrained")]
     assert met == [True, False]
+
+
+def test_a_runs_config_file_names_its_own_and_still_resumes_it(upgrade, tmp_path):
+    config = {"opponents": ["pretrained"], "num_envs": 16, "horizon": 8, "check_games": 0}
+    first = train(GAME, config, init="pretrained", steps=128, out=tmp_path / "run")
+    upgrade()
+    file = tmp_path / "run" / "config.toml"
+    again = train(GAME, file)
+    assert (again.config["init"], again.config["opponents"]) == ("pretrained-v0", ["pretrained-v0"])
+    assert weights_digest(again.agent.checkpoint.weights) == weights_digest(first.agent.checkpoint.weights)
+    assert train(GAME, file, steps=256, out=tmp_path / "run", resume=True).steps == 256
+
+
+def test_a_sweep_is_planned_again_with_its_own(upgrade, tmp_path):
+    asked = (GAME, {}, {"opponents": ["pretrained"]}, {"init": "pretrained", "steps": 128}, 1, tmp_path)
+    first = Sweep.planned(*asked, resume=False)
+    first.plan.write(tmp_path)
+    upgrade()
+    assert Sweep.planned(*asked, resume=True).plan == first.plan
+
+
+def test_a_dataset_says_which_played(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    dataset = minari.load_dataset(write_dataset(GAME, "pretrained", games=1))
+    assert dataset.id == "gamenight/super_hack_override/pretrained-v0"
+    assert dataset.storage.metadata["gamenight"]["pretrained"] == "pretrained-v1"
+    assert dataset.env_spec.kwargs["opponents"] == "pretrained-v1"

@@ -96,7 +96,8 @@ class TrainingEnvs:
         first_player = len(self._opponents) - sum(len(kind.players) for kind in self._rivals)
         for kind, plays in zip(self._rivals, admitted, strict=True):
             games = slice(first_game, first_game + kind.games)
-            place = np.arange(kind.games) // len(kind.plan.games) % len(kind.players)
+            in_a_row = max(1, min(len(kind.plan.games), kind.games // max(1, len(kind.players))))
+            place = np.arange(kind.games) // in_a_row % len(kind.players)
             own_seats = self.players[games] - 1 if kind.sit_alone else 1
             self._opponent_of[games] = first_player + place if plays else _SELF_PLAY
             self._own_seats[games] = own_seats if plays else self.players[games]

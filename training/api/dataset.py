@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gamenight.agents.checkpoint import POLICY_FILE
+from gamenight.agents.dispatch import pretrained_among
 from gamenight.agents.loading import AgentSource, AgentSpec, canonical_name, source_of
 from gamenight.agents.one_seat.observations import Observer
+from gamenight.agents.pretrained import newest, pinned
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed, derive_seed, derive_seeds
@@ -84,12 +86,13 @@ def write_dataset(
         settings["dtype"] = observer.dtype.name
     # A dataset is passed around, so its environment seats only an agent that needs no code and no file.
     if others.is_built_in:
-        settings["opponents"] = others.name
+        settings["opponents"] = pinned(others.name, newest(game))
     played: dict[str, object] = {
         "game": game.id,
         "options": game.options,
         "agent": first.name,
         "against": others.name,
+        "pretrained": pretrained_among(players),
     }
     played |= {"games": games, "seed": seed, "package_version": package_version()}
     about = {
@@ -142,6 +145,7 @@ def _name_of(source: AgentSource, game: Game) -> str:
     name = source.name.strip()
     if source.is_built_in:
         name = canonical_name(name, game)
+        name = name.rpartition("-v")[0] if source.pretrained else name  # the id's number is Minari's
     elif not source.can_change:
         name = Path(canonical_name(name, game)).name.removesuffix(Path(POLICY_FILE).suffix)
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:64] or "agent"

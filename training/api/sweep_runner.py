@@ -11,7 +11,7 @@ from typing import Any
 from gamenight.agents.checkpoint import own_algo_name
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import usable_cores
-from gamenight.envs.core import registry
+from gamenight.envs.core.game import as_stored
 from gamenight.envs.core.streams import MAX_SEED
 from gamenight.envs.support.errors import printable, whole_number
 from gamenight.envs.support.files import claimed, write_atomically, writing
@@ -64,7 +64,7 @@ class Sweep:
         stored = stored_plan(folder) if resume else None
         if stored:
             stored.require_named(values, varied)
-            game = registry.as_stored(game, stored.game) if isinstance(game, str) else game
+            game = as_stored(game, stored.game)
             varied = varied if grid.keys() & stored.grid.keys() else stored.grid | varied
         else:
             require_free(folder)
@@ -162,7 +162,8 @@ def _over(request: Request, stored: SweepPlan | None) -> Request:
     if stored is None:
         return request
     layers = (("the saved sweep", stored.values), *request.layers)
-    return replace(request, values=merged(stored.values, request.values), layers=layers)
+    values = merged(stored.values, request.values)
+    return replace(request, values=values, layers=layers, pretrained_version=stored.pretrained_version)
 
 
 def _with_class(request: Request, classes: Sequence[type]) -> Request:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gamenight.agents.checkpoint import Checkpoint, is_own_algo, own_algo_name
+from gamenight.agents.pretrained import pinned
 from gamenight.envs import Game, GamenightError, load_game
 from gamenight.envs.core import registry
 from gamenight.envs.support.errors import quote
@@ -29,6 +30,8 @@ class Request:
     values: dict[str, Any]  # with `game` and `options` among them
     path: Path | None = None  # of the config file, for errors to name
     layers: tuple[Layer, ...] = ()  # the same values, by where they came from
+    takes_any_version: bool = False  # of the game, from a run that is resumed
+    pretrained_version: int | None = None  # of a bare `pretrained`, if not the newest
     algorithm: type | None = None  # a user's, if it was given as a class
     start: Checkpoint | None = None  # the weights to begin with, once they are read
     fine_tunes: bool = False  # whether their run's schedules go on
@@ -74,6 +77,8 @@ def request_for(
     if not isinstance(given, Mapping | None):
         raise GamenightError(f"config must be a TOML file's path or a dict, not {quote(config)}")
     values = {**(given or {}), **_shared(given or {}, path)}
+    names = (game.given_name if isinstance(game, Game) else game, values.get("game") or name)
+    is_bare = all(registry.split(one)[1] is None for one in names)
     if named := values.get("game"):
         game_id = registry.as_stored(game_id, named) if registry.split(named)[1] is not None else game_id
         if registry.split(named) not in ((name, None), registry.split(game_id)):
@@ -87,7 +92,7 @@ def request_for(
         own = values.get("options", {})
         fixed = [key for key, value in outside["options"].items() if own.get(key) != value]
         values["mixed_options"] = _without(values["mixed_options"], fixed)
-    return Request(game_id, merged(values, outside), None if assigned else path, layers)
+    return Request(game_id, merged(values, outside), None if assigned else path, layers, is_bare)
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,10 +130,18 @@ def new_config(request: Request, kind: type[C]) -> C:
 
 
 def changed_keys(request: Request, config: RunConfig) -> list[str]:
-    """Those that the run would have otherwise if they were left out. A stored config names every key."""
-    kind = type(config)
-    usual = kind.model_construct(**_only(_defaults(request, kind), kind.model_fields))
-    return [key for key in request.values if getattr(config, key, None) != getattr(usual, key, None)]
+    """Those with a value that no default gives. A stored config names every key, also the unread ones."""
+    kind, given = type(config), config.model_dump(mode="json")
+    plain = kind.model_construct().model_dump(mode="json")
+    usual = (plain, plain | _defaults(request, kind), plain | dict(kind.if_not_stored))
+    return [key for key in request.values if all(given.get(key) != one.get(key) for one in usual)]
+
+
+def pinned_names(config: Mapping[str, Any], pretrained_version: int) -> dict[str, Any]:
+    """The keys of a stored config that name agents, with the version that a bare `pretrained` had."""
+    init = config.get("init")
+    opponents = [pinned(name, pretrained_version) for name in config["opponents"]]
+    return {"opponents": opponents, "init": init and pinned(init, pretrained_version)}
 
 
 def resumed_config(request: Request, kind: type[C], stored: Mapping[str, Any]) -> C:

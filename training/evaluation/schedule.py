@@ -16,7 +16,7 @@ from gamenight.agents.pretrained import version_of
 from gamenight.agents.search.agent import policy_behind
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core import registry
-from gamenight.envs.core.game import as_game
+from gamenight.envs.core.game import as_game, as_stored
 from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.support.errors import WriteError
 from gamenight.envs.support.files import Location, claimed
@@ -210,8 +210,9 @@ def game_to_play(given: Game | str, resumed: Path | None) -> Game:
     """A held-out option that is not given is that of the games to resume, or else the usual one."""
     if resumed is None:
         return as_game(given).for_matches()
-    game = as_game(saved_game_id(given, resumed) if isinstance(given, str) else given)
-    saved = saved_standings(resumed).plan["options"]
+    plan = saved_standings(resumed).plan
+    game = as_game(as_stored(given, f"{plan['game']}-v{plan['game_version']}"))
+    saved = plan["options"]
     kept = {
         key: saved[key] for key in game.settings.held_out if key in saved and key not in game.given_options
     }

@@ -15,6 +15,7 @@ from gamenight.training.exact.tree import NO_SEQUENCE, GameTree
 
 _AT_ONCE = 2048
 _ROUNDING = 1e-4
+_REMEDY = "for a lower bound, train an exploiter instead"
 
 
 def require_probs(player: Player) -> None:
@@ -30,7 +31,7 @@ def require_probs(player: Player) -> None:
         fault = "has on_game_end, so its play may depend on more than a view and its history"
     else:
         return
-    raise GamenightError(f"{player.name} {fault}; for a lower bound, train an exploiter instead")
+    raise GamenightError(f"{player.name} {fault}; {_REMEDY}")
 
 
 def probs_of(player: Player, tree: GameTree) -> Floats:
@@ -53,7 +54,10 @@ def probs_of(player: Player, tree: GameTree) -> Floats:
 
 def _asked(player: Player, views: Views) -> Floats:
     if isinstance(player.agent, RandomAgent | BaselineAgent):
-        return player.agent.probs(views)
+        try:
+            return player.agent.probs(views)
+        except GamenightError as error:
+            raise GamenightError(f"{error}; {_REMEDY}") from None
     with player.generators.in_use():
         probs = checked_analysis(player.name, player.agent, views).probs
     totals = np.add.reduceat(probs, views.offsets[:-1])

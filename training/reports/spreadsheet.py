@@ -16,11 +16,12 @@ from gamenight.training.evaluation.tournaments import TournamentResult
 Result = MatchResult | TournamentResult
 
 CSV = FileKind(
-    "a gamenight CSV of results", rb'"agent","against","games",[^\n]*"(package_version|met_in_training)"\r\n'
+    "a gamenight CSV of results",
+    rb'"agent","against","games",[^\n]*"(package_version|met_in_training|pretrained)"\r\n',
 )
 
 _COUNTS = ("fair_share", "wins", "draws", "losses", "mean_score", "mean_opponent_score", "cap_share")
-_SOURCE = ("game", "game_version", "options", "seed", "package_version", "met_in_training")
+_SOURCE = ("game", "game_version", "options", "seed", "package_version", "met_in_training", "pretrained")
 
 
 def matches_of(result: Result) -> tuple[MatchResult, ...]:
@@ -49,7 +50,6 @@ def _row(match: MatchResult, result: Result) -> dict[str, Any]:
         heads = ("rating", "rating_low", "rating_high", "rating_one_sided")
         row |= dict(zip(heads, found[0] if found else [""] * len(heads), strict=True), anchor=result.anchor)
         row |= {"mixed": True} if result.mixed else {}
-    row |= {"pretrained": match.pretrained} if match.pretrained else {}
     return row | {name: getattr(match, name) for name in _SOURCE} | {"options": json.dumps(match.options)}
 
 

@@ -11,6 +11,7 @@ import tomli_w
 from gamenight.agents.checkpoint import CUSTOM, Description
 from gamenight.envs.support.errors import printable
 from gamenight.envs.support.files import write_atomically, writing
+from gamenight.training.config.merge import pinned_names
 
 _LARGEST = 2**20  # bytes, as for any config
 
@@ -25,6 +26,7 @@ def write_config(folder: Path, trained: Description) -> None:
 
 def _text(trained: Description) -> str:
     config = trained.config | {"temperature": trained.temperature}
+    config |= pinned_names(config, trained.pretrained_version)
     notes = []
     if config["minutes"] and trained.steps:
         notes.append(f"The run was given {config['minutes']:g} minutes, and took these steps.")

@@ -15,6 +15,7 @@ from gamenight.agents.checkpoint import (
 )
 from gamenight.agents.loading import checkpoint_path
 from gamenight.agents.policy import require_own_parts
+from gamenight.agents.pretrained import pinned
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.support.errors import listing, quote
 from gamenight.training.algorithms import AUTO, algorithm_for, algos_that_train, checked_algorithm
@@ -79,7 +80,8 @@ def with_checkpoint(request: Request) -> Request:
     """Reads the one that the config's `init` names."""
     if not (name := request.values.get("init")):
         return request
-    start = read_checkpoint(checkpoint_path(name, request.game))
+    version = request.pretrained_version
+    start = read_checkpoint(checkpoint_path(name if version is None else pinned(name, version), request.game))
     check_fit(name, start.description, request.game)
     return replace(request, start=start, fine_tunes=True)
 

@@ -25,7 +25,14 @@ from gamenight.training.algorithms import AUTO, algorithm_for, checked_algorithm
 from gamenight.training.algorithms.base import Algorithm
 from gamenight.training.algorithms.policy_network import require_state_size
 from gamenight.training.algorithms.torch_algorithm import checked_device
-from gamenight.training.config.merge import Request, changed_keys, new_config, origins, resumed_config
+from gamenight.training.config.merge import (
+    Request,
+    changed_keys,
+    new_config,
+    origins,
+    pinned_names,
+    resumed_config,
+)
 from gamenight.training.config.origins import Setting, changed_settings
 from gamenight.training.config.plan import Plan, make_plan
 from gamenight.training.run import init, threads
@@ -151,6 +158,8 @@ def _new_plan(
         request = init.with_settings(request, kind)
     config = new_config(request, kind.config_type)
     plan = make_plan(request.game_id, config, kind.network_for(game, config), network, encoder)
+    if request.pretrained_version is not None:
+        plan = replace(plan, pretrained_version=request.pretrained_version)
     return request, kind, init.with_lineage(plan, start.description) if start else plan
 
 
@@ -169,7 +178,8 @@ def _resumed_plan(
 ) -> tuple[type[Algorithm[Any]], Plan[Any]]:
     """The run keeps its algorithm, and the versions of its game and network."""
     game_id = f"{stored.game}-v{stored.game_version}"
-    if registry.split(registry.as_stored(request.game_id, game_id)) != registry.split(game_id):
+    name, version = registry.split(request.game_id)
+    if name != stored.game or not (request.takes_any_version or version == stored.game_version):
         raise GamenightError(f"the run to resume is of {game_id}, not {request.game_id}")
     algo = stored.config["algo"]
     if is_own_algo(algo):
@@ -189,7 +199,9 @@ def _resumed_plan(
     is_own = stored.network.startswith(CUSTOM)
     kind = _class_of(request, algo, game, None if is_own else stored.network)
     before = stored.config | {"algo": algo}
-    config = resumed_config(replace(request, game_id=game_id), kind.config_type, before)
+    written = pinned_names(stored.config, stored.pretrained_version)  # as in the run's config.toml
+    values = {key: value for key, value in request.values.items() if (key, value) not in written.items()}
+    config = resumed_config(replace(request, game_id=game_id, values=values), kind.config_type, before)
     network_name = kind.network_for(game, config) if is_own else stored.network
     plan = make_plan(game_id, config, network_name, network, encoder)
     # A user's algorithm makes its own network, whose weights will show whether it is the same.

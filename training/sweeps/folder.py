@@ -40,6 +40,7 @@ class SweepPlan(BaseModel):
     configs: list[dict[str, Any]]  # of each setting
     starts: list[str | None]  # a digest of the weights that each begins with
     opponents: list[dict[str, Traits]]  # of each, by name
+    pretrained_version: int = 0  # of a bare `pretrained` in the configs
 
     @classmethod
     def of(cls, values: dict[str, Any], grid: Grid, seeds: int, cells: Sequence[Cell]) -> "SweepPlan":
@@ -47,7 +48,8 @@ class SweepPlan(BaseModel):
         starts = [weights_digest(cell.job.start.weights) if cell.job.start else None for cell in cells]
         game = cells[0].job.plan.games[0].id
         opponents = [{one.source.name: one.traits for one in cell.opponents} for cell in cells]
-        found = {"configs": configs, "starts": starts, "opponents": opponents}
+        version = max(cell.job.plan.pretrained_version for cell in cells)
+        found = {"configs": configs, "starts": starts, "opponents": opponents, "pretrained_version": version}
         return cls.model_validate({"game": game, "values": values, "grid": grid, "seeds": seeds} | found)
 
     def write(self, folder: Path) -> None:

@@ -54,6 +54,17 @@ def test_a_record_and_a_run_keep_their_rules(tmp_path):
     assert [record.game.id for record in read_records(tmp_path / "game.jsonl")] == [V0]
     train(V0, TINY, steps=128, out=tmp_path / "run")
     assert train(NAME, steps=256, out=tmp_path / "run", resume=True).agent.game.id == V0
+    assert train(load_game(NAME), steps=384, out=tmp_path / "run", resume=True).agent.game.id == V0
+    with pytest.raises(GamenightError, match=f"the run to resume is of {V0}, not {V1}"):
+        train(load_game(V1), steps=512, out=tmp_path / "run", resume=True)
+
+
+def test_a_match_resumes_with_a_game_that_was_loaded_by_its_bare_name(tmp_path):
+    asked = {"agent": "greedy", "against": "random", "games": 3, "out": tmp_path}
+    first = evaluate(load_game(V0, players=3), **asked)
+    assert evaluate(load_game(NAME).with_options(players=3), **asked, resume=True) == first
+    with pytest.raises(GamenightError, match="game_version was 0, and is now 1"):
+        evaluate(load_game(V1, players=3), **asked, resume=True)
 
 
 @pytest.mark.filterwarnings("error")
@@ -71,6 +82,7 @@ def test_the_small_table_has_its_own_deck_target_and_cap():
     assert (state.game.variant, state.game.player_counts) == (f"{NAME}_small", (2,))
     assert state.game.options["deck"] == [0, 0, 0, 0, 0, 3, 0, 1, 0, 1]
     assert load_game(NAME, **state.game.options) == load_game(NAME, size=" Small") == state.game
+    assert load_game(NAME, **load_game(NAME).options).with_options(size="small") == state.game
     assert state.chance_outcomes() == [(6, 3 / 5), (8, 1 / 5), (10, 1 / 5)]
     play(state, "deal p0 6; deal p0 10; deal p1 6; deal p1 8")
     assert offered(state) == ["execute own 6", "execute own 10"]

@@ -84,6 +84,21 @@ def test_exploiters_sit_alone_and_past_selves_around_the_policy_at_every_table()
     assert set(seats_by_table(league._exploiter.envs, [0])) == {(2, 1), (3, 1), (4, 1)}
 
 
+def test_every_rival_has_a_game_however_few_there_are():
+    league = League(plan_of(num_envs=24, exploiters=3, past_selves=3, smallest_table_weight=20), [])
+    league.iterate()
+    assert set(league.envs._opponent_of) == {-1, *range(6)}
+
+
+@pytest.mark.xdist_group("super_hack_override")
+def test_a_stored_config_is_not_refused_for_the_keys_that_its_run_left_unread():
+    asked = {"algo": "league", "past_share": 0, "magnet": 0, "options": {"players": 2}}
+    stored = planned("super_hack_override", asked).config.model_dump(mode="json")
+    assert planned("super_hack_override", stored).config.model_dump(mode="json") == stored
+    of_release = stored | {"past_selves": 4, "freeze_every": 4, "exploiter_tables": "smallest"}
+    assert planned("super_hack_override", of_release).config.past_selves == 4
+
+
 def test_exploiters_can_keep_to_the_smallest_table():
     league = League(plan_of(exploiter_tables="smallest"), [])
     league.iterate()
