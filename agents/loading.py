@@ -25,7 +25,7 @@ from gamenight.agents.pretrained import (
     shipped,
     shipped_path,
 )
-from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
+from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent, policy_behind
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed
@@ -80,7 +80,8 @@ def source_of(agent: AgentSpec, game: Game, pretrained_version: int | None = Non
         return agent
     if not isinstance(agent, str | os.PathLike):
         name = str(getattr(agent, "name", type(agent).__name__))
-        return AgentSource(name, partial(_itself, _checked(agent, quote(agent))), is_object=True)
+        make, policy = partial(_itself, _checked(agent, quote(agent))), policy_behind(agent)
+        return AgentSource(name, make, is_object=True, pretrained=policy.stands_for if policy else None)
     given = os.fspath(agent)
     text = given.strip()
     if isinstance(agent, str) and _is_built_in(text, game):
@@ -103,8 +104,8 @@ def built_in(given: str, game: Game, pretrained_version: int | None = None) -> A
         return AgentSource(given, partial(RandomAgent, name))
     if is_bare(name):
         version = newest(game) if pretrained_version is None else pretrained_version
-        source = built_in(pinned(given, version), game)
-        return replace(source, name=given, pretrained=pinned(PRETRAINED, version))
+        make = partial(_under_bare_name, built_in(pinned(given, version), game).make, version)
+        return AgentSource(given, make, pretrained=pinned(PRETRAINED, version))
     if is_pretrained(name):
         checkpoint = read_checkpoint_for(game, shipped_path(name, game), name)
         return AgentSource(given, partial(_policy, name, checkpoint))
@@ -172,6 +173,20 @@ def _baseline(kind: str, game: Game, seed: int | None) -> Agent:
 
 def _policy(name: str, checkpoint: Checkpoint, game: Game, seed: int | None) -> PolicyAgent:
     return PolicyAgent(name, game, seed, checkpoint)
+
+
+def _under_bare_name(
+    make: Callable[[Game, int | None], Agent], version: int, game: Game, seed: int | None
+) -> Agent:
+    """Results and saved progress go by an object's name, so it keeps the one that it was asked for by."""
+    agent = make(game, seed)
+    policy = policy_behind(agent)
+    assert policy
+    assert isinstance(agent, PolicyAgent | SearchAgent)
+    for named in (agent, policy):
+        named.name = named.name.removesuffix(f"-v{version}")
+    policy.stands_for = pinned(PRETRAINED, version)
+    return agent
 
 
 def _search_maker(text: str, game: Game) -> Callable[[Game, int | None], Agent]:

@@ -14,6 +14,8 @@ from gamenight.envs.support.arrays import Floats, Ints
 
 
 class PolicyAgent(AnalyzingAgent):
+    stands_for: str | None = None  # such as pretrained-v1, if it was loaded as a bare `pretrained`
+
     def __init__(
         self,
         name: str,

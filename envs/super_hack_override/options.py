@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from gamenight.envs.kit import Options
@@ -86,7 +87,7 @@ class SizedOptions(SuperHackOverrideOptions):
     def _with_its_deck(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Stored options name the default deck too."""
         is_small = str(given.get("size")).strip().lower() == "small"
-        has_no_deck = given.get("deck", _DECK) in (_DECK, list(_DECK))
+        has_no_deck = np.array_equal(given.get("deck", _DECK), _DECK)
         return given | {"deck": _SMALL_DECK} if is_small and has_no_deck else given
 
     @model_validator(mode="after")

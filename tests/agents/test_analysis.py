@@ -30,14 +30,15 @@ def test_a_batch_is_analyzed_as_its_views_are(game):
         assert one.probs == pytest.approx(whole.probs[rows], abs=1e-3)
         if one.values is not None:
             assert (len(one.values), one.values.sum()) == (view.game.players, pytest.approx(1))
-            assert [*one.values, 0][:3] == pytest.approx(whole.values[index], abs=1e-4)
+            assert [*one.values, 0][: three(game).players] == pytest.approx(whole.values[index], abs=1e-4)
         if one.action_values is not None:
             assert one.action_values == pytest.approx(whole.action_values[rows], abs=1e-4)
             assert one.action_values.max() == pytest.approx(one.values[view.seat], abs=1e-4)
 
 
 def test_super_hack_override_probabilities_are_how_often_it_plays():
-    agent, views = load_agent("pretrained", "super_hack_override", 0), midgame("super_hack_override", 60, 0)
+    agent = load_agent("pretrained-v0", "super_hack_override", 0)
+    views = midgame("super_hack_override", 60, 0)
     probs = agent.analyze(views).probs
     played = [
         views.legal_actions == agent.act_batch(views).repeat(np.diff(views.offsets)) for _ in range(1500)

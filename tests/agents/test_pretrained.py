@@ -32,7 +32,7 @@ def test_a_checkpoint_keeps_its_strength_at_tables_of_two_and_four(game):
 @pytest.mark.parametrize("players", [3, 5, 6])
 @pytest.mark.slow
 def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(players):
-    result = evaluate(load_game("super_hack_override", players=players), "pretrained", "expert", 180, seed=7)
+    result = evaluate(load_game("super_hack_override", players=players), "pretrained", "expert", 900, seed=7)
     assert result.ci95[0] > 1.4 / players
 
 

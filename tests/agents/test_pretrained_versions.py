@@ -39,12 +39,12 @@ def upgrade(monkeypatch):
 def test_the_bare_name_is_the_newest_wherever_a_checkpoint_is_named():
     names = ("pretrained", " Pretrained-V1", "pretrained-v0")
     agents = [load_agent(name, GAME) for name in names]
-    assert [agent.name for agent in agents] == ["pretrained-v1", "pretrained-v1", "pretrained-v0"]
+    assert [agent.name for agent in agents] == ["pretrained", "pretrained-v1", "pretrained-v0"]
     assert [agent.checkpoint.description.steps == 90_024_000 for agent in agents] == [False, False, True]
-    assert load_agent("search:2:pretrained", GAME).guide.name == "pretrained-v1"
+    assert load_agent("search:2:pretrained", GAME).guide.checkpoint.description.game_version == 1
     assert load_agent("search:2:pretrained-v0", GAME).guide.checkpoint.description.game_version == 0
     assert load_network("pretrained-v0", GAME).loaded_from.game_version == 0
-    assert load_agent("pretrained", "penk").name == load_agent("pretrained-v0", "penk").name
+    assert load_agent("pretrained-v0", "penk").checkpoint.description.game == "penk"
     with pytest.raises(GamenightError, match="there is no pretrained-v1 for penk here, only v0"):
         load_agent("pretrained-v1", "penk")
 
@@ -56,6 +56,9 @@ def test_the_newest_met_no_baseline():
 def test_every_result_says_which_played(command):
     result = evaluate(GAME, "pretrained", "random", 2, record="games.jsonl")
     assert (result.agent, result.to_dict()["pretrained"]) == ("pretrained", "pretrained-v1")
+    for name in ("pretrained", "search:1:pretrained"):
+        loaded = evaluate(GAME, load_agent(name, GAME), "random", 2)
+        assert (loaded.agent, loaded.pretrained) == (name, "pretrained-v1")
     assert evaluate(GAME, "greedy", "random", 2).pretrained is None
     assert evaluate(GAME, "greedy", "random", 2, adjust_luck=True).pretrained == "pretrained-v1"
     record = next(read_records("games.jsonl"))
@@ -80,7 +83,7 @@ def test_a_tournament_goes_on_with_its_own(upgrade, tmp_path, says_which):
         tournament(GAME, ["greedy", "pretrained"], 4, workers=1, out=tmp_path, progress=stop)
     if not says_which:
         saved = json.loads((tmp_path / "progress.json").read_text())
-        del saved["plan"]["pretrained"], saved["sha256"]
+        del saved["plan"]["pretrained"], saved["sha256"], saved["traits"]
         saved["format"] = 1
         (tmp_path / "progress.json").write_text(json.dumps(saved))
     upgrade()

@@ -140,7 +140,7 @@ def changed_keys(request: Request, config: RunConfig) -> list[str]:
 def pinned_names(config: Mapping[str, Any], pretrained_version: int) -> dict[str, Any]:
     """The keys of a stored config that name agents, with the version that a bare `pretrained` had."""
     init = config.get("init")
-    opponents = [pinned(name, pretrained_version) for name in config["opponents"]]
+    opponents = tuple(pinned(name, pretrained_version) for name in config["opponents"])
     return {"opponents": opponents, "init": init and pinned(init, pretrained_version)}
 
 

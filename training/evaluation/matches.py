@@ -10,6 +10,7 @@ from gamenight.agents.checkpoint import check_held_out
 from gamenight.agents.dispatch import Player, pretrained_among
 from gamenight.agents.loading import canonical_name
 from gamenight.agents.luck import Luck
+from gamenight.agents.pretrained import newest, pinned, version_of
 from gamenight.agents.search.agent import policy_behind
 from gamenight.envs import Game
 from gamenight.envs.core.records import RecordWriter
@@ -37,7 +38,8 @@ def met_in_training(first: Player, second: Player, game: Game) -> bool:
             opponents = policy.checkpoint.description.opponents
             met = {canonical_name(name, game) for name in opponents}
             names = (other.name, str(getattr(other.agent, "name", other.name)))
-            if any(canonical_name(name, game) in met for name in names):
+            version = version_of(other.pretrained) if other.pretrained else newest(game)
+            if any(canonical_name(pinned(name, version), game) in met for name in names):
                 return True
     return False
 

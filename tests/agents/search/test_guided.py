@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from gamenight.agents import load_agent, loading
+from gamenight.agents import load_agent, pretrained
 from gamenight.agents.checkpoint import read_checkpoint
 from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.agents.policy import PolicyAgent
@@ -95,7 +95,7 @@ def test_neither_cores_nor_pickling_change_a_move(game, novice, views, monkeypat
 
 
 def test_pretrained_names_the_shipped_checkpoint(game, novice, monkeypatch):
-    monkeypatch.setattr(loading, "_shipped", lambda game: novice)
+    monkeypatch.setattr(pretrained, "shipped", lambda game: {0: novice})
     assert load_agent("search:5:Pretrained", game).guide.checkpoint.description.steps == 128
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from gamenight.agents import load_agent
 from gamenight.envs import BatchEnv
-from tests.golden_files import FOLDER, digest
-from tests.scenes import GAMES, all_variants, brief, label
+from tests.golden_files import digest, golden_files
+from tests.scenes import GAMES, all_variants, brief
 
 ROOT = Path(__file__).parents[3]
 
@@ -43,7 +43,7 @@ for path, make in golden_files(sys.argv[1]).items():
 print(*map(batch_digest, all_variants(sys.argv[1])))
 """
     variants = all_variants(name)
-    golden = "".join((FOLDER / name / f"{label(game)}.txt").read_text() for game in variants)
+    golden = "".join(path.read_text() for path in golden_files(name) if path.name.endswith("-2p.txt"))
     assert without_the_jit(code, name) == golden + " ".join(map(batch_digest, variants)) + "\n"
 
 

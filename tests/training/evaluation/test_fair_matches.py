@@ -74,7 +74,7 @@ def test_every_table_marks_an_opponent_that_was_met_in_training(game, command):
     }
     assert out.count("†") == 3
     assert "greedy †" in Path("results/report.html").read_text("utf-8")
-    assert Path("results/results.csv").read_text().count(",True\n") == 2
+    assert Path("results/results.csv").read_text().count(',True,""\n') == 2
     assert "greedy †" in command("evaluate pick_a_pen --agent run --against greedy --games 2")[1]
     assert "†" not in command("evaluate pick_a_pen --agent run --against expert --games 2")[1]
 

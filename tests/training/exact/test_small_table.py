@@ -72,7 +72,7 @@ def test_its_value_needs_mixed_play_and_most_games_end_before_the_cap(tree):
     assert values == pytest.approx((0.15, -0.15))
     equilibrium = normalised(tree, sum(reaches).clip(1e-13))
     assert best_response(tree, equilibrium).payoffs == pytest.approx(values, abs=1e-6)
-    assert sum(safest(tree, seat, pure=True)[0] for seat in (0, 1)) == pytest.approx(-0.3)
+    assert [safest(tree, seat, pure=True)[0] for seat in (0, 1)] == pytest.approx([0.15, -0.2])
     capped = np.array([node.state().is_capped for node in tree.endings])
     for probs in (equilibrium, normalised(tree, np.ones(len(tree.owners)))):
         assert (tree.chances * reach_probs(tree, probs)[tree.sequences].prod(1)) @ capped < 0.25
