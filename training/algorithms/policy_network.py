@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Network, OwnEncoder
+from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Forward, Network, OwnEncoder
 from gamenight.agents.networks.recurrent import RecurrentNetwork
 from gamenight.envs import GamenightError
 from gamenight.envs.core.encoder import BYTE_SCALE
@@ -118,11 +118,12 @@ class PolicyNetwork(TorchNetwork):
         result = self(inputs, memory) if self.state_size else self(inputs)
         return checked_outputs(result, (len(inputs.owners),), count, self.state_size)
 
-    def player(self, encoder: OwnEncoder | str) -> Network:
-        """Its play from views, with its weights as they are at each move."""
+    def player(self, encoder: OwnEncoder | str, predict: Forward | None = None) -> Network:
+        """Its play from views, with its weights as they are at each move. `predict` may wrap its own."""
+        predict = predict or self.predict
         if self.state_size:
-            return RecurrentNetwork(self.predict, encoder, self.state_size)
-        return EncodingNetwork(self.predict, encoder)
+            return RecurrentNetwork(predict, encoder, self.state_size)
+        return EncodingNetwork(predict, encoder)
 
 
 def require_state_size(network: object) -> None:

@@ -143,9 +143,8 @@ def _are_the_same(first: AgentSource, others: AgentSource, game: Game) -> bool:
 def _name_of(source: AgentSource, game: Game) -> str:
     """A checkpoint goes by its file's name, or its run's."""
     name = source.name.strip()
-    if source.is_built_in:
-        name = canonical_name(name, game)
-        name = name.rpartition("-v")[0] if source.pretrained else name  # the id's number is Minari's
+    if source.is_built_in:  # a bare `pretrained` stays bare, since the id's number is Minari's
+        name = name.lower() if source.pretrained else canonical_name(name, game)
     elif not source.can_change:
         name = Path(canonical_name(name, game)).name.removesuffix(Path(POLICY_FILE).suffix)
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:64] or "agent"

@@ -8,6 +8,8 @@ from pydantic import Field
 from gamenight.training.config.settings import RunConfig
 
 _Weight = Annotated[float, Field(ge=-1000, le=1000)]
+_PastSelves = Annotated[int, Field(ge=1, le=64, description="The latest frozen copies that it plays.")]
+_FreezeEvery = Annotated[int, Field(ge=1, le=10**6, description="Iterations between those copies.")]
 
 
 class ScorerConfig(RunConfig):
@@ -91,8 +93,8 @@ class LeagueConfig(PpoConfig):
     exploiter_envs: int = Field(128, ge=8, le=2**20, description="The games in which an exploiter learns.")
     exploiter_learning_rate: float = Field(1e-3, gt=0, le=1, description="An exploiter's, at its start.")
 
-    past_selves: int = Field(4, ge=1, le=64, description="The latest frozen copies that it plays.")
-    freeze_every: int = Field(4, ge=1, le=10**6, description="Iterations between those copies.")
+    past_selves: _PastSelves = 4
+    freeze_every: _FreezeEvery = 4
     past_share: float = Field(
         0.25, ge=0, le=0.9, description="Their share of the games that are not the exploiters'."
     )
@@ -112,8 +114,8 @@ class LeagueConfig(PpoConfig):
 
 
 class Sb3Config(ScorerConfig):
-    past_selves: int = Field(4, ge=1, le=64, description="The latest frozen copies that it plays.")
-    freeze_every: int = Field(4, ge=1, le=10**6, description="Iterations between those copies.")
+    past_selves: _PastSelves = 4
+    freeze_every: _FreezeEvery = 4
 
     @property
     def fixed_opponents(self) -> list[str]:

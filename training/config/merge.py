@@ -30,7 +30,7 @@ class Request:
     values: dict[str, Any]  # with `game` and `options` among them
     path: Path | None = None  # of the config file, for errors to name
     layers: tuple[Layer, ...] = ()  # the same values, by where they came from
-    takes_any_version: bool = False  # of the game, from a run that is resumed
+    given_name: str = ""  # of the game, which is bare if neither the call nor the config named a version
     pretrained_version: int | None = None  # of a bare `pretrained`, if not the newest
     algorithm: type | None = None  # a user's, if it was given as a class
     start: Checkpoint | None = None  # the weights to begin with, once they are read
@@ -77,10 +77,10 @@ def request_for(
     if not isinstance(given, Mapping | None):
         raise GamenightError(f"config must be a TOML file's path or a dict, not {quote(config)}")
     values = {**(given or {}), **_shared(given or {}, path)}
-    names = (game.given_name if isinstance(game, Game) else game, values.get("game") or name)
-    is_bare = all(registry.split(one)[1] is None for one in names)
+    given_name = game.given_name if isinstance(game, Game) else game
     if named := values.get("game"):
-        game_id = registry.as_stored(game_id, named) if registry.split(named)[1] is not None else game_id
+        if registry.split(named)[1] is not None:
+            game_id = given_name = registry.as_stored(game_id, named)
         if registry.split(named) not in ((name, None), registry.split(game_id)):
             raise GamenightError(f"the config is for {named}, not {game_id if name in named else name}")
     flags = _given(flags)
@@ -92,7 +92,7 @@ def request_for(
         own = values.get("options", {})
         fixed = [key for key, value in outside["options"].items() if own.get(key) != value]
         values["mixed_options"] = _without(values["mixed_options"], fixed)
-    return Request(game_id, merged(values, outside), None if assigned else path, layers, is_bare)
+    return Request(game_id, merged(values, outside), None if assigned else path, layers, given_name)
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:

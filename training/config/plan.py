@@ -108,6 +108,7 @@ def make_plan(
     network_name: str,
     network: "nn.Module | None" = None,
     encoder: OwnEncoder | None = None,
+    pretrained_version: int | None = None,
 ) -> Plan[C]:
     game = load_game(game_id, **config.options)
     counts = (game.players,) if "players" in config.options else game.player_counts
@@ -117,7 +118,8 @@ def make_plan(
             f"an encoder needs a whole number `size` and a method encode(view), unlike {quote(encoder)}"
         )
     games = tuple(game.with_options(players=count) for count in counts)
-    plan = Plan(config, games, network_name, network, encoder, pretrained_version=newest(game))
+    version = newest(game) if pretrained_version is None else pretrained_version
+    plan = Plan(config, games, network_name, network, encoder, pretrained_version=version)
     for key, others in (("report_options", plan.report_games), ("mixed_options", plan.training_games)):
         if any(other.spaces != game.spaces for other in others) or "players" in getattr(config, key):
             raise GamenightError(f"{key} may not change the variant, its shapes or the players")

@@ -197,8 +197,11 @@ def progress_folder(out: Location | None, resume: bool) -> Path | None:
 
 def saved_game_id(name: str, resumed: Path) -> str:
     """A bare name means the version that the games were begun with."""
-    plan = saved_standings(resumed).plan
-    return registry.as_stored(name, f"{plan['game']}-v{plan['game_version']}")
+    return registry.as_stored(name, _game_id(saved_standings(resumed).plan))
+
+
+def _game_id(plan: dict[str, Any]) -> str:
+    return f"{plan['game']}-v{plan['game_version']}"
 
 
 def saved_pretrained_version(resumed: Path | None) -> int | None:
@@ -211,7 +214,7 @@ def game_to_play(given: Game | str, resumed: Path | None) -> Game:
     if resumed is None:
         return as_game(given).for_matches()
     plan = saved_standings(resumed).plan
-    game = as_game(as_stored(given, f"{plan['game']}-v{plan['game_version']}"))
+    game = as_game(as_stored(given, _game_id(plan)))
     saved = plan["options"]
     kept = {
         key: saved[key] for key in game.settings.held_out if key in saved and key not in game.given_options

@@ -157,9 +157,8 @@ def _new_plan(
     if start:
         request = init.with_settings(request, kind)
     config = new_config(request, kind.config_type)
-    plan = make_plan(request.game_id, config, kind.network_for(game, config), network, encoder)
-    if request.pretrained_version is not None:
-        plan = replace(plan, pretrained_version=request.pretrained_version)
+    network_name = kind.network_for(game, config)
+    plan = make_plan(request.game_id, config, network_name, network, encoder, request.pretrained_version)
     return request, kind, init.with_lineage(plan, start.description) if start else plan
 
 
@@ -178,8 +177,7 @@ def _resumed_plan(
 ) -> tuple[type[Algorithm[Any]], Plan[Any]]:
     """The run keeps its algorithm, and the versions of its game and network."""
     game_id = f"{stored.game}-v{stored.game_version}"
-    name, version = registry.split(request.game_id)
-    if name != stored.game or not (request.takes_any_version or version == stored.game_version):
+    if registry.split(registry.as_stored(request.given_name, game_id)) != registry.split(game_id):
         raise GamenightError(f"the run to resume is of {game_id}, not {request.game_id}")
     algo = stored.config["algo"]
     if is_own_algo(algo):
@@ -203,13 +201,12 @@ def _resumed_plan(
     values = {key: value for key, value in request.values.items() if (key, value) not in written.items()}
     config = resumed_config(replace(request, game_id=game_id, values=values), kind.config_type, before)
     network_name = kind.network_for(game, config) if is_own else stored.network
-    plan = make_plan(game_id, config, network_name, network, encoder)
+    plan = make_plan(game_id, config, network_name, network, encoder, stored.pretrained_version)
     # A user's algorithm makes its own network, whose weights will show whether it is the same.
     for part in ("encoder",) if is_own_algo(algo) else ("network", "encoder"):
         if (was := getattr(stored, part)) != getattr(plan.description(0), part):
             raise GamenightError(f"the run to resume was trained with the {part} {was}; give that again")
-    earlier = tuple(stored.earlier_opponents)
-    return kind, replace(plan, earlier_opponents=earlier, pretrained_version=stored.pretrained_version)
+    return kind, replace(plan, earlier_opponents=tuple(stored.earlier_opponents))
 
 
 def _named_again(stored: str, asked: str | None) -> str:

@@ -7,8 +7,7 @@ import numpy as np
 
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
-from gamenight.agents.networks.decisions import Decisions, EncodingNetwork
-from gamenight.agents.networks.recurrent import RecurrentNetwork
+from gamenight.agents.networks.decisions import Decisions
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import BatchEnv
 from gamenight.envs.support.arrays import Flags, Floats, Ints
@@ -40,12 +39,7 @@ class Rival(Player):
     def __init__(self, plan: Plan[Any], network: PolicyNetwork, temperature: float) -> None:
         self.styles: Floats | None = None
         self._network = network
-        encoder, size = plan.config.encoder, network.state_size
-        playing = (
-            RecurrentNetwork(self._predict, encoder, size)
-            if size
-            else EncodingNetwork(self._predict, encoder)
-        )
+        playing = network.player(plan.config.encoder, self._predict)
         description = plan.description(0).model_copy(update={"temperature": temperature})
         super().__init__(
             "rival", PolicyAgent("rival", plan.games[0], 0, Checkpoint(description, {}), playing)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from torch import nn
 
+from gamenight.agents import load_agent
+from gamenight.agents.dispatch import Player
 from gamenight.envs import BatchEnv, GamenightError
 from gamenight.training import train
 from gamenight.training.algorithms.ppo.league import League
@@ -82,6 +84,17 @@ def test_exploiters_sit_alone_and_past_selves_around_the_policy_at_every_table()
         assert seats_by_table(league.envs, [past_self]) == {(2, 1): 3, (3, 1): 3, (4, 1): 3}
     assert seats_by_table(league.envs, [-1]) == {(2, 2): 43, (3, 3): 15, (4, 4): 14}
     assert set(seats_by_table(league._exploiter.envs, [0])) == {(2, 1), (3, 1), (4, 1)}
+
+
+def test_fixed_opponents_sit_at_every_table_beside_the_rivals():
+    plan = plan_of(num_envs=120, exploiter_share=0.25, opponent_share=0.5, exploiter_tables="smallest")
+    league = League(plan, [Player("random", load_agent("random", plan.games[0], 0))])
+    assert not seats_by_table(league.envs, [1, 2])
+    league.iterate()
+    assert np.bincount(league.envs.players)[2:].tolist() == [61, 30, 29]
+    for exploiter in (1, 2):
+        assert seats_by_table(league.envs, [exploiter]) == {(2, 1): 15}
+    assert set(seats_by_table(league.envs, [0])) == {(2, 1), (3, 1), (4, 1)}
 
 
 def test_every_rival_has_a_game_however_few_there_are():
