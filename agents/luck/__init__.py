@@ -11,6 +11,7 @@ from gamenight.agents.agent import BatchAgent, RandomAgent
 from gamenight.agents.dispatch import Player
 from gamenight.agents.luck.sampled import sampled_luck
 from gamenight.agents.luck.values import analyzed_values, critic_values, lead_values
+from gamenight.agents.networks.afterstate.drafting import Drafting
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.networks.ntuple import NTupleValue
 from gamenight.agents.policy import PolicyAgent
@@ -34,7 +35,7 @@ def luck_by(reviewer: Player, game: Game) -> Luck:
         network, turn = agent.network, game.definition.turn
         if isinstance(network, Expectimax) and turn and turn.table:
             return lambda games, _: network.luck(games)
-        if isinstance(network, NTupleValue):
+        if isinstance(network, NTupleValue | Drafting):
             return partial(sampled_luck, network.shares_at_next_roll)
         return partial(sampled_luck, partial(critic_values, agent))
     if isinstance(agent, BatchAgent):

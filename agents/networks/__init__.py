@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks import ntuple, scorer
-from gamenight.agents.networks.afterstate import expectimax, layers
+from gamenight.agents.networks.afterstate import layers
+from gamenight.agents.networks.afterstate.drafting import BREADTH, Drafting
+from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.networks.decisions import Network, OwnEncoder
 from gamenight.agents.networks.patterns import patterns_of
 from gamenight.envs import Game, GamenightError
@@ -12,10 +14,15 @@ from gamenight.envs import Game, GamenightError
 # Of the name to use in errors, the game, the checkpoint, and the user's encoder or a built-in one's name.
 Loader = Callable[[str, Game, Checkpoint, OwnEncoder | str], Network]
 
+
+def _load_lookahead(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
+    kind = Drafting if game.definition.draft else Expectimax
+    return kind(name, game, checkpoint.weights, checkpoint.description.config, BREADTH)
+
+
 NETWORKS: dict[str, Loader] = {
-    scorer.NAME: scorer.load,
-    scorer.RECURRENT: scorer.load_recurrent,
-    layers.NAME: expectimax.load,
+    **dict.fromkeys(scorer.NAMES, scorer.load),
+    **dict.fromkeys(layers.NAMES, _load_lookahead),
 }
 
 

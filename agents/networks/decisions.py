@@ -32,6 +32,8 @@ class Decisions(NamedTuple):
 
 # From decisions to scores and values. A recurrent one also takes a state for each, and gives the next.
 Forward = Callable[..., tuple[Floats, ...]]
+# Adds the action features that a network works out itself.
+Complete = Callable[[Decisions, Views], Decisions]
 
 
 class OwnEncoder(Protocol):
@@ -67,13 +69,18 @@ def encoded(views: Views, encoder: OwnEncoder | str = "features", dtype: str = "
     return Decisions(observation, views.action_features(), views.legal_actions, views.offsets)
 
 
+def unchanged(decisions: Decisions, views: Views) -> Decisions:
+    return decisions
+
+
 @dataclass(frozen=True)
 class EncodingNetwork:
     """The `Network` of a forward pass that reads observations and action features."""
 
     forward: Forward
     encoder: OwnEncoder | str
+    complete: Complete = unchanged
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:
-        scores, values = self.forward(encoded(views, self.encoder))
+        scores, values = self.forward(self.complete(encoded(views, self.encoder), views))
         return scores, values

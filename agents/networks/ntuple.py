@@ -10,7 +10,7 @@ from gamenight.agents.analysis import win_shares
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Network, OwnEncoder
 from gamenight.agents.networks.patterns import FINISHED, Patterns, patterns_of
-from gamenight.agents.networks.sampling import sample_rows
+from gamenight.agents.networks.sampling import best_rows
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.compiler.threads import in_slices, usable_cores
@@ -92,7 +92,7 @@ class NTupleValue:
         falls short.
         """
         shortfalls = self._rate_all(views)
-        best, _ = sample_rows(shortfalls, views.offsets, 0.0, np.zeros(len(views)))
+        best = best_rows(shortfalls, views.offsets)
         after = self._played_on(views.positions, views.legal_actions[best].astype(np.int64))
         final, _, spread = self._estimates(after, views.seats)
         players = views.positions.players[:, None]

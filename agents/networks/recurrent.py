@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.agents.networks.decisions import Forward, OwnEncoder, encoded
+from gamenight.agents.networks.decisions import Complete, Forward, OwnEncoder, encoded, unchanged
 from gamenight.envs import View, Views
 from gamenight.envs.core.game_ids import reserve
 from gamenight.envs.support.arrays import Floats, Ints
@@ -18,7 +18,10 @@ _KEPT_A_VIEW = 16  # of the largest batch, if that is more
 class RecurrentNetwork:
     """A state starts as zeros. Calling the network leaves the states alone, and `advance` moves them on."""
 
-    def __init__(self, forward: Forward, encoder: OwnEncoder | str, state_size: int) -> None:
+    def __init__(
+        self, forward: Forward, encoder: OwnEncoder | str, state_size: int, complete: Complete = unchanged
+    ) -> None:
+        self._complete = complete
         self._forward = forward
         self._encoder = encoder
         self._blank = bytes(4 * state_size)
@@ -54,7 +57,8 @@ class RecurrentNetwork:
         reserve(max((game_id for game_id, _ in self._states), default=0))
 
     def _step(self, views: Views) -> tuple[Floats, ...]:
-        return self._forward(encoded(views, self._encoder), self.read(views.game_ids, views.seats))
+        decisions = self._complete(encoded(views, self._encoder), views)
+        return self._forward(decisions, self.read(views.game_ids, views.seats))
 
 
 def _keys(game_ids: Ints, seats: Ints) -> Iterable[tuple[int, int]]:

@@ -29,6 +29,17 @@ def sample(
     return sample_rows(scores, offsets, temperature, rng.random(len(offsets) - 1))
 
 
+def shortfalls(scores: Floats, offsets: Ints) -> Floats:
+    """Each score, less the best of its position."""
+    behind: Floats = scores - np.maximum.reduceat(scores, offsets[:-1]).repeat(np.diff(offsets))
+    return behind
+
+
+def best_rows(scores: Floats, offsets: Ints) -> Ints:
+    """The first of each position's best."""
+    return sample_rows(scores, offsets, 0.0, np.zeros(len(offsets) - 1))[0]
+
+
 def _checked(scores: Floats, offsets: Ints, temperature: float) -> tuple[Floats, Ints]:
     scores, offsets = np.ascontiguousarray(scores, np.float32), np.ascontiguousarray(offsets, np.int64)
     if offsets.ndim != 1 or not len(offsets) or offsets[0] or (offsets[1:] <= offsets[:-1]).any():

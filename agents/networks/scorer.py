@@ -1,16 +1,37 @@
 """The action scorer's forward pass in NumPy, so that checkpoints play without torch."""
 
+from functools import partial
+
 import numpy as np
 
 from gamenight.agents.checkpoint import Checkpoint
-from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Network, OwnEncoder
+from gamenight.agents.networks.afterstate.expectimax import SHARPNESS, Expectimax
+from gamenight.agents.networks.decisions import (
+    Complete,
+    Decisions,
+    EncodingNetwork,
+    Network,
+    OwnEncoder,
+    unchanged,
+)
 from gamenight.agents.networks.recurrent import RecurrentNetwork
-from gamenight.envs import Game
+from gamenight.agents.networks.sampling import shortfalls
+from gamenight.envs import Game, Views
 from gamenight.envs.compiler.jit import kernel
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
 
 NAME = "scorer-v0"
 RECURRENT = "recurrent-scorer-v0"
+AFTERSTATE, RECURRENT_AFTERSTATE = WITH_AFTERSTATES = (
+    "afterstate-scorer-v0",
+    "recurrent-afterstate-scorer-v0",
+)
+NAMES = (RECURRENT_AFTERSTATE, AFTERSTATE, RECURRENT, NAME)
+WITH_MEMORY = (RECURRENT, RECURRENT_AFTERSTATE)
+
+BREADTH = 2  # the picks of a draft that its afterstate value follows up
+
+_VALUE = "afterstates."  # begins the names of the afterstate value's weights
 
 _GRU_NAMES = {
     f"gru.{part}_{gates}": f"{gates}.{part}" for part in ("weight", "bias") for gates in ("ih", "hh")
@@ -36,7 +57,12 @@ class Scorer:
     """Mirrors `gamenight.training.algorithms.ppo.network.ActionScorer`, whose docstring draws the layers."""
 
     def __init__(self, weights: Tensors) -> None:
-        weights = {_GRU_NAMES.get(name, name): array for name, array in weights.items()}
+        weights = {
+            _GRU_NAMES.get(name, name): array
+            for name, array in weights.items()
+            if not name.startswith(_VALUE)
+        }
+        self._sharpness = np.exp(weights["log_sharpness"]) if "log_sharpness" in weights else None
         names = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
         self._weights = {n: np.ascontiguousarray(weights[f"{n}.weight"].T, np.float32) for n in names}
         self._biases = {n: weights[f"{n}.bias"].astype(np.float32) for n in names}
@@ -61,7 +87,10 @@ class Scorer:
         for name in self._head:
             rows = rows + self._relu(self._linear(name, rows))
         values = self._linear("value", position)
-        outputs = self._linear("score", rows)[:, 0], values.reshape(len(values), 2, -1)
+        scores = self._linear("score", rows)[:, 0]
+        if self._sharpness is not None:
+            scores = scores + self._sharpness * decisions.action_features[:, -1]
+        outputs = scores, values.reshape(len(values), 2, -1)
         return outputs if state is None else (*outputs, state)
 
     def _gru(self, position: Floats, state: Floats) -> Floats:
@@ -95,9 +124,22 @@ def sizes_of(weights: Tensors) -> dict[str, int]:
     }
 
 
+def with_shortfalls(decisions: Decisions, scores: Floats) -> Decisions:
+    """With one more action feature, from an `Expectimax`'s scores: the payoff lost beside the best move."""
+    lost = np.maximum(shortfalls(scores, decisions.offsets) / SHARPNESS, -1)
+    return decisions._replace(action_features=np.column_stack([decisions.action_features, lost]))
+
+
+def with_shortfalls_by(value: Expectimax, decisions: Decisions, views: Views) -> Decisions:
+    return with_shortfalls(decisions, value.rate_all(views)[0])
+
+
 def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
-    return EncodingNetwork(Scorer(checkpoint.weights), encoder)
-
-
-def load_recurrent(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
-    return RecurrentNetwork(Scorer(checkpoint.weights), encoder, len(checkpoint.weights["recall.bias"]))
+    trained, weights = checkpoint
+    complete: Complete = unchanged
+    if trained.network in WITH_AFTERSTATES:
+        own = {key.removeprefix(_VALUE): array for key, array in weights.items() if key.startswith(_VALUE)}
+        complete = partial(with_shortfalls_by, Expectimax(name, game, own, trained.config, BREADTH))
+    if trained.network in WITH_MEMORY:
+        return RecurrentNetwork(Scorer(weights), encoder, len(weights["recall.bias"]), complete)
+    return EncodingNetwork(Scorer(weights), encoder, complete)

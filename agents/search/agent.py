@@ -7,12 +7,16 @@ import numpy as np
 
 from gamenight.agents.agent import Agent
 from gamenight.agents.analysis import Analysis, AnalyzingAgent
+from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.fitting import fitted_policy
 from gamenight.agents.search.guided import search_with
+from gamenight.agents.search.next_roll import search_draft
+from gamenight.agents.search.next_turn import search_turn
 from gamenight.agents.search.playouts import search_by_playouts
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.threads import in_slices, usable_cores
+from gamenight.envs.core.view import movers_views
 from gamenight.envs.support.arrays import Ints
 from gamenight.envs.support.errors import whole_number
 
@@ -59,7 +63,16 @@ class SearchAgent(AnalyzingAgent):
 
     def _searcher(self, game: Game, views: Views, seeds: Ints) -> Callable[[Ints], Ints]:
         positions, budget = views.positions.records, self.simulations
-        if guide := self.guide:
+        if (
+            (guide := self.guide)
+            and isinstance(value := guide.network, Expectimax)
+            and (value.draft or game.definition.turn)
+        ):
+            search = search_draft if value.draft else search_turn
+            return lambda rows: search(
+                value, movers_views([game], views.positions.take(rows)), budget, seeds[rows]
+            )
+        if guide:
             legal = np.split(views.legal_actions, views.offsets[1:-1])
             return lambda rows: search_with(
                 guide, game, budget, positions[rows], seeds[rows], [legal[row] for row in rows]

@@ -97,7 +97,7 @@ class TurnTable(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """For `--algo lookahead`, where one seat's decisions and rolls lead up to a single stop."""
+    """For learners that look ahead, where one seat's decisions and rolls lead up to a single stop."""
 
     # stops(position, setup, actions): writes the ids that could end this turn, and returns their count.
     # `apply_action` must take each of them now, and leave what it would after any rolls.
@@ -110,8 +110,19 @@ class Turn(NamedTuple):
     table: TurnTable | None = None
 
 
+class Draft(NamedTuple):
+    """For learners that look ahead, where seats take turns to pick from a pool, which the facts omit."""
+
+    items: int  # in a full pool; time grows as its factorial
+    item: Callable[[Any, Any, int], int]  # of a position, the setup and an action that picks
+    # picks(position, setup): how many are left before chance or the end, or 0 if this decision is no pick.
+    picks: Callable[[Any, Any], int]
+    # put_back(after, before, setup): fills the pool as it was before a pick, and changes nothing else.
+    put_back: Callable[[Any, Any, Any], None]
+
+
 class Facts(NamedTuple):
-    """For `--algo lookahead`: what its value reads of the position that a stop leaves.
+    """What a learned value reads of an afterstate: the position that a move leaves, before any chance.
 
     `describe(position, setup, facts, amounts)` writes an id below `kinds` in every [seat, slot] of `facts`.
     A slot's amount stays 1 if it is never written.
@@ -121,6 +132,15 @@ class Facts(NamedTuple):
     kinds: int
     slots: int
     describe: Callable[[Any, Any, Ints, Floats], None]
+    # For speed, where a decision's afterstates differ only in the mover's facts. Given those of one of them,
+    # describe_mover(position, setup, seat, facts, amounts) writes that seat's for another.
+    describe_mover: Callable[[Any, Any, int, Ints, Floats], None] | None = None
+    # is_unfinished(position, setup): whether the mover must finish its move with one more decision. Each
+    # choice is then tried, so `describe` never meets such a position. Not for a game with a `Turn`.
+    is_unfinished: Callable[[Any, Any], bool] = _never
+    # So many of the last ids are stages of the game. Each seat has one in its last slot, and by it the value
+    # learns how much all its other facts count.
+    stages: int = 0
 
 
 @dataclass(frozen=True)
@@ -154,8 +174,9 @@ class GameDefinition:
     variants: Mapping[str, Mapping[str, Any]] = default(default_factory=dict)
     # None: every action is a stop.
     turn: Turn | None = None
-    # None: the value reads each seat's observation.
-    facts: Facts | None = None
+    # Or a function that gives the same `Facts` for equal options. None: PPO has no afterstate value, and
+    # that of `lookahead` reads each seat's observation.
+    facts: Facts | Callable[[Any], Facts] | None = None
     # open_text(position, setup): the text with every secret. None: the seats' own texts stand in for it.
     open_text: Callable[[Any, Any], str] | None = None
     # picture(position, setup, seat, history): rows by columns by RGB, in a shape that only the setup decides.
@@ -174,3 +195,5 @@ class GameDefinition:
     remark: Callable[[Any, Any, int], str] | None = None
     # The first version whose observations and actions mean the same. Checkpoints then play either version.
     takes_policies_of: int | None = None
+    # None: a move is rated by its own afterstate alone.
+    draft: Draft | None = None

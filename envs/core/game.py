@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gamenight.envs.core import registry
-from gamenight.envs.core.definition import GameDefinition
+from gamenight.envs.core.definition import Facts, GameDefinition
 from gamenight.envs.core.encoder import Encoder
 from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.core.settings import spell
@@ -72,6 +72,11 @@ class Game:
     def action_encoder(self) -> Encoder:
         """The layout of one action's row of features."""
         return Encoder("actions", self.definition.action_features(self.settings), self.definition.rules)
+
+    @property
+    def facts(self) -> Facts | None:
+        facts = self.definition.facts
+        return facts(self.settings) if callable(facts) else facts
 
     @cached_property
     def encoders(self) -> dict[str, Encoder]:

@@ -4,7 +4,9 @@ from gamenight.envs.kit import GameDefinition
 
 from . import notation, picture, render
 from .action_features import action_features
+from .draft import DRAFT
 from .encoders import encoders
+from .facts import facts
 from .options import PickAPenOptions, fill_setup
 from .position import NUMBERS
 from .rules import RULES
@@ -31,4 +33,6 @@ GAME = GameDefinition(
     describe=notation.describe,
     text=render.text,
     picture=picture.picture,
+    facts=facts,
+    draft=DRAFT,
 )

@@ -1,7 +1,7 @@
 """The learning algorithms, and the table from a config's `algo` to its class."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pkgutil import resolve_name
 from typing import Any
 
@@ -15,7 +15,7 @@ from gamenight.training.algorithms.base import Algorithm
 from gamenight.training.config.settings import RunConfig
 
 AUTO = "auto"
-# Each name has one or more classes. A game gets the first that has a network for it.
+# Each name has one or more classes. A new run gets the first that suits its game.
 ALGORITHMS = {
     "selfplay": ["gamenight.training.algorithms.ppo.learner:PPO"],
     "league": ["gamenight.training.algorithms.ppo.league:League"],
@@ -27,15 +27,16 @@ ALGORITHMS = {
 }
 
 
-def algorithm_for(algo: str, game: Game, network: str | None = None) -> type[Algorithm[Any]]:
-    """With `network`, the class that trains that one, as a stored run needs."""
+def algorithm_for(
+    algo: str, game: Game, network: str | None = None, keys: Collection[str] = ()
+) -> type[Algorithm[Any]]:
+    """With `network`, the class that trains that one, as a stored run needs. `keys` are a new run's."""
     if is_own_algo(algo):
         return checked_algorithm(imported("algorithm", algo), algo)
     if algo not in ALGORITHMS:
         raise unknown("algo", algo, [*ALGORITHMS, AUTO, "MODULE:CLASS"])
     for kind in _classes(algo):
-        names = kind.network_names(game)
-        if network in names if network else names:
+        if network in kind.network_names(game) if network else kind.suits(game, keys):
             return kind
     raise GamenightError(f"algo {algo} has no network {network or 'at all'} for {game.name}")
 

@@ -3,7 +3,7 @@
 import copy
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -103,7 +103,12 @@ class Algorithm(ABC, Generic[C]):
         return [CUSTOM + cls.__name__]
 
     @classmethod
-    def network_for(cls, game: Game, config: C) -> str:
+    def suits(cls, game: Game, keys: Collection[str]) -> bool:
+        """Whether it takes a new run whose config names those keys, where its name has several classes."""
+        return True
+
+    @classmethod
+    def network_for(cls, game: Game, config: C, has_own_encoder: bool) -> str:
         """That of a new run."""
         return cls.network_names(game)[-1]
 
@@ -122,9 +127,9 @@ class Algorithm(ABC, Generic[C]):
         """The config's keys that must be just so, for it to take those weights."""
         trained = checkpoint.description
         settings = {key: trained.config[key] for key in ("encoder", "score_unit")}
-        if trained.network in (scorer.NAME, scorer.RECURRENT):
+        if trained.network in scorer.NAMES:
             settings |= scorer.sizes_of(checkpoint.weights)
-        return settings | ({"recurrent": True} if trained.network == scorer.RECURRENT else {})
+        return settings | ({"recurrent": True} if trained.network in scorer.WITH_MEMORY else {})
 
     @classmethod
     def fine_tuning(cls, trained: Description) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gamenight.agents.networks.decisions import Decisions, EncodingNetwork, Forward, Network, OwnEncoder
 from gamenight.agents.networks.recurrent import RecurrentNetwork
-from gamenight.envs import GamenightError
+from gamenight.envs import GamenightError, Views
 from gamenight.envs.core.encoder import BYTE_SCALE
 from gamenight.envs.support.arrays import Floats
 from gamenight.envs.support.errors import as_integer, quote
@@ -107,6 +107,10 @@ class PolicyNetwork(TorchNetwork):
         found = (scores, torch.zeros(count) if values is None else values, after)
         return tuple(one.float().cpu().numpy() for one in found if one is not None)
 
+    def complete(self, decisions: Decisions, views: Views) -> Decisions:
+        """The decisions, with any action features that the network works out itself from their views."""
+        return decisions
+
     def calibrate(self, inputs: Inputs) -> None:
         """Sees typical positions once, before training."""
 
@@ -122,8 +126,8 @@ class PolicyNetwork(TorchNetwork):
         """Its play from views, with its weights as they are at each move. `predict` may wrap its own."""
         predict = predict or self.predict
         if self.state_size:
-            return RecurrentNetwork(predict, encoder, self.state_size)
-        return EncodingNetwork(predict, encoder)
+            return RecurrentNetwork(predict, encoder, self.state_size, self.complete)
+        return EncodingNetwork(predict, encoder, self.complete)
 
 
 def require_state_size(network: object) -> None:

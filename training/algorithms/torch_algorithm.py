@@ -11,7 +11,7 @@ import torch
 
 from gamenight.agents.checkpoint import CUSTOM, Checkpoint, Description, is_own_algo
 from gamenight.agents.dispatch import Player
-from gamenight.agents.networks.decisions import Network
+from gamenight.agents.networks.decisions import Decisions, Network
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
 from gamenight.envs.support.arrays import Ints, Tensors
@@ -45,7 +45,7 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
         self.envs = self.make_envs(plan, opponents)
         self.network: N = self.checked_network(plan).to(self.device)
         if isinstance(self.network, PolicyNetwork):
-            inputs = Inputs.of(self.envs.decisions(), self.device)
+            inputs = Inputs.of(self.first_decisions(), self.device)
             self.network.calibrate(inputs)
             with torch.no_grad():
                 self.network.outputs(inputs)  # a wrong shape is refused now
@@ -62,6 +62,9 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
     def make_envs(self, plan: Plan[C], opponents: Sequence[Player]) -> TrainingEnvs:
         """The games to learn from."""
         return TrainingEnvs(plan, opponents)
+
+    def first_decisions(self) -> Decisions:
+        return self.envs.decisions()
 
     @classmethod
     def checked_network(cls, plan: Plan[C]) -> N:

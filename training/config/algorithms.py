@@ -11,6 +11,21 @@ _Weight = Annotated[float, Field(ge=-1000, le=1000)]
 _PastSelves = Annotated[int, Field(ge=1, le=64, description="The latest frozen copies that it plays.")]
 _FreezeEvery = Annotated[int, Field(ge=1, le=10**6, description="Iterations between those copies.")]
 
+_SmallestTableWeight = Annotated[
+    int, Field(ge=1, le=64, description="Games at the smallest player count, for one at each other count.")
+]
+
+_TdLambda = Annotated[float, Field(ge=0, le=1, description="How far a value's return looks, by turns.")]
+_Reuse = Annotated[int, Field(ge=1, le=100, description="How often an afterstate is learned from.")]
+_MarginWeight = Annotated[
+    float,
+    Field(ge=0, le=1000, description="The margin's weight in an afterstate's value, beside the payoff's 1."),
+]
+_MarginLossWeight = Annotated[
+    float,
+    Field(ge=0, le=1000, description="Its squared error's weight, beside the cross-entropy of who wins."),
+]
+
 
 class ScorerConfig(RunConfig):
     """What our PPO and SB3's share."""
@@ -44,6 +59,7 @@ class ScorerConfig(RunConfig):
 
 class PpoConfig(ScorerConfig):
     shapes_smallest_table: ClassVar[bool] = True  # whether rewards besides the payoff count there
+    if_not_stored: ClassVar[Mapping[str, Any]] = {"afterstates": False}
 
     dtype: Literal["float32", "uint8"] = Field(
         "float32", title="`float32` or `uint8`", description="Of the observations that it learns from."
@@ -63,16 +79,23 @@ class PpoConfig(ScorerConfig):
         le=10**15,
         description="The magnet averages the weights of about so many last steps.",
     )
+    afterstates: bool = Field(True, description="Whether it values afterstates, where the game lists facts.")
+    td_lambda: _TdLambda = 0.7
+    reuse: _Reuse = 8
+    margin_weight: _MarginWeight = 0.01
+    margin_loss_weight: _MarginLossWeight = 0.05
 
 
 class LeagueConfig(PpoConfig):
     shapes_smallest_table = False  # an exploiter could take advantage of any reward besides winning
 
-    if_not_stored: ClassVar[Mapping[str, Any]] = {"exploiter_tables": "smallest", "past_share": 0.0}
+    if_not_stored: ClassVar[Mapping[str, Any]] = {
+        **PpoConfig.if_not_stored,
+        "exploiter_tables": "smallest",
+        "past_share": 0.0,
+    }
 
-    smallest_table_weight: int = Field(
-        1, ge=1, le=64, description="Games at the smallest player count, for one at each other count."
-    )
+    smallest_table_weight: _SmallestTableWeight = 1
 
     exploiters: int = Field(4, ge=1, le=64, description="The latest exploiters that it plays.")
     exploiter_tables: Literal["every", "smallest"] = Field(
@@ -123,7 +146,7 @@ class Sb3Config(ScorerConfig):
 
 
 class LookaheadConfig(RunConfig):
-    td_lambda: float = Field(0.7, ge=0, le=1, description="How far a return looks, by turns.")
+    td_lambda: _TdLambda = 0.7
 
 
 class AfterstateConfig(LookaheadConfig):
@@ -131,11 +154,17 @@ class AfterstateConfig(LookaheadConfig):
     position_layers: int = Field(
         2, ge=2, le=16, description="One for a seat, one for the table, and any more."
     )
-    replay: int = Field(65_536, ge=1, le=2**22, description="The most recent turns that it learns from.")
-    reuse: int = Field(8, ge=1, le=100, description="How often a turn is drawn from those.")
-    margin_weight: float = Field(
-        0.01, ge=0, le=1000, description="The margin's weight in play, beside the payoff's 1."
+    replay: int = Field(
+        65_536, ge=0, le=2**22, description="The most recent turns to draw from; with 0, passes over the new."
     )
+    reuse: _Reuse = 8
+    margin_weight: _MarginWeight = 0.01
+    margin_loss_weight: _MarginLossWeight = 0.05
+    weight_decay: float = Field(0.0, ge=0, le=100, description="AdamW's, which is times the learning rate.")
+    move_noise: float = Field(
+        0.0, ge=0, le=10, description="A move this much payoff worse is played 1/e as often. It is annealed."
+    )
+    smallest_table_weight: _SmallestTableWeight = 1
 
 
 class NTupleConfig(LookaheadConfig):

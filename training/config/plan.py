@@ -1,7 +1,7 @@
 """What a run will do: its config, and the games that it names."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -74,6 +74,11 @@ class Plan(Generic[C_co]):
     @property
     def report_games(self) -> list[Game]:
         return [game.with_options(**self.config.report_options) for game in self.games]
+
+    def weighted(self, weight: int) -> "Plan[C_co]":
+        """With so many games at the smallest player count for one at each other. Every count keeps a game."""
+        more = min(weight - 1, self.config.num_envs - len(self.games))
+        return replace(self, games=self.games + self.games[:1] * more)
 
     def seeded_globals(self, purpose: str) -> AbstractContextManager[None]:
         """A user's algorithm may draw from the global generators, and still repeat and resume exactly."""

@@ -14,7 +14,11 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.envs import GamenightError
 from gamenight.envs.core.streams import derive_seed
-from gamenight.envs.support.arrays import Floats, Ints, Tensors
+from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
+from gamenight.training.algorithms.afterstate_td import loss
+from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
+from gamenight.training.algorithms.afterstate_td.rollout import Afterstates
+from gamenight.training.algorithms.ppo.afterstates import afterstate_scorer_in
 from gamenight.training.algorithms.ppo.learner import LEAST_SPREAD, LOGGED, PPO
 from gamenight.training.algorithms.ppo.rollout import RolloutBuffer
 from gamenight.training.config.algorithms import PpoConfig
@@ -97,7 +101,12 @@ class Shard(PPO):
         self.steps_an_iteration = config.num_envs * config.horizon
         self._rank = rank
         self._all_reduce = all_reduce
-        self._trained = [weight for weight in self.network.parameters() if weight.requires_grad]
+        valuer = afterstate_scorer_in(self.network)
+        self._of_afterstates = (
+            [one for one in valuer.afterstates.parameters() if one.requires_grad] if valuer else []
+        )
+        apart = set(self._of_afterstates)
+        self._of_policy = [one for one in self.network.parameters() if one.requires_grad and one not in apart]
         self._agree()
 
     def _agree(self) -> None:
@@ -127,11 +136,27 @@ class Shard(PPO):
 
     def backward(self, rollout: RolloutBuffer, batch: Ints, advantages: Floats) -> Tensor:
         logged = super().backward(rollout, batch, advantages) if len(batch) else torch.zeros(len(LOGGED))
-        grads = [torch.zeros_like(w) if w.grad is None else w.grad for w in self._trained]
+        return self._pooled(self._of_policy, logged, len(batch))
+
+    def total(self, count: int) -> int:
+        counts = torch.tensor([count])
+        self._all_reduce(counts)
+        return int(counts)
+
+    def afterstate_backward(self, network: ValueNetwork, batch: Afterstates, setups: Records) -> Tensor:
+        count = len(batch.movers)
+        logged = (
+            super().afterstate_backward(network, batch, setups) if count else torch.zeros(len(loss.LOGGED))
+        )
+        return self._pooled(self._of_afterstates, logged, count)
+
+    def _pooled(self, weights: Sequence[Tensor], logged: Tensor, count: int) -> Tensor:
+        """Averages their gradients, and what is logged, over all the workers' samples."""
+        grads = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
         parts = [*(grad.flatten() for grad in grads), logged, torch.ones(1)]
-        flat = torch.cat(parts).mul_(len(batch))
+        flat = torch.cat(parts).mul_(count)
         self._all_reduce(flat)
         *means, mean_logged, _ = flat.div_(flat[-1].item()).split([len(part) for part in parts])
-        for weight, grad, mean in zip(self._trained, grads, means, strict=True):
+        for weight, grad, mean in zip(weights, grads, means, strict=True):
             weight.grad = grad.copy_(mean.view(weight.shape))
         return torch.clone(mean_logged)

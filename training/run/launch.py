@@ -157,7 +157,7 @@ def _new_plan(
     if start:
         request = init.with_settings(request, kind)
     config = new_config(request, kind.config_type)
-    network_name = kind.network_for(game, config)
+    network_name = kind.network_for(game, config, encoder is not None)
     plan = make_plan(request.game_id, config, network_name, network, encoder, request.pretrained_version)
     return request, kind, init.with_lineage(plan, start.description) if start else plan
 
@@ -169,7 +169,7 @@ def _is_for_one_cpu(values: Mapping[str, Any]) -> bool:
 def _class_of(request: Request, algo: str, game: Game, network: str | None) -> type[Algorithm[Any]]:
     if request.algorithm:
         return checked_algorithm(request.algorithm, algo)
-    return algorithm_for(algo, game, network)
+    return algorithm_for(algo, game, network, request.values)
 
 
 def _resumed_plan(
@@ -200,7 +200,7 @@ def _resumed_plan(
     written = pinned_names(stored.config, stored.pretrained_version)  # as in the run's config.toml
     values = {key: value for key, value in request.values.items() if (key, value) not in written.items()}
     config = resumed_config(replace(request, game_id=game_id, values=values), kind.config_type, before)
-    network_name = kind.network_for(game, config) if is_own else stored.network
+    network_name = kind.network_for(game, config, encoder is not None) if is_own else stored.network
     plan = make_plan(game_id, config, network_name, network, encoder, stored.pretrained_version)
     # A user's algorithm makes its own network, whose weights will show whether it is the same.
     for part in ("encoder",) if is_own_algo(algo) else ("network", "encoder"):

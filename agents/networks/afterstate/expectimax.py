@@ -7,21 +7,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.networks.afterstate.draft import drafter
+from gamenight.agents.networks.afterstate.draft_tables import best_of
 from gamenight.agents.networks.afterstate.inputs import inputs_of
-from gamenight.agents.networks.afterstate.layers import Layers, layers_of
+from gamenight.agents.networks.afterstate.layers import Model, model_of
 from gamenight.agents.networks.afterstate.luck import tabled_luck
 from gamenight.agents.networks.afterstate.values import leads, stop_valuer
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Network, OwnEncoder
-from gamenight.envs import Game, GamenightError, Views
+from gamenight.agents.networks.decisions import MARGIN, PAYOFF
+from gamenight.envs import Game, Views
 from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.compiler.threads import in_slices, usable_cores
-from gamenight.envs.core.definition import Facts, Rules, Turn
+from gamenight.envs.core.definition import Draft, Facts, Rules, Turn
+from gamenight.envs.core.moves import zero
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.transcripts import Transcripts
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Tensors
 
-_SHARPNESS = 50.0  # scores are logits: at a table of two, one point of win share is worth 1
+SHARPNESS = 50.0  # scores are logits: at a table of two, one point of win share is worth 1
 _SMALLEST_SLICE = 16
 
 
@@ -32,70 +34,94 @@ class TurnCache(NamedTuple):
     is_stop: Flags  # by [game, action id]
     action_values: Floats  # likewise, to the mover
     values: Floats  # of the stops, by [game, action id, PAYOFF or MARGIN, seat from the mover]
+    probs: Floats  # by [game, action id]: that best play from the latest decision ends the turn in that stop
 
     @classmethod
     def empty(cls, game: Game, count: int) -> "TurnCache":
         shape = (count, game.num_actions)
         values = np.zeros((*shape, 2, max(game.player_counts)), np.float32)
-        return cls(np.ones(count, np.bool_), np.zeros(shape, np.bool_), np.zeros(shape), values)
+        return cls(
+            np.ones(count, np.bool_), np.zeros(shape, np.bool_), np.zeros(shape), values, np.zeros(shape)
+        )
 
-
-class _Model(NamedTuple):
-    layers: Layers
-    score_unit: float
-    margin_weight: float
+    @classmethod
+    def size(cls, game: Game) -> int:
+        """Of a row, in bytes."""
+        return sum(part.nbytes for part in cls.empty(game, 1))
 
 
 class Expectimax:
-    def __init__(self, name: str, game: Game, weights: Tensors, config: Mapping[str, Any]) -> None:
-        self._game = game
+    def __init__(
+        self, name: str, game: Game, weights: Tensors, config: Mapping[str, Any], breadth: int = 0
+    ) -> None:
+        """In a draft, it follows up `breadth` of the picks."""
+        self.game = game
         self._encoder = config.get("encoder", "")
-        layers = layers_of(name, weights, inputs_of(game, self._encoder), max(game.player_counts))
-        try:
-            self._model = _Model(layers, float(config["score_unit"]), float(config["margin_weight"]))
-        except (KeyError, TypeError, ValueError):
-            raise GamenightError(f"{name} is damaged: its config lacks score_unit or margin_weight") from None
+        inputs = inputs_of(game, self._encoder)
+        self.model = model_of(name, weights, config, inputs, max(game.player_counts))
+        self.draft = (
+            game.definition.draft if inputs.facts is game.facts else None
+        )  # an observation has the pool
+        self.breadth = breadth
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:
-        scores, values = self.rate(views, np.arange(len(views)), usable_cores())
-        values[:, MARGIN] -= leads(self._game, views.positions, views.seats, self._model.score_unit)
+        scores, values = self.rate_all(views)
+        values[:, MARGIN] -= leads(self.game, views.positions, views.seats, self.model.score_unit)
         return scores, values
 
     def payoffs(self, views: Views) -> tuple[Floats, Floats]:
         """The mover's after each action and every seat's now, in play that cares for nothing but winning."""
+        scores, values = self.for_winning().rate_all(views)
+        return scores / SHARPNESS, values[:, PAYOFF]
+
+    def with_breadth(self, breadth: int) -> "Expectimax":
+        other = copy.copy(self)
+        other.breadth = breadth
+        return other
+
+    def for_winning(self) -> "Expectimax":
+        """The same, without the margin."""
         unbiased = copy.copy(self)
-        unbiased._model = self._model._replace(margin_weight=0.0)
-        scores, values = unbiased.rate(views, np.arange(len(views)), usable_cores())
-        return scores / _SHARPNESS, values[:, PAYOFF]
+        unbiased.model = self.model._replace(margin_weight=0.0)
+        return unbiased
 
     def luck(self, games: Transcripts) -> Floats:
         """For a game whose turn has a table."""
-        return tabled_luck(games, inputs_of(self._game, self._encoder).facts, self._model.layers)
+        return tabled_luck(games, inputs_of(self.game, self._encoder).facts, self.for_winning().model)
+
+    def scores_of(self, values: Floats) -> Floats:
+        """For the first seat of values by [row, PAYOFF or MARGIN, seat]."""
+        return SHARPNESS * (values[:, PAYOFF, 0] + self.model.margin_weight * values[:, MARGIN, 0])
+
+    def rate_all(self, views: Views, whole_turn: bool = False) -> tuple[Floats, Floats]:
+        return self.rate(views, np.arange(len(views)), usable_cores(), None, whole_turn)
 
     def rate(
-        self, views: Views, rows: Ints, threads: int, turns: TurnCache | None = None
+        self, views: Views, rows: Ints, threads: int, turns: TurnCache | None = None, whole_turn: bool = False
     ) -> tuple[Floats, Floats]:
         """Scores and values for those `rows` of the views. A margin here is the whole lead at the end.
 
-        With `turns`, only new turns get values, which are those expected before their first roll.
+        With `turns`, only new turns get values. With `whole_turn`, they are those before a turn's first roll.
         """
-        game = self._game
-        rate = _rating_kernel(
-            game.definition.rules, game.definition.turn, inputs_of(game, self._encoder).facts
-        )
+        game, definition = self.game, self.game.definition
+        facts = inputs_of(game, self._encoder).facts
+        rate = _rating_kernel(definition.rules, definition.turn, facts, self.draft)
         scores = np.zeros(len(views.legal_actions), np.float32)
         values = np.zeros((len(views), 2, max(game.player_counts)), np.float32)
-        given = (views.positions, views.legal_actions, views.offsets, self._model)
+        given = (views.positions, views.legal_actions, views.offsets, self.model)
+        modes = _Modes(turns is not None, whole_turn, self.breadth)
 
         def rate_slice(part: Ints) -> None:
-            rate(part, *given, turns or TurnCache.empty(game, 1), turns is not None, scores, values)
+            rate(part, *given, turns or TurnCache.empty(game, 1), modes, scores, values)
 
         in_slices(rate_slice, rows, threads, _SMALLEST_SLICE)
         return scores, values
 
 
-def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
-    return Expectimax(name, game, checkpoint.weights, checkpoint.description.config)
+class _Modes(NamedTuple):
+    keeps_turns: bool
+    whole_turn: bool
+    breadth: int
 
 
 @compiled
@@ -112,14 +138,6 @@ def _are_all_stops(actions: Ints, is_stop: Flags) -> bool:
 
 
 @compiled
-def _best(actions: Ints, action_values: Floats) -> int:
-    best = actions[0]
-    for action in actions:
-        best = action if action_values[action] > action_values[best] else best
-    return int(best)
-
-
-@compiled
 def _add_expectation(probs: Floats, stop_values: Floats, players: int, out: Floats) -> None:
     for stop in range(len(probs)):
         for place in range(players if probs[stop] else 0):
@@ -128,26 +146,24 @@ def _add_expectation(probs: Floats, stop_values: Floats, players: int, out: Floa
 
 
 @cache
-def _rating_kernel(rules: Rules, turn: Turn | None, facts: Facts) -> Callable[..., None]:
+def _rating_kernel(rules: Rules, turn: Turn | None, facts: Facts, draft: Draft | None) -> Callable[..., None]:
     list_stops, back_up, _ = turn or Turn(rules.legal_actions, _no_rerolls)
-    value_stops = stop_valuer(rules, facts)
+    has_turn = turn is not None
+    value_stops, add_draft = stop_valuer(rules, facts), drafter(rules, facts, draft)
 
     @compiled
     def begin_turn(
-        position: Any, setup: Any, actions: Ints, model: _Model, turns: TurnCache, slot: int
+        position: Any, setup: Any, actions: Ints, model: Model, turns: TurnCache, slot: int
     ) -> None:
         """Finds the turn's stops, and values those that can still be reached."""
-        is_stop, values = turns.is_stop[slot], turns.values[slot]
+        is_stop = turns.is_stop[slot]
         listed = np.empty(len(is_stop), actions.dtype)
         stops = listed[: list_stops(position, setup, listed)]
         is_stop[:] = False
         for stop in stops:
             is_stop[stop] = True
         reachable = actions if _are_all_stops(actions, is_stop) else stops
-        value_stops(position, setup, reachable, model.layers, model.score_unit, values)
-        for stop in reachable:
-            margin = model.margin_weight * values[stop, MARGIN, 0]
-            turns.action_values[slot, stop] = values[stop, PAYOFF, 0] + margin
+        value_stops(position, setup, reachable, model, turns.values[slot], turns.action_values[slot], is_stop)
 
     @kernel
     def rate(
@@ -155,9 +171,9 @@ def _rating_kernel(rules: Rules, turn: Turn | None, facts: Facts) -> Callable[..
         positions: Positions,
         legal: Ints,
         offsets: Ints,
-        model: _Model,
+        model: Model,
         turns: TurnCache,
-        keeps_turns: bool,
+        modes: _Modes,
         scores: Floats,
         values: Floats,
     ) -> None:
@@ -166,17 +182,19 @@ def _rating_kernel(rules: Rules, turn: Turn | None, facts: Facts) -> Callable[..
             actions = legal[offsets[row] : offsets[row + 1]]
             if not len(actions):
                 continue
-            slot = row if keeps_turns else 0
-            if turns.is_new[slot]:
+            slot = row if modes.keeps_turns else 0
+            if turns.is_new[slot] or not has_turn:
                 begin_turn(position, setup, actions, model, turns, slot)
             action_values = turns.action_values[slot]
-            probs = np.zeros(len(action_values))  # that best play ends the turn in each stop
-            if _are_all_stops(actions, turns.is_stop[slot]):
-                probs[_best(actions, action_values)] = 1
+            add_draft(position, setup, actions, model, modes.breadth, turns.values[slot], action_values)
+            probs = turns.probs[slot]
+            zero(probs)
+            if not has_turn or _are_all_stops(actions, turns.is_stop[slot]):
+                probs[best_of(actions, action_values)] = 1
             else:
-                back_up(position, setup, action_values, probs, keeps_turns)
+                back_up(position, setup, action_values, probs, modes.whole_turn)
             for index in range(len(actions)):
-                scores[offsets[row] + index] = _SHARPNESS * action_values[actions[index]]
+                scores[offsets[row] + index] = SHARPNESS * action_values[actions[index]]
             if turns.is_new[slot]:
                 _add_expectation(probs, turns.values[slot], setup.players, values[row])
 

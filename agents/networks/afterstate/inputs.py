@@ -26,8 +26,8 @@ def inputs_of(game: Game, encoder: str) -> ValueInputs:
             f"lookahead needs a game without secrets, unlike {game.name}; use selfplay or sb3"
         )
     kind = layout.name.rpartition("-v")[0]
-    if definition.facts is not None and kind == "features":
-        return ValueInputs(f"facts-v{definition.facts.version}", definition.facts)
+    if (facts := game.facts) and kind == "features":
+        return ValueInputs(f"facts-v{facts.version}", facts)
     encoding = definition.encoders(game.settings)[kind]
     describe = _observing(encoding.fill, dtype_of(encoding.layout, encoding.sizes))
     return ValueInputs(layout.name, Facts(encoding.version, layout.size, layout.size, describe))

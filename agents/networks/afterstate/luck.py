@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.agents.networks.afterstate.layers import Layers
+from gamenight.agents.networks.afterstate.layers import Model
 from gamenight.agents.networks.afterstate.values import stop_valuer
 from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.envs.compiler.jit import compiled, kernel
@@ -19,13 +19,13 @@ from gamenight.envs.core.transcripts import Transcripts
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
 
-def tabled_luck(games: Transcripts, facts: Facts, layers: Layers) -> Floats:
+def tabled_luck(games: Transcripts, facts: Facts, model: Model) -> Floats:
     """By [row, seat]: the win share after a chance move, less its mean over all the outcomes."""
     game, definition = games.game, games.game.definition
     luck = np.zeros((len(games.records), game.players))
     weigh = _weighing_kernel(definition.rules, definition.turn, facts)
     sizes = (game.num_actions, definition.num_outcomes, max(game.player_counts))
-    given = (games.records, games.moves, games.offsets, game.setup, layers, *sizes, luck)
+    given = (games.records, games.moves, games.offsets, game.setup, model, *sizes, luck)
     in_slices(lambda part: weigh(part, *given), np.arange(len(games.offsets) - 1), usable_cores(), smallest=4)
     return luck
 
@@ -39,17 +39,16 @@ def _weighing_kernel(rules: Rules, turn: Turn, facts: Facts) -> Callable[..., No
 
     @compiled
     def tabulate(
-        position: Any, setup: Any, layers: Layers, values: Floats, is_stop: Flags, table: Floats
+        position: Any, setup: Any, model: Model, values: Floats, is_stop: Flags, table: Floats
     ) -> None:
         """At a turn's first decision. The table is by [row, seat]."""
         players, listed = int(np.int64(setup.players)), np.empty(len(is_stop), np.int32)
         stops = listed[: list_stops(position, setup, listed)]
-        value_stops(position, setup, stops, layers, 1.0, values)
         action_values, shares = np.zeros(len(is_stop)), np.zeros((len(is_stop), players))
         for action in range(len(is_stop)):
             is_stop[action] = False
+        value_stops(position, setup, stops, model, values, action_values, is_stop)
         for stop in stops:
-            is_stop[stop], action_values[stop] = True, values[stop, PAYOFF, 0]
             for place in range(players):
                 share = (values[stop, PAYOFF, place] * (players - 1) + 1) / players
                 shares[stop, seat_after(position.player, place, players)] = share
@@ -77,7 +76,7 @@ def _weighing_kernel(rules: Rules, turn: Turn, facts: Facts) -> Callable[..., No
         moves: Ints,
         offsets: Ints,
         setups: Records,
-        layers: Layers,
+        model: Model,
         num_actions: int,
         num_outcomes: int,
         most_seats: int,
@@ -94,7 +93,7 @@ def _weighing_kernel(rules: Rules, turn: Turn, facts: Facts) -> Callable[..., No
                     trial[0], stream[0].counter = records[row], 0
                     settle(trial[0], setup, stream[0], weights)
                     if trial[0].player >= 0:
-                        tabulate(trial[0], setup, layers, values, is_stop, table)
+                        tabulate(trial[0], setup, model, values, is_stop, table)
                 is_new = records[row].player != CHANCE and is_stop[moves[row]]
                 if records[row].player == CHANCE:
                     weigh_die(records[row], setup, moves[row], table, weights, trial, luck[row])

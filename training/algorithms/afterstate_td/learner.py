@@ -1,31 +1,36 @@
 """Fitting the value network to the returns of its own play."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from gamenight.agents.checkpoint import Checkpoint, Description
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.afterstate import layers
 from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
 from gamenight.agents.networks.afterstate.inputs import inputs_of
-from gamenight.agents.networks.decisions import MARGIN, PAYOFF
+from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.envs import Game
-from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Tensors
+from gamenight.training.algorithms.afterstate_td.loss import backward, means
 from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
-from gamenight.training.algorithms.afterstate_td.rollout import AfterstateCollector, Afterstates
-from gamenight.training.algorithms.base import FLOAT, WEIGHT_COPIES, MemoryNeeds, under, with_prefix
+from gamenight.training.algorithms.afterstate_td.rollout import AfterstateRecorder, Afterstates, collect
+from gamenight.training.algorithms.base import (
+    FLOAT,
+    WEIGHT_COPIES,
+    MemoryNeeds,
+    UnreadKeys,
+    under,
+    with_prefix,
+)
 from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, require_cpu, weights_generator
 from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import AfterstateConfig
 from gamenight.training.config.plan import Plan
 
-_MARGIN_LOSS = 0.05  # beside the cross-entropy of who wins
 _STEPS_A_KEPT_AFTERSTATE = 16  # early returns go stale quickly, so the replay buffer grows with the run
 
 
@@ -38,7 +43,11 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     def __init__(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player] = ()) -> None:
         torch.set_num_threads(1)
         super().__init__(plan, opponents)
-        self._collector = AfterstateCollector(plan, self.envs)
+        self.optimiser.param_groups[0] |= {
+            "weight_decay": plan.config.weight_decay,
+            "decoupled_weight_decay": True,
+        }
+        self._recorder = AfterstateRecorder(plan, self.envs)
         none = np.zeros(0, np.int64)
         no_targets = np.zeros((0, 2, plan.seats), np.float32)
         self._replay = Afterstates(np.zeros(0, plan.games[0].position_dtype), none, none, no_targets)
@@ -46,11 +55,12 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     @classmethod
     def make_network(cls, plan: Plan[AfterstateConfig]) -> ValueNetwork:
         config = plan.config
-        sizes = (plan.seats, config.position_width, config.position_layers)
-        return ValueNetwork(inputs_of(plan.games[0], config.encoder), *sizes, weights_generator(config))
+        sizes = (config.score_unit, config.position_width, config.position_layers)
+        has_slope = plan.network_name != layers.WITHOUT_SLOPE
+        return ValueNetwork(plan.games[0], config.encoder, *sizes, weights_generator(config), has_slope)
 
     def make_envs(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player]) -> TrainingEnvs:
-        return TrainingEnvs(plan, opponents, encoded=False)
+        return TrainingEnvs(plan.weighted(plan.config.smallest_table_weight), opponents, encoded=False)
 
     def iterate(self) -> dict[str, float]:
         config = self.config
@@ -58,34 +68,33 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
         policy = Expectimax(
             "the network", self.plan.games[0], self.network.export_weights(), config.model_dump()
         )
-        fresh, metrics = self._collector.collect(policy, rng)
-        capacity = max(1, len(fresh.movers), min(config.replay, self.steps // _STEPS_A_KEPT_AFTERSTATE))
+        temperature = config.anneal(self.steps, config.move_noise)
+        collect(policy, self._recorder, config.horizon, temperature, rng)
+        fresh, errors = self._recorder.finish(config.td_lambda)
+        metrics = self.envs.take_metrics()
+        if len(fresh.movers):
+            metrics["td_error"] = float(np.abs(errors[:, :, PAYOFF, 0]).sum() / len(fresh.movers))
+        metrics["learning_rate"] = self.anneal_learning_rate()
+        setups = self.envs.batch.positions.setups
+        losses = []
+        for batch in self._batches(fresh, rng):
+            self.optimiser.zero_grad()
+            losses.append(backward(self.network, batch, setups, config.margin_loss_weight))
+            self.optimiser.step()
+        self.end_iteration()
+        return metrics | means(losses)
+
+    def _batches(self, fresh: Afterstates, rng: np.random.Generator) -> Iterator[Afterstates]:
+        config, new = self.config, len(fresh.movers)
+        if not config.replay:
+            yield from map(fresh.take, self.minibatches(np.arange(new), config.reuse, rng))
+            return
+        capacity = max(1, new, min(config.replay, self.steps // _STEPS_A_KEPT_AFTERSTATE))
         both = zip(self._replay, fresh, strict=True)
         self._replay = Afterstates._make(np.concatenate(parts)[-capacity:] for parts in both)
-
-        metrics["learning_rate"] = self.anneal_learning_rate()
         count = len(self._replay.movers)
-        losses = []
-        for _ in range(math.ceil(config.reuse * len(fresh.movers) / config.minibatch)):
-            batch = rng.integers(count, size=min(config.minibatch, count))
-            losses.append(self._descend(Afterstates._make(part.take(batch, 0) for part in self._replay)))
-        if losses:
-            metrics |= zip(("win_loss", "margin_loss"), torch.stack(losses).mean(0).tolist(), strict=True)
-        self.end_iteration()
-        return metrics
-
-    def _descend(self, batch: Afterstates) -> Tensor:
-        positions = Positions(batch.positions, self.envs.batch.positions.setups, batch.setup_of)
-        log_shares, margins = self.network(positions, batch.movers)
-        targets = torch.from_numpy(batch.targets)
-        players = torch.from_numpy(positions.players[:, None])
-        shares = (targets[:, PAYOFF] * (players - 1) + 1) / players
-        win_loss = -(shares * log_shares).sum(1).mean()
-        margin_loss = ((margins - targets[:, MARGIN]).square() / players).sum(1).mean()
-        self.optimiser.zero_grad()
-        (win_loss + _MARGIN_LOSS * margin_loss).backward()
-        self.optimiser.step()
-        return torch.stack([win_loss, margin_loss]).detach()
+        for _ in range(math.ceil(config.reuse * new / config.minibatch)):
+            yield self._replay.take(rng.integers(count, size=min(config.minibatch, count)))
 
     def state_dict(self) -> Tensors:
         positions = np.frombuffer(self._replay.positions.tobytes(), np.uint8)
@@ -99,7 +108,7 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:
-        return [layers.NAME]
+        return list(layers.NAMES)
 
     @classmethod
     def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
@@ -118,13 +127,17 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
         require_cpu(plan.config, "lookahead")
 
     @classmethod
+    def unread_keys(cls, plan: Plan[AfterstateConfig]) -> UnreadKeys:
+        return {} if len(plan.games) > 1 else {"a run at one player count": ("smallest_table_weight",)}
+
+    @classmethod
     def memory_needs(cls, plan: Plan[AfterstateConfig]) -> MemoryNeeds:
         config, game = plan.config, plan.games[0]
         facts = inputs_of(game, config.encoder).facts
         wide = config.position_width
         decisions = config.num_envs * config.horizon
         afterstate = game.position_dtype.itemsize + 32 * plan.seats + 16
-        turn = sum(part.nbytes for part in TurnCache.empty(game, 1))
+        turn = TurnCache.size(game)
         weights = wide * (facts.kinds + wide * (plan.seats + config.position_layers))
         at_once = min(config.minibatch, max(config.replay, decisions))
         return {

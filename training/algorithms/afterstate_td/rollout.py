@@ -1,23 +1,21 @@
-"""Playing by expectimax, to collect afterstates and what they turned out to be worth."""
+"""Collecting afterstates, and what they turned out to be worth."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
+from gamenight.agents.networks.afterstate.expectimax import SHARPNESS, Expectimax, TurnCache
+from gamenight.agents.networks.afterstate.playing import apply_each
 from gamenight.agents.networks.afterstate.values import leads
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
 from gamenight.agents.networks.sampling import sample
-from gamenight.envs.compiler.jit import kernel
-from gamenight.envs.core.definition import Rules
+from gamenight.envs import Step, Views
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.training.algorithms.afterstate_td.returns import Trajectory, afterstate_returns
 from gamenight.training.algorithms.training_envs import TrainingEnvs
-from gamenight.training.config.algorithms import AfterstateConfig
 from gamenight.training.config.plan import Plan
+from gamenight.training.config.settings import RunConfig
 
 
 class Afterstates(NamedTuple):
@@ -26,71 +24,70 @@ class Afterstates(NamedTuple):
     movers: Ints  # the seat whose stop left each
     targets: Floats  # by [afterstate, PAYOFF or MARGIN to come, seat from that mover]
 
+    def take(self, rows: Ints) -> "Afterstates":
+        return Afterstates._make(part.take(rows, 0) for part in self)
 
-class AfterstateCollector:
-    def __init__(self, plan: Plan[AfterstateConfig], envs: TrainingEnvs) -> None:
+
+class AfterstateRecorder:
+    """Follows a rollout. After `begin`, each step is a `rate` and an `advance`, whoever chooses the moves."""
+
+    def __init__(self, plan: Plan[RunConfig], envs: TrainingEnvs) -> None:
         self._plan = plan
         self._game = plan.games[0]
         self._envs = envs
         self._turns = TurnCache.empty(self._game, plan.config.num_envs)
+        self._afterstates = np.zeros((plan.config.horizon, plan.config.num_envs), self._game.position_dtype)
 
-    def collect(self, policy: Expectimax, rng: np.random.Generator) -> tuple[Afterstates, dict[str, float]]:
-        """Also returns what to log."""
-        config, envs = self._plan.config, self._envs
-        played = Trajectory.empty(config.horizon, config.num_envs, self._plan.seats)
-        afterstates = np.zeros(played.movers.shape, self._game.position_dtype)
+    def begin(self) -> None:
+        self.played = Trajectory.empty(*self._afterstates.shape, self._plan.seats)
         self._turns.is_new[:] = True
-        for step in range(config.horizon):
-            self._play_step(policy, played.at(step), afterstates[step], rng)
 
-        targets = afterstate_returns(played, envs.players, config.td_lambda)
-        kept = played.stopped & ~played.done & ~np.isnan(targets[:, :, PAYOFF, 0])
-        _, setups, setup_of = envs.batch.positions
-        found = Afterstates(
-            afterstates[kept], setup_of[kept.nonzero()[1]], played.movers[kept], targets[kept]
-        )
-        positions = Positions(found.positions, setups, found.setup_of)
-        found.targets[:, MARGIN] -= leads(self._game, positions, found.movers, config.score_unit)
-        metrics = envs.take_metrics()
-        if kept.any():
-            metrics["td_error"] = float(np.abs(targets - played.reached)[kept][:, PAYOFF, 0].mean())
-        return found, metrics
+    def rate(self, step: int, value: Expectimax) -> tuple[Views, Floats]:
+        """Every game's view, and a score for each legal action. The opponents' are 0."""
+        views = self._envs.batch.select_views(None, False)
+        ours = np.flatnonzero(self._envs.own_turns())
+        scores, self.played.expected[step] = value.rate(views, ours, self._plan.threads, self._turns, True)
+        return views, scores
 
-    def _play_step(
-        self, policy: Expectimax, now: Trajectory, afterstates: Records, rng: np.random.Generator
-    ) -> None:
-        """Every move is the best known: the game's own chance does the exploring."""
-        envs, turns = self._envs, self._turns
-        games = np.arange(len(afterstates))
-        views = envs.batch.select_views(None, False)
-        is_ours = envs.own_turns()
-        scores, now.expected[:] = policy.rate(views, games[is_ours], self._plan.threads, turns)
-        rows, _ = sample(scores, views.offsets, rng, temperature=0.0)
-        actions = views.legal_actions[rows]
-
-        now.movers[:] = views.seats
+    def advance(self, step: int, actions: Ints, rng: np.random.Generator) -> Step:
+        """As that of the `TrainingEnvs`."""
+        envs, turns, now = self._envs, self._turns, self.played.at(step)
+        games, is_ours = np.arange(len(actions)), envs.own_turns()
+        now.movers[:] = envs.step.player
         now.began[:] = is_ours & turns.is_new
         now.stopped[:] = is_ours & turns.is_stop[games, actions]
         now.reached[:] = turns.values[games, actions]
         turns.is_new[:] = now.stopped | ~is_ours
-        _afterstate_kernel(self._game.definition.rules)(*envs.batch.positions, actions, afterstates)
+        stopped = np.flatnonzero(now.stopped)
+        apply_each(self._game, envs.batch.positions, stopped, actions[stopped], self._afterstates[step])
 
-        step = envs.advance(actions, rng)
-        now.done[:] = step.done
-        now.outcomes[:, PAYOFF, : step.final_payoffs.shape[1]] = step.final_payoffs
+        after = envs.advance(actions, rng)
+        now.done[:] = after.done
+        now.outcomes[:, PAYOFF, : after.final_payoffs.shape[1]] = after.final_payoffs
         unit = self._plan.config.score_unit
         now.outcomes[:, MARGIN] = leads(self._game, envs.batch.last_positions, np.zeros_like(games), unit)
+        return after
+
+    def finish(self, td_lambda: float) -> tuple[Afterstates, Floats]:
+        """The afterstates that have a target, and by [step, game, ...] a target less its estimate, or 0."""
+        played = self.played
+        targets = afterstate_returns(played, self._envs.players, td_lambda)
+        kept = played.stopped & ~played.done & ~np.isnan(targets[:, :, PAYOFF, 0])
+        _, setups, setup_of = self._envs.batch.positions
+        found = Afterstates(
+            self._afterstates[kept], setup_of[kept.nonzero()[1]], played.movers[kept], targets[kept]
+        )
+        positions = Positions(found.positions, setups, found.setup_of)
+        found.targets[:, MARGIN] -= leads(self._game, positions, found.movers, self._plan.config.score_unit)
+        return found, np.where(kept[:, :, None, None], targets - played.reached, 0)
 
 
-@cache
-def _afterstate_kernel(rules: Rules) -> Callable[[Records, Records, Ints, Ints, Records], None]:
-    apply_action = rules.apply_action
-
-    @kernel
-    def apply_each(positions: Records, setups: Records, setup_of: Ints, actions: Ints, out: Records) -> None:
-        """Each position after its action, and before any chance."""
-        for game in range(len(positions)):
-            out[game] = positions[game]
-            apply_action(out[game], setups[setup_of[game]], actions[game])
-
-    return apply_each
+def collect(
+    policy: Expectimax, recorder: AfterstateRecorder, steps: int, noise: float, rng: np.random.Generator
+) -> None:
+    """Plays by the values alone. Without `noise`, only the game's own chance does the exploring."""
+    recorder.begin()
+    for step in range(steps):
+        views, scores = recorder.rate(step, policy)
+        rows, _ = sample(scores, views.offsets, rng, SHARPNESS * noise)
+        recorder.advance(step, views.legal_actions[rows], rng)

@@ -1,6 +1,6 @@
 """Learning a board's final score from self-play, by TD(lambda) along each seat's own turns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,12 @@ class NTupleTD(TorchAlgorithm[NTupleConfig, NTupleNetwork]):
     @classmethod
     def network_names(cls, game: Game) -> list[str]:
         return list(patterns_of(game))
+
+    @classmethod
+    def suits(cls, game: Game, keys: Collection[str]) -> bool:
+        """With a `Draft`, afterstates are stronger, so the config must ask for this by a key of its own."""
+        is_asked = "epochs" in keys or "exploration" in keys
+        return bool(patterns_of(game)) and (is_asked or game.definition.draft is None)
 
     @classmethod
     def fine_tuning(cls, trained: Description) -> dict[str, Any]:

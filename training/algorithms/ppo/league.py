@@ -163,9 +163,7 @@ class League(PPO):
 
 
 def _weighted(plan: Plan[Any]) -> Plan[Any]:
-    """However few its games are, every player count keeps one."""
-    more = min(plan.config.smallest_table_weight - 1, plan.config.num_envs - len(plan.games))
-    return replace(plan, games=plan.games + plan.games[:1] * more)
+    return plan.weighted(plan.config.smallest_table_weight)
 
 
 def _exploiters_plan(plan: Plan[Any]) -> Plan[Any]:

@@ -3,20 +3,30 @@
 import copy
 import threading
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
 from gamenight.agents.networks import scorer
-from gamenight.agents.networks.decisions import MARGIN, OWN_ENCODERS_FLOATS, PAYOFF
+from gamenight.agents.networks.decisions import MARGIN, OWN_ENCODERS_FLOATS, PAYOFF, Decisions
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import together
-from gamenight.envs.support.arrays import Floats, Ints, Tensors
+from gamenight.envs.core.game import stored_game
+from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
+from gamenight.training.algorithms.afterstate_td import loss as afterstate_loss
+from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
+from gamenight.training.algorithms.afterstate_td.rollout import Afterstates
 from gamenight.training.algorithms.base import UnreadKeys, under, with_prefix
 from gamenight.training.algorithms.policy_network import Inputs, Memory, PolicyNetwork
+from gamenight.training.algorithms.ppo.afterstates import (
+    AfterstateCollector,
+    AfterstateScorer,
+    afterstate_scorer_in,
+)
 from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, feature_weights
 from gamenight.training.algorithms.ppo.row_layers import log_softmax
 from gamenight.training.algorithms.ppo.setup import ScorerAlgorithm
@@ -29,6 +39,7 @@ from gamenight.training.config.plan import Plan
 LOGGED = ("policy_loss", "value_loss", "entropy", "kl", "clipped", "magnet_kl")
 # Advantages are never scaled up from less. Where rewards are rare, the critic's noise would drown them.
 LEAST_SPREAD = 0.05
+_LARGEST_AFTERSTATE_BATCH = 256  # a regression gains more from many steps than a policy does
 
 
 class PPO(ScorerAlgorithm[PpoConfig]):
@@ -43,9 +54,18 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         super().__init__(plan, opponents)
         self.actor = copy.deepcopy(self.network)
         self.magnet = copy.deepcopy(self.network) if plan.config.magnet else None
-        self._collector = RolloutCollector(plan, self.envs, self.network.state_size)
+        given, valuer = (plan, self.envs, self.network.state_size), afterstate_scorer_in(self.actor)
+        self._collector = AfterstateCollector(*given, valuer) if valuer else RolloutCollector(*given)
         self._next_rollout: RolloutBuffer | None = None
         self._games_before = self._games()  # before that rollout
+
+    @classmethod
+    def make_network(cls, plan: Plan[PpoConfig]) -> PolicyNetwork:
+        is_plain = plan.network is not None or plan.network_name not in scorer.WITH_AFTERSTATES
+        return super().make_network(plan) if is_plain else AfterstateScorer(plan)
+
+    def first_decisions(self) -> Decisions:
+        return self.network.complete(self.envs.decisions(), self.envs.views())
 
     def make_envs(self, plan: Plan[PpoConfig], opponents: Sequence[Player]) -> TrainingEnvs:
         return TrainingEnvs(plan, opponents, dtype=plan.config.dtype)
@@ -56,7 +76,7 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         self._games_before = self._games()
         self._next_rollout, losses = together(
             lambda: self.collect(self.steps + self.steps_an_iteration),
-            lambda abandoned: self.update(rollout, abandoned),
+            lambda abandoned: self.update(rollout, abandoned) | self.update_afterstates(rollout, abandoned),
             1 if self.device.type == "mps" else self.plan.threads,  # that backend is not thread-safe
         )
         self.end_iteration()
@@ -69,8 +89,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         config = self.config
         learning_rate = self.anneal_learning_rate()
         score_weight = config.anneal(self.steps, config.score_weight, config.final_score_weight)
-        errors = (rollout.returns - rollout.values)[:, :, 0]  # of the seat that moved
-        advantages = self.normalise(errors[:, PAYOFF] + score_weight * errors[:, MARGIN], rollout.players)
+        of_payoff, of_margin = rollout.advantages[:, PAYOFF], rollout.advantages[:, MARGIN]
+        advantages = self.normalise(of_payoff + score_weight * of_margin, rollout.players)
 
         logged = []
         for batch in self.batches(rollout):
@@ -84,6 +104,31 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         if not self.magnet:
             means.pop("magnet_kl", None)
         return means | {"learning_rate": learning_rate}
+
+    def update_afterstates(self, rollout: RolloutBuffer, abandoned: threading.Event) -> dict[str, float]:
+        """Fits the afterstate value, if the network has one, to the rollout's lambda-returns."""
+        config, found, valuer = self.config, rollout.afterstates, afterstate_scorer_in(self.network)
+        if not (found and valuer and any(one.requires_grad for one in valuer.afterstates.parameters())):
+            return {}
+        count, rng = len(found.movers), self.rng("afterstates")
+        total, setups = self.total(count), self.envs.batch.positions.setups
+        parts = max(1, round(total / min(config.minibatch, _LARGEST_AFTERSTATE_BATCH)))
+        logged = []
+        for _ in range(config.reuse if total else 0):
+            for batch in np.array_split(rng.permutation(count), parts):
+                if abandoned.is_set():
+                    return {}
+                self.optimiser.zero_grad()
+                logged.append(self.afterstate_backward(valuer.afterstates, found.take(batch), setups))
+                self.optimiser.step()
+        return afterstate_loss.means(logged)
+
+    def total(self, count: int) -> int:
+        """Over all workers, where there are several."""
+        return count
+
+    def afterstate_backward(self, network: ValueNetwork, batch: Afterstates, setups: Records) -> Tensor:
+        return afterstate_loss.backward(network, batch, setups, self.config.margin_loss_weight)
 
     def normalise(self, advantages: Floats, players: Ints) -> Floats:
         """For each player count, or the smaller stakes of a large table would be drowned."""
@@ -199,12 +244,40 @@ class PPO(ScorerAlgorithm[PpoConfig]):
     @classmethod
     def unread_keys(cls, plan: Plan[PpoConfig]) -> UnreadKeys:
         unread = super().unread_keys(plan)
+        if plan.network is not None or plan.network_name not in scorer.WITH_AFTERSTATES:
+            keys = ("td_lambda", "margin_weight", "margin_loss_weight", "reuse")
+            unread["a network without an afterstate value"] = (
+                () if plan.network and afterstate_scorer_in(plan.network) else keys
+            )
+        if not plan.games[0].facts:
+            unread["PPO at a game that lists no facts"] = ("afterstates",)
         return unread if plan.config.magnet else unread | {"a run without a magnet": ("magnet_steps",)}
 
     @classmethod
     def network_names(cls, game: Game) -> list[str]:
-        return [scorer.RECURRENT, scorer.NAME]
+        return list(scorer.NAMES)
 
     @classmethod
-    def network_for(cls, game: Game, config: PpoConfig) -> str:
+    def network_for(cls, game: Game, config: PpoConfig, has_own_encoder: bool) -> str:
+        """Another encoder is meant to be all that the network reads, and no afterstate knows `draw_cost`."""
+        has_usual_inputs = not has_own_encoder and game.encoder(config.encoder) is game.encoder()
+        if (
+            config.afterstates
+            and game.facts
+            and has_usual_inputs
+            and not (game.has_secrets or config.draw_cost)
+        ):
+            return scorer.RECURRENT_AFTERSTATE if config.recurrent else scorer.AFTERSTATE
         return scorer.RECURRENT if config.recurrent else scorer.NAME
+
+    @classmethod
+    def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
+        trained, settings = checkpoint.description, super().settings_for(checkpoint)
+        if trained.network in scorer.WITH_AFTERSTATES:
+            return settings | {
+                "afterstates": True,
+                "draw_cost": 0.0,
+                "margin_weight": trained.config["margin_weight"],
+            }
+        has_facts = stored_game(trained.game, trained.game_version, trained.options).facts
+        return settings | ({"afterstates": False} if has_facts else {})

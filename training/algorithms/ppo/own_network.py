@@ -8,8 +8,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from gamenight.agents.networks.decisions import PAYOFF
-from gamenight.envs import GamenightError
+from gamenight.agents.networks.decisions import PAYOFF, Decisions
+from gamenight.envs import GamenightError, Views
 from gamenight.envs.support.errors import quote
 from gamenight.training.algorithms.policy_network import (
     Inputs,
@@ -68,6 +68,9 @@ class WithCritic(PolicyNetwork):
         if own_values is not None:
             values = _with_own_values(values, own_values)
         return (scores, values) if state is None else (scores, values, state)
+
+    def complete(self, decisions: Decisions, views: Views) -> Decisions:
+        return self.policy.complete(decisions, views) if isinstance(self.policy, PolicyNetwork) else decisions
 
     def _policy_outputs(self, inputs: Inputs, memory: Memory | None) -> Outputs:
         if isinstance(self.policy, PolicyNetwork):

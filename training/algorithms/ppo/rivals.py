@@ -53,5 +53,5 @@ class Rival(Player):
         scores, *rest = self._network.predict(decisions, *state)
         if self.styles is not None:
             styles = self.styles[self._turn].repeat(np.diff(decisions.offsets), 0)
-            scores = scores + np.einsum("af,af->a", decisions.action_features, styles)
+            scores = scores + np.einsum("af,af->a", decisions.action_features[:, : styles.shape[1]], styles)
         return scores, *rest

@@ -6,8 +6,10 @@ import numpy as np
 
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward
 from gamenight.agents.networks.sampling import sample
+from gamenight.envs import Step
 from gamenight.envs.support.arrays import Flags, Floats, Ints
 from gamenight.envs.support.errors import one_of
+from gamenight.training.algorithms.afterstate_td.rollout import Afterstates
 from gamenight.training.algorithms.buffer import DecisionBuffer
 from gamenight.training.algorithms.returns import seat_advantages
 from gamenight.training.algorithms.sequences import SeatSequences
@@ -25,10 +27,12 @@ class RolloutBuffer:
     log_probs: Floats
     values: Floats
     returns: Floats
+    advantages: Floats  # of the seat that moved, by [decision, PAYOFF or MARGIN]
     players: Ints
     states: Floats  # a recurrent network's, before the decision
     sequences: SeatSequences | None  # for a recurrent network
     metrics: dict[str, float]
+    afterstates: Afterstates | None = None  # for a network that values them
 
 
 def feature_weights(plan: Plan[PpoConfig], key: str, shape: tuple[int, ...] = ()) -> Floats:
@@ -72,7 +76,7 @@ class RolloutCollector:
             actions = np.zeros(games, np.int64)
             if is_ours[step].any():
                 ours = slice(None) if is_ours[step].all() else np.flatnonzero(is_ours[step])
-                decisions = envs.decisions(is_ours[step])
+                decisions = self._decisions(step, is_ours[step])
                 buffer.add(decisions)
                 states[step, ours], scores, values[step, ours] = self._ask(
                     policy, decisions, ours, advances=True
@@ -80,30 +84,46 @@ class RolloutCollector:
                 rows, log_probs[step, ours] = sample(scores, decisions.offsets, rng)
                 actions[ours] = decisions.legal_actions[rows]
                 choices[step, ours] = rows - decisions.offsets[:-1]
+                self._note_choices(step, decisions, scores, rows)
                 if config.bonuses:
-                    bonuses[step, ours] = decisions.action_features[rows] @ self._bonuses
-            after = envs.advance(actions, rng)
+                    bonuses[step, ours] = (
+                        decisions.action_features[rows, : len(self._bonuses)] @ self._bonuses
+                    )
+            after = self._advance(step, actions, rng)
             done[step], capped[step] = after.done, after.capped
             points[step], payoffs[step] = after.rewards, after.final_payoffs
             if states.size:
                 self.states[after.done] = 0
 
         movers[steps] = envs.step.player
-        _, _, values[steps] = self._ask(policy, envs.decisions(), slice(None), advances=False)
+        _, _, values[steps] = self._ask(policy, self._decisions(steps, None), slice(None), advances=False)
         rewards = self._rewards(points, payoffs, capped, movers[:-1], bonuses)
         decays = (config.discount, config.gae_lambda)
-        _, returns = seat_advantages(rewards, values, movers, done, envs.players, *decays, own=is_ours)
+        advantages, returns = seat_advantages(
+            rewards, values, movers, done, envs.players, *decays, own=is_ours
+        )
         return RolloutBuffer(
             buffer,
             choices=choices[is_ours],
             log_probs=log_probs[is_ours],
             values=values[:-1][is_ours],
             returns=returns[is_ours],
+            advantages=advantages[:, :, :, 0][is_ours],
             players=np.tile(envs.players, (steps, 1))[is_ours],
             states=states[is_ours],
             sequences=SeatSequences(movers[:-1], done, is_ours) if states.size else None,
             metrics=envs.take_metrics(),
         )
+
+    def _decisions(self, step: int, is_ours: Flags | None) -> Decisions:
+        """After the last step, those of every game."""
+        return self._envs.decisions(is_ours)
+
+    def _note_choices(self, step: int, decisions: Decisions, scores: Floats, rows: Ints) -> None:
+        """For a subclass to collect more."""
+
+    def _advance(self, step: int, actions: Ints, rng: np.random.Generator) -> Step:
+        return self._envs.advance(actions, rng)
 
     def _ask(
         self, policy: Forward, decisions: Decisions, games: Ints | slice, advances: bool

@@ -22,44 +22,12 @@ from gamenight.envs.compiler.lanes import (
     total,
     where_positive,
 )
+from gamenight.envs.compiler.products import product
 from gamenight.envs.core.moves import add_members
 from gamenight.envs.support.arrays import Floats, Ints
 
 _BLOCK = 60  # rows
 _ZERO = np.float32(0)
-
-
-@compiled
-def _product(left: Floats, right: Floats, out: Floats, adds: bool) -> None:
-    """Writes or adds `left @ right`, six rows at a time. Beyond the last row, it does that row again."""
-    last = len(left) - 1
-    for unit in range(0, right.shape[1], LANES):
-        for a in range(0, len(left), 6):
-            b, c, d, e, f = (
-                min(a + 1, last),
-                min(a + 2, last),
-                min(a + 3, last),
-                min(a + 4, last),
-                min(a + 5, last),
-            )
-            of_a = of_b = of_c = of_d = of_e = of_f = filled(_ZERO)
-            if adds:
-                of_a, of_b, of_c = load(out, a, unit), load(out, b, unit), load(out, c, unit)
-                of_d, of_e, of_f = load(out, d, unit), load(out, e, unit), load(out, f, unit)
-            for inner in range(left.shape[1]):
-                lanes = load(right, inner, unit)
-                of_a = times_plus(filled(left[np.uint64(a), np.uint64(inner)]), lanes, of_a)
-                of_b = times_plus(filled(left[np.uint64(b), np.uint64(inner)]), lanes, of_b)
-                of_c = times_plus(filled(left[np.uint64(c), np.uint64(inner)]), lanes, of_c)
-                of_d = times_plus(filled(left[np.uint64(d), np.uint64(inner)]), lanes, of_d)
-                of_e = times_plus(filled(left[np.uint64(e), np.uint64(inner)]), lanes, of_e)
-                of_f = times_plus(filled(left[np.uint64(f), np.uint64(inner)]), lanes, of_f)
-            store(out, a, unit, of_a)
-            store(out, b, unit, of_b)
-            store(out, c, unit, of_c)
-            store(out, d, unit, of_d)
-            store(out, e, unit, of_e)
-            store(out, f, unit, of_f)
 
 
 @compiled
@@ -84,7 +52,7 @@ def row_kernels(width: int) -> RowKernels:
     ) -> None:
         for first in range(0, len(rows), _BLOCK):
             last = min(first + _BLOCK, len(rows))
-            _product(features[first:last], weight, rows[first:last], False)
+            product(features[first:last], weight, rows[first:last], False)
             for row in range(first, last):
                 for unit in range(0, width, LANES):
                     lanes = plus(load(rows, row, unit), load(bias, 0, unit))
@@ -111,7 +79,7 @@ def row_kernels(width: int) -> RowKernels:
                     grad = where_positive(load(rows, row, unit), grad)
                     store(grads, row - first, unit, grad)
                     _add_to(of_bias, 0, unit, grad)
-            _product(features[first:last].T, grads, of_weight, True)
+            product(features[first:last].T, grads, of_weight, True)
 
     @kernel
     def mix(
@@ -125,7 +93,7 @@ def row_kernels(width: int) -> RowKernels:
     ) -> None:
         for first in range(0, len(rows), _BLOCK):
             last = min(first + _BLOCK, len(rows))
-            _product(rows[first:last], weight, mixed[first:last], False)
+            product(rows[first:last], weight, mixed[first:last], False)
             for row in range(first, last):
                 score = filled(_ZERO)
                 for unit in range(0, width, LANES):
@@ -156,8 +124,8 @@ def row_kernels(width: int) -> RowKernels:
                     store(grads, row - first, unit, grad)
                     _add_to(of_added, owners[row], unit, grad)
                     store(of_scoring, 0, unit, times_plus(of_score, lanes, load(of_scoring, 0, unit)))
-            _product(grads[: last - first], weight_by_unit, of_rows[first:last], False)
-            _product(rows[first:last].T, grads, of_weight, True)
+            product(grads[: last - first], weight_by_unit, of_rows[first:last], False)
+            product(rows[first:last].T, grads, of_weight, True)
 
     return RowKernels(embed, embed_back, mix, mix_back)
 

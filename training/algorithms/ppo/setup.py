@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 from gamenight.agents.checkpoint import Checkpoint, Description, is_own_algo
 from gamenight.agents.networks import scorer
+from gamenight.agents.networks.afterstate.expectimax import TurnCache
+from gamenight.agents.networks.afterstate.inputs import inputs_of
 from gamenight.envs import Game
 from gamenight.envs.core.batch import legal_counts
 from gamenight.training.algorithms.base import FLOAT, WEIGHT_COPIES, MemoryNeeds, UnreadKeys, annealed
@@ -77,7 +79,7 @@ def memory_needs(plan: Plan[ScorerConfig], more_copies: int = 0, exploiter_envs:
     size, row = plan.observation_size, plan.action_feature_size
     wide, narrow = config.position_width, config.action_width
     games = config.num_envs / config.workers
-    is_recurrent = plan.network_name == scorer.RECURRENT
+    is_recurrent = plan.network_name in scorer.WITH_MEMORY
     state = getattr(plan.network, "state_size", wide * is_recurrent)
     layers = config.position_layers + 7 * is_recurrent  # a GRU has six matrices
     decision = FLOAT * (size + legal * (row + 1) + 8 * plan.seats + state)
@@ -85,6 +87,11 @@ def memory_needs(plan: Plan[ScorerConfig], more_copies: int = 0, exploiter_envs:
     weight = FLOAT * (WEIGHT_COPIES + more_copies)
     at_once = max(games, min(config.minibatch / config.workers, games * config.horizon))
     batch_key = "num_envs" if at_once == games else "minibatch"
+    if plan.network is None and plan.network_name in scorer.WITH_AFTERSTATES:
+        game = plan.games[0]
+        rollout += _ROLLOUTS * config.horizon * game.position_dtype.itemsize + TurnCache.size(game)
+        size += inputs_of(game, config.encoder).facts.kinds + wide * plan.seats
+        layers += config.position_layers
     return {
         ("num_envs", "horizon"): games * rollout,
         ("exploiter_envs", "horizon"): exploiter_envs * rollout,
