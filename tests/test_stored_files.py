@@ -30,6 +30,10 @@ NEWER_KEYS = {
     "exploiter_tables": "smallest",
     "past_share": 0.0,
     "styles": {},
+    "afterstates": False,
+    "margin_loss_weight": 0.05,
+    "weight_decay": 0.0,
+    "move_noise": 0.0,
 }
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)

@@ -29,7 +29,7 @@ AFTERSTATE, RECURRENT_AFTERSTATE = WITH_AFTERSTATES = (
 NAMES = (RECURRENT_AFTERSTATE, AFTERSTATE, RECURRENT, NAME)
 WITH_MEMORY = (RECURRENT, RECURRENT_AFTERSTATE)
 
-BREADTH = 2  # the picks of a draft that its afterstate value follows up
+BREADTH = 3  # the picks of a draft that its afterstate value follows up
 
 _VALUE = "afterstates."  # begins the names of the afterstate value's weights
 

@@ -15,13 +15,12 @@ _CANDIDATES = (4, 2)  # in each round, which has half of the simulations
 _WINDOW = 0.1 * SHARPNESS  # a pick that is further behind, for each unit of weight, is no candidate
 _ALIKE = 1e-5 * SHARPNESS
 _TRUST = 24  # rollouts that the value itself counts for
-_WIDEST = 16  # picks followed up within the draft
 _AT_ONCE = 4096
 
 
 def search_draft(value: Expectimax, views: Views, simulations: int, seeds: Ints) -> Ints:
     """An action for each view. A view's candidates all meet the same rolls, so most of the luck cancels."""
-    scores, _ = value.with_breadth(max(value.breadth, min(simulations, _WIDEST))).rate_all(views)
+    scores, _ = value.rate_all(views)
     window = _WINDOW * (1 + value.model.margin_weight)
     owners = np.arange(len(views)).repeat(np.diff(views.offsets))
     chosen = views.legal_actions[best_rows(scores, views.offsets)].astype(np.int64)
@@ -52,7 +51,8 @@ def _contenders(scores: Floats, owners: Ints, most: int, window: float) -> Ints:
     rows = rows[scores[rows] >= scores[rows[np.searchsorted(owners[rows], owners[rows])]] - window]
     rows = rows[(np.diff(owners[rows], prepend=-1) != 0) | (np.diff(scores[rows], prepend=0) < -_ALIKE)]
     rows = rows[np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows]) < most]
-    return rows[np.bincount(owners[rows])[owners[rows]] > 1]
+    contenders: Ints = rows[np.bincount(owners[rows])[owners[rows]] > 1]
+    return contenders
 
 
 def _rollout_totals(

@@ -113,7 +113,7 @@ class Turn(NamedTuple):
 class Draft(NamedTuple):
     """For learners that look ahead, where seats take turns to pick from a pool, which the facts omit."""
 
-    items: int  # in a full pool; time grows as its factorial
+    items: int  # in a full pool, of which any seat can take any. Time grows as its factorial.
     item: Callable[[Any, Any, int], int]  # of a position, the setup and an action that picks
     # picks(position, setup): how many are left before chance or the end, or 0 if this decision is no pick.
     picks: Callable[[Any, Any], int]

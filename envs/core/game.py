@@ -73,8 +73,9 @@ class Game:
         """The layout of one action's row of features."""
         return Encoder("actions", self.definition.action_features(self.settings), self.definition.rules)
 
-    @property
+    @cached_property
     def facts(self) -> Facts | None:
+        """What a learned value reads of an afterstate, if the game lists that."""
         facts = self.definition.facts
         return facts(self.settings) if callable(facts) else facts
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gamenight.envs.compiler.bits import WORD, lowest, size
 from gamenight.envs.compiler.jit import compiled, disjoint
-from gamenight.envs.core.definition import CHANCE, Rules
+from gamenight.envs.core.definition import CHANCE, Facts, Rules
 from gamenight.envs.core.streams import Stream, weighted
 from gamenight.envs.support.arrays import Floats, Ints, Records
 
@@ -77,6 +77,18 @@ def moves_of(rules: Rules) -> Moves:
         return scratch[0]
 
     return Moves(settle, pay, seen, conceal, rules.redeal or _redeal_nothing)
+
+
+@cache
+def mover_describer(facts: Facts) -> Callable[[Any, Any, int, Ints, Floats], None]:
+    """Its `describe_mover`, or else one that describes every seat."""
+    describe = facts.describe
+
+    @compiled
+    def describe_all(position: Any, setup: Any, seat: int, ids: Ints, amounts: Floats) -> None:
+        describe(position, setup, ids, amounts)
+
+    return facts.describe_mover or describe_all
 
 
 def listed(legal_word: Callable[[Any, Any, int], int], ids: int) -> Callable[[Any, Any, Ints], int]:

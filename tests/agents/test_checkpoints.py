@@ -28,7 +28,7 @@ def test_the_metadata_says_what_was_trained_and_how(path):
     assert (stored["encoder"], stored["action_encoder"], stored["network"]) == (
         "features-v0",
         "actions-v0",
-        "scorer-v0",
+        "afterstate-scorer-v0",
     )
     assert (stored["options"]["level"], stored["player_counts"], stored["config"]["num_envs"]) == (1, [2], 16)
 

@@ -47,7 +47,7 @@ def test_it_also_beats_the_first_version_and_tables_that_race(players, against, 
 
 
 def test_other_options_warn_and_other_shapes_are_refused():
-    with pytest.warns(UserWarning, match="pretrained-v0 was trained with bonus=false"):
+    with pytest.warns(UserWarning, match="pretrained-v1 was trained with bonus=false"):
         load_agent("pretrained", load_game("pick_a_pen", bonus=True))
     with pytest.raises(GamenightError, match="other shapes than this game; it was trained with rows=4"):
         load_agent("pretrained", load_game("pick_a_pen", rows=5))

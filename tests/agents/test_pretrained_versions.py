@@ -45,8 +45,8 @@ def test_the_bare_name_is_the_newest_wherever_a_checkpoint_is_named():
     assert load_agent("search:2:pretrained-v0", GAME).guide.checkpoint.description.game_version == 0
     assert load_network("pretrained-v0", GAME).loaded_from.game_version == 0
     assert load_agent("pretrained-v0", "penk").checkpoint.description.game == "penk"
-    with pytest.raises(GamenightError, match="there is no pretrained-v1 for penk here, only v0"):
-        load_agent("pretrained-v1", "penk")
+    with pytest.raises(GamenightError, match="there is no pretrained-v2 for penk here, only v0, v1"):
+        load_agent("pretrained-v2", "penk")
 
 
 def test_the_newest_met_no_baseline():

@@ -40,8 +40,9 @@ class Wrapped(nn.Linear):
         ("pick_a_pen", {"exploiters": 2}, "exploiters"),
         ("pick_a_pen", {"opponent_share": 0.1}, "opponent_share"),
         ("pick_a_pen", {"algo": "lookahead", "entropy": 0.1}, "entropy"),
-        ("pick_a_pen", {"algo": "lookahead", "reuse": 2}, "reuse"),
-        ("pick_a_pen", {"algo": "lookahead", "encoder": "raw"}, "encoder"),
+        ("pick_a_pen", {"algo": "lookahead", "epochs": 1, "reuse": 2}, "reuse"),
+        ("pick_a_pen", {"algo": "lookahead", "epochs": 1, "encoder": "raw"}, "encoder"),
+        ("pick_a_pen", {"afterstates": False, "reuse": 2}, "reuse"),
         ("penk", {"algo": "lookahead", "epochs": 2}, "epochs"),
         ("pick_a_pen", {"algo": "sb3", "opponents": ["greedy"], "past_selves": 2}, "past_selves"),
         ("pick_a_pen", {"algo": "league", "options": {"players": 2}, "draw_cost": 1}, "draw_cost"),
@@ -93,7 +94,7 @@ def test_diverged_weights_are_never_saved_and_never_play(game, tmp_path):
     assert saved.description.steps == RunFolder(tmp_path).last_save()[1]["steps"] == 128
     with pytest.raises(AgentError, match="scores are not finite"):
         evaluate(game, load_policy(tmp_path, game, network=Wrapped(lambda s: s * np.nan)), "random", 2)
-    champion = load_agent("pretrained", game).checkpoint
+    champion = load_agent("pretrained-v0", game).checkpoint
     champion.weights["level"] = champion.weights["level"] * np.nan
     with pytest.raises(GamenightError, match="mine is not finite: level"):
         PolicyAgent("mine", game, 0, champion)

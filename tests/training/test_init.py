@@ -90,7 +90,7 @@ def test_an_own_pick_a_pen_network_starts_from_its_own_checkpoint(game, tmp_path
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("pick_a_pen --init pretrained --algo selfplay", "boards-v0, which algo selfplay does not train"),
+        ("pick_a_pen --init pretrained --algo selfplay", "lookahead-v1, which algo selfplay does not train"),
         ("pick_a_pen --init pretrained --algo examples.ppo:PPO", "do not fit"),
         ("pick_a_pen -o level=2 --init first", "is for pick_a_pen_level1-v0"),
         ("pick_a_pen -o rows=3 --init first", "other shapes"),

@@ -64,7 +64,10 @@ def test_a_run_is_never_overwritten_unasked_or_for_a_bad_request(game, tmp_path)
         ({"overwrite": True, "device": "tpu"}, "device 'tpu' is not available here; choose from cpu"),
         ({"overwrite": True, "network": nn.Linear(510, 3)}, r"of shape \(16, 80\), not shape \(16, 3\)"),
         ({"resume": True, "seed": 1}, "has seed = 0, not seed = 1"),
-        ({"resume": True, "network": nn.Linear(510, 80)}, "was trained with the network scorer-v0"),
+        (
+            {"resume": True, "network": nn.Linear(510, 80)},
+            "was trained with the network afterstate-scorer-v0",
+        ),
     ]:
         with pytest.raises(GamenightError, match=message):
             train(game, TINY, steps=256, out=tmp_path, **arguments)

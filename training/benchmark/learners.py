@@ -16,7 +16,7 @@ STOCK = "stock MaskablePPO"
 MARK = 0.8
 REACHED = f"time to {MARK:.0%} against greedy"
 GAVE_UP = f"stopped short of {MARK:.0%} after"
-_UNWATCHED = {"check_games": 0}
+_PLAIN = {"check_games": 0, "afterstates": False}  # PPO alone, like its peer
 _TIMED_RUNS_LONG = 10  # a training run lasts as long as so many others
 _MATCH_GAMES = 2000
 _STOCK_ENVS = 8
@@ -41,7 +41,7 @@ def training(bench: Bench) -> list[Row]:
     def samples_a_second(game: Game, seed: int) -> float:
         seen = [Progress(0, 0.0, 0.0, {})]
         minutes = _TIMED_RUNS_LONG * bench.seconds / 60
-        train(game, _UNWATCHED, algo="selfplay", minutes=minutes, seed=seed, progress=seen.append)
+        train(game, _PLAIN, algo="selfplay", minutes=minutes, seed=seed, progress=seen.append)
         first = seen[1] if len(seen) > 2 else seen[0]  # the first iteration plays two rollouts
         return (seen[-1].steps - first.steps) / (seen[-1].seconds - first.seconds)
 
@@ -49,7 +49,7 @@ def training(bench: Bench) -> list[Row]:
 
 
 def _ours(game: Game, folder: Path, seconds: float) -> tuple[Agent, float]:
-    run = train(game, _UNWATCHED, minutes=seconds / 60, out=folder, resume=folder.exists())
+    run = train(game, _PLAIN, minutes=seconds / 60, out=folder, resume=folder.exists())
     return run.agent, run.seconds
 
 

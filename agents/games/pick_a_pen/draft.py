@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, Records, compiled, dtype_of, has, seat_after, size
-from gamenight.envs.pick_a_pen.grid import SCORING_CHOICES, cells, split_take, takes
+from gamenight.envs.pick_a_pen.draft import picks_left
+from gamenight.envs.pick_a_pen.grid import SCORING_CHOICES, split_take, takes
 from gamenight.envs.pick_a_pen.position import MAX_PLAYERS, PENS, Position, Setup, Sheet
-from gamenight.envs.pick_a_pen.rules import pens_left
 from gamenight.envs.pick_a_pen.sheets import score_through, write
 
 _SHEET = dtype_of(Sheet)
@@ -122,7 +122,7 @@ def drafter(appraise: Callable[[Sheet, Setup, Any], float]) -> Plan:
             )[0]
             gains[0, pen] = max(gains[0, pen], action_values[index])
             on_table |= 1 << pen
-        picks = min(pens_left(position), (cells(setup) - own.filled) * setup.players - position.turn)
+        picks = picks_left(position, setup)
         for place in range(1, min(picks, setup.players)):
             sheet = position.sheets[seat_after(position.turn, place, setup.players)]
             for pen in range(PENS):

@@ -14,6 +14,7 @@ from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import Draft, Facts, Rules
 from gamenight.envs.support.arrays import Floats, Ints
 
+_FEW_ACTIONS = 36  # with more, each costs more and matters less, so the breadth shrinks in proportion
 _BREADTH_A_LINE = 8  # so many more picks followed up, for each further line that is kept for a set of items
 
 
@@ -51,23 +52,27 @@ def drafter(rules: Rules, facts: Facts, draft: Draft | None) -> Callable[..., No
     ) -> None:
         """No item gets more than half of the turns. A pick without a turn stays behind the one before it."""
         picks, no_line = picks_left(position, setup), plan.taken[:0]
-        at_first, turns, limit = action_values.copy(), np.zeros(items, np.int64), np.inf
+        at_first, turns = action_values.copy(), np.zeros(items, np.int64)
+        limits = np.full(items, np.inf)  # an item's picks from there up have had their turn
         for _ in range(breadth):
             pick = -1
             for action in actions:
-                is_open = at_first[action] < limit and 2 * turns[item_of(position, setup, action)] < breadth
+                item = item_of(position, setup, action)
+                is_open = at_first[action] < limits[item] and 2 * turns[item] < breadth
                 pick = action if is_open and (pick < 0 or at_first[action] > at_first[pick]) else pick
             if pick < 0:
                 return
-            item, limit = item_of(position, setup, pick), at_first[pick] - ALIKE
-            turns[item] += 1
+            item = item_of(position, setup, pick)
             forget(plan, 0)
             offer(plan, model, 0, no_line, pick, 1 << item, values[pick])
             deepen(plan, position, setup, model, 0, picks)
             change = draft_value(plan.tables, pool, picks, item) - at_first[pick]
             for action in actions:
-                if at_first[action] <= at_first[pick]:
+                is_waiting = at_first[action] < limits[item_of(position, setup, action)]
+                if is_waiting and at_first[action] <= at_first[pick]:
                     action_values[action] = at_first[action] + change
+            limits[item] = at_first[pick] - ALIKE
+            turns[item] += 1
 
     @compiled
     def add_draft(
@@ -87,6 +92,7 @@ def drafter(rules: Rules, facts: Facts, draft: Draft | None) -> Callable[..., No
         picks, players = picks_left(position, setup), int(np.int64(setup.players))
         if picks < 2 or len(actions) < 2:
             return
+        breadth = min(breadth, -(-breadth * _FEW_ACTIONS // len(actions)))
         plan = new_plan(players, 1 + breadth // _BREADTH_A_LINE, values)
         pool, no_line = 0, plan.taken[:0]
         for action in actions:

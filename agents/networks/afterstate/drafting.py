@@ -11,26 +11,39 @@ from gamenight.envs import Views
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Floats
 
-BREADTH = 6  # picks that it follows up in play; in training, more games teach more
+BREADTH = 16  # picks that it follows up in play; in training, more games teach more
+_FEW_ACTIONS = 25
 
 
 class Drafting(Expectimax):
     def payoffs(self, views: Views) -> tuple[Floats, Floats]:
-        """Each action lies as far below the best as it is rated, times the payoff's part in those ratings."""
-        offsets, counts = views.offsets, np.diff(views.offsets)
-        scores, _ = self.rate_all(views)
-        after, best = views.positions.take(np.arange(len(views))), best_rows(scores, offsets)
-        now = play_to_chance(self, views.games, after, views.seats, views.legal_actions[best])[:, PAYOFF]
+        """The best action is played out to the next roll, and so are all where there are few.
 
+        Any other lies as far below the best as it is rated, times the payoff's part in such ratings.
+        """
+        counts = np.diff(views.offsets)
+        owners = np.arange(len(views)).repeat(counts)
+        scores, _ = self.rate_all(views)
+        best = best_rows(scores, views.offsets)
+        rows = np.union1d(best, np.flatnonzero(counts[owners] <= _FEW_ACTIONS))
+        after, seats = views.positions.take(owners[rows]), views.seats[owners[rows]]
+        played_out = play_to_chance(self, views.games, after, seats, views.legal_actions[rows])[:, PAYOFF]
+        now = played_out[np.searchsorted(rows, best)]
+
+        lost = shortfalls(scores, views.offsets) / SHARPNESS * self._payoffs_part(views)[owners]
+        after_each = np.maximum(now[owners, 0] + lost, -1 / (views.positions.players[owners] - 1))
+        after_each[rows] = played_out[:, 0]
+        return after_each, now
+
+    def _payoffs_part(self, views: Views) -> Floats:
+        """Of the differences between each view's actions. The rest is the margin's."""
         quick = self.with_breadth(0)
-        of_both, of_payoff = (
-            shortfalls(one.rate_all(views)[0], offsets) for one in (quick, quick.for_winning())
+        both, payoff = (
+            np.add.reduceat(shortfalls(one.rate_all(views)[0], views.offsets), views.offsets[:-1])
+            for one in (quick, quick.for_winning())
         )
-        both_sum, payoff_sum = (np.add.reduceat(one, offsets[:-1]) for one in (of_both, of_payoff))
-        part = np.divide(payoff_sum, both_sum, out=np.zeros_like(both_sum), where=both_sum < 0).clip(0, 1)
-        lost = shortfalls(scores, offsets) / SHARPNESS * part.repeat(counts)
-        least = -1 / (views.positions.players.repeat(counts) - 1)
-        return np.maximum(now[:, 0].repeat(counts) + lost, least), now
+        part: Floats = np.divide(payoff, both, out=np.zeros_like(both), where=both < 0).clip(0, 1)
+        return part
 
     def shares_at_next_roll(self, positions: Positions) -> Floats:
         """Win shares by [position, seat], from where quick play would be by then."""

@@ -20,7 +20,7 @@ from gamenight.envs.compiler.jit import compiled, kernel
 from gamenight.envs.compiler.products import product
 from gamenight.envs.core.definition import TERMINAL, Facts, Rules
 from gamenight.envs.core.fields import dtype_of
-from gamenight.envs.core.moves import moves_of
+from gamenight.envs.core.moves import mover_describer, moves_of
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.core.seats import seat_after
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
@@ -171,17 +171,12 @@ def _finish_block(model: Model, work: _Work, count: int, values: Floats, action_
         _keep_if_best(model, work.forecasts[row], players, work.actions[row], values, action_values)
 
 
-@compiled
-def _unused(position: Any, setup: Any, seat: int, facts: Ints, amounts: Floats) -> None:
-    pass
-
-
 @cache
 def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, Floats, Floats, Flags], None]:
     apply_action, legal_actions, pay = rules.apply_action, rules.legal_actions, moves_of(rules).pay
     write_leads = _lead_writer(rules)
     describe, is_unfinished, slots = reads.describe, reads.is_unfinished, reads.slots
-    describe_mover = reads.describe_mover or _unused
+    describe_mover = mover_describer(reads)
     only_mover = reads.describe_mover is not None
     position_dtype = dtype_of(rules.position)
 
@@ -228,11 +223,10 @@ def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, 
                     result(after, setup, mover, model.score_unit, work.forecasts[_BLOCK])
                     _keep_if_best(model, work.forecasts[_BLOCK], players, action, values, action_values)
                     continue
-                if has_first and only_mover:
+                if has_first:
                     describe_mover(after, setup, mover, work.now.facts, work.now.amounts)
                 else:
                     describe(after, setup, work.now.facts, work.now.amounts)
-                if not has_first:
                     _take_as_first(model, work, mover, changing)
                     has_first = True
                 _add_row(model, work, count, mover, changing)

@@ -218,7 +218,7 @@ def test_a_subclass_of_our_ppo_learns_as_ours_does_at_pick_a_pen(game):
     ours, theirs = (
         train(game, TINY, algo=algo, steps=256) for algo in ("selfplay", type("Same", (PPO,), {}))
     )
-    assert theirs.agent.checkpoint.description.network == "scorer-v0"
+    assert theirs.agent.checkpoint.description.network == "afterstate-scorer-v0"
     for name, array in ours.agent.checkpoint.weights.items():
         np.testing.assert_array_equal(theirs.agent.checkpoint.weights[name], array)
 
@@ -304,9 +304,10 @@ def test_our_network_with_a_layer_added_plays_as_it_trained_at_pick_a_pen(game):
     kind = type("Altered", (PPO,), {"make_network": classmethod(altered)})
     agent, batch = train(game, TINY, algo=kind, steps=1).agent, BatchEnv(game, 2, 0)
     batch.reset()
-    network = altered(kind, planned(game, TINY))
+    network, views = altered(kind, planned(game, TINY)), batch.views()
     network.import_weights(agent.checkpoint.weights)
-    assert agent.appraise(batch.views())[0] == pytest.approx(network.predict(kit.encoded(batch.views()))[0])
+    scores, _ = network.predict(network.complete(kit.encoded(views), views))
+    assert agent.appraise(views)[0] == pytest.approx(scores)
 
 
 def test_a_plain_algorithm_is_never_handed_anothers_pick_a_pen_weights(game):
@@ -314,5 +315,5 @@ def test_a_plain_algorithm_is_never_handed_anothers_pick_a_pen_weights(game):
         lambda: train(game, algo=HillClimb, init="pretrained"),
         lambda: HillClimb.load_agent("pick_a_pen", "pretrained"),
     ):
-        with pytest.raises(GamenightError, match="holds weights of boards-v0, not of HillClimb"):
+        with pytest.raises(GamenightError, match="holds weights of lookahead-v1, not of HillClimb"):
             use()

@@ -123,12 +123,17 @@ def test_returns_follow_a_seats_own_points_past_decisions_without_an_estimate():
 
 @pytest.mark.slow
 def test_a_few_seconds_of_self_play_come_near_the_expert(game):
-    run = train(game, {"check_games": 0}, algo="lookahead", steps=80_000)
+    run = train(
+        game, {"check_games": 0, "exploration": 0.2, "learning_rate": 0.01}, algo="lookahead", steps=80_000
+    )
     assert evaluate(game, run.agent, "expert", 300).ci95[0] > 0.35
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
-    game, config = load_game("pick_a_pen", level=2), TINY | {"algo": "lookahead", "opponents": ["greedy"]}
+    game, config = (
+        load_game("pick_a_pen", level=2),
+        TINY | {"algo": "lookahead", "epochs": 1, "opponents": ["greedy"]},
+    )
     train(game, config, steps=256, out=tmp_path / "broken")
     resumed = train(game, steps=640, out=tmp_path / "broken", resume=True)
     assert (

@@ -88,13 +88,13 @@ def test_a_pick_a_pen_checkpoint_plays_in_numpy_as_in_torch_and_analysis_leaves_
     game, trained
 ):
     agent, network = load_agent(trained, game, 0), load_network(trained, game)
-    assert agent.checkpoint.description.network == "recurrent-scorer-v0"
+    assert agent.checkpoint.description.network == "recurrent-afterstate-scorer-v0"
     batch, states, games = BatchEnv(game, 3, 0), np.zeros((3, 2, 64), np.float32), np.arange(3)
     batch.reset()
     for _ in range(40):  # into the next games
         views = batch.views()
         scores, _, states[games, views.seats] = network.predict(
-            kit.encoded(views), states[games, views.seats]
+            network.complete(kit.encoded(views), views), states[games, views.seats]
         )
         for _ in range(2):
             assert agent.analyze(views).probs == pytest.approx(kit.softmax(scores, views.offsets), abs=1e-5)

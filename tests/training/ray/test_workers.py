@@ -88,7 +88,7 @@ def test_a_run_that_loses_workers_or_is_resumed_equals_an_unbroken_one(tmp_path)
     with on_threads():
         whole = train("pick_a_pen", UNEVEN, steps=500, out=tmp_path / "whole")
         train("pick_a_pen", UNEVEN, steps=200, out=tmp_path / "broken")
-    # Three all-reduces an iteration: the first loss is in the second of them, and the next while catching up.
+    # The first loss is within an iteration, and the next while catching up.
     with on_threads(dying_at(8, 15)) as groups, pytest.warns(UserWarning, match="from step 200: .*gone"):
         broken = train("pick_a_pen", steps=500, out=tmp_path / "broken", resume=True)
     assert groups[0].starts == 3
@@ -102,7 +102,7 @@ def test_workers_that_keep_dying_are_given_up_on_and_the_save_goes_on_without_ra
         pytest.warns(UserWarning, match="lost a Ray worker"),
         pytest.raises(ChildProcessError, match=r"after 3 restarts.*gone"),
     ):
-        train(game, TINY | {"save_seconds": 0}, steps=512, workers=2, out=tmp_path)
+        train(game, TINY | {"save_seconds": 0, "afterstates": False}, steps=512, workers=2, out=tmp_path)
     seen = []
     train(game, steps=256, workers=1, out=tmp_path, resume=True, progress=seen.append)
     assert [now.steps for now in seen] == [256]

@@ -23,6 +23,7 @@ from gamenight.training.algorithms.base import (
     WEIGHT_COPIES,
     MemoryNeeds,
     UnreadKeys,
+    annealed,
     under,
     with_prefix,
 )
@@ -119,7 +120,11 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
 
     @classmethod
     def fine_tuning(cls, trained: Description) -> dict[str, Any]:
-        return super().fine_tuning(trained) | {"margin_weight": trained.config["margin_weight"]}
+        noise = annealed(trained, "move_noise") if "move_noise" in trained.config else 0.0
+        return super().fine_tuning(trained) | {
+            "margin_weight": trained.config["margin_weight"],
+            "move_noise": noise,
+        }
 
     @classmethod
     def check(cls, plan: Plan[AfterstateConfig]) -> None:

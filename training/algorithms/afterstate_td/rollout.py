@@ -39,7 +39,8 @@ class AfterstateRecorder:
         self._afterstates = np.zeros((plan.config.horizon, plan.config.num_envs), self._game.position_dtype)
 
     def begin(self) -> None:
-        self.played = Trajectory.empty(*self._afterstates.shape, self._plan.seats)
+        config = self._plan.config
+        self.played = Trajectory.empty(config.horizon, config.num_envs, self._plan.seats)
         self._turns.is_new[:] = True
 
     def rate(self, step: int, value: Expectimax) -> tuple[Views, Floats]:

@@ -12,7 +12,7 @@ from gamenight.agents.networks import scorer
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward
 from gamenight.agents.networks.sampling import softmax
-from gamenight.envs import GamenightError, Step, Views
+from gamenight.envs import Game, GamenightError, Step, Views
 from gamenight.envs.support.arrays import Flags, Floats, Ints
 from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
 from gamenight.training.algorithms.afterstate_td.rollout import AfterstateRecorder
@@ -24,7 +24,20 @@ from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import PpoConfig
 from gamenight.training.config.plan import Plan
 
+AFTERSTATE_KEYS = ("td_lambda", "reuse", "margin_weight", "margin_loss_weight")
 _FIRST_SHARPNESS = 20.0  # logits for a unit of payoff
+
+
+def wants_afterstates(game: Game, config: PpoConfig) -> bool:
+    """Another encoder is meant to be all that the network reads, and no afterstate knows `draw_cost`."""
+    is_usual = game.encoder(config.encoder) is game.encoder() and not config.draw_cost
+    return config.afterstates and is_usual and game.facts is not None and not game.has_secrets
+
+
+def has_afterstates(plan: Plan[PpoConfig]) -> bool:
+    if isinstance(plan.network, nn.Module):
+        return afterstate_scorer_in(plan.network) is not None
+    return plan.network_name in scorer.WITH_AFTERSTATES
 
 
 class AfterstateScorer(ActionScorer):
@@ -74,7 +87,9 @@ def afterstate_scorer_in(network: nn.Module) -> AfterstateScorer | None:
 class AfterstateCollector(RolloutCollector):
     """It also collects the afterstates, and by their values takes luck out of the payoff's advantages."""
 
-    def __init__(self, plan: Plan[PpoConfig], envs: TrainingEnvs, state_size: int, actor: AfterstateScorer):
+    def __init__(
+        self, plan: Plan[PpoConfig], envs: TrainingEnvs, state_size: int, actor: AfterstateScorer
+    ) -> None:
         super().__init__(plan, envs, state_size)
         self._actor = actor
         self._recorder = AfterstateRecorder(plan, envs)

@@ -15,7 +15,6 @@ from gamenight.agents.networks import scorer
 from gamenight.agents.networks.decisions import MARGIN, OWN_ENCODERS_FLOATS, PAYOFF, Decisions
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import together
-from gamenight.envs.core.game import stored_game
 from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
 from gamenight.training.algorithms.afterstate_td import loss as afterstate_loss
 from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
@@ -23,9 +22,12 @@ from gamenight.training.algorithms.afterstate_td.rollout import Afterstates
 from gamenight.training.algorithms.base import UnreadKeys, under, with_prefix
 from gamenight.training.algorithms.policy_network import Inputs, Memory, PolicyNetwork
 from gamenight.training.algorithms.ppo.afterstates import (
+    AFTERSTATE_KEYS,
     AfterstateCollector,
     AfterstateScorer,
     afterstate_scorer_in,
+    has_afterstates,
+    wants_afterstates,
 )
 from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, feature_weights
 from gamenight.training.algorithms.ppo.row_layers import log_softmax
@@ -61,8 +63,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
 
     @classmethod
     def make_network(cls, plan: Plan[PpoConfig]) -> PolicyNetwork:
-        is_plain = plan.network is not None or plan.network_name not in scorer.WITH_AFTERSTATES
-        return super().make_network(plan) if is_plain else AfterstateScorer(plan)
+        is_ours = plan.network is None
+        return AfterstateScorer(plan) if is_ours and has_afterstates(plan) else super().make_network(plan)
 
     def first_decisions(self) -> Decisions:
         return self.network.complete(self.envs.decisions(), self.envs.views())
@@ -244,13 +246,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
     @classmethod
     def unread_keys(cls, plan: Plan[PpoConfig]) -> UnreadKeys:
         unread = super().unread_keys(plan)
-        if plan.network is not None or plan.network_name not in scorer.WITH_AFTERSTATES:
-            keys = ("td_lambda", "margin_weight", "margin_loss_weight", "reuse")
-            unread["a network without an afterstate value"] = (
-                () if plan.network and afterstate_scorer_in(plan.network) else keys
-            )
-        if not plan.games[0].facts:
-            unread["PPO at a game that lists no facts"] = ("afterstates",)
+        if not has_afterstates(plan):
+            unread["a network without an afterstate value"] = AFTERSTATE_KEYS
         return unread if plan.config.magnet else unread | {"a run without a magnet": ("magnet_steps",)}
 
     @classmethod
@@ -259,25 +256,13 @@ class PPO(ScorerAlgorithm[PpoConfig]):
 
     @classmethod
     def network_for(cls, game: Game, config: PpoConfig, has_own_encoder: bool) -> str:
-        """Another encoder is meant to be all that the network reads, and no afterstate knows `draw_cost`."""
-        has_usual_inputs = not has_own_encoder and game.encoder(config.encoder) is game.encoder()
-        if (
-            config.afterstates
-            and game.facts
-            and has_usual_inputs
-            and not (game.has_secrets or config.draw_cost)
-        ):
+        if wants_afterstates(game, config) and not has_own_encoder:
             return scorer.RECURRENT_AFTERSTATE if config.recurrent else scorer.AFTERSTATE
         return scorer.RECURRENT if config.recurrent else scorer.NAME
 
     @classmethod
     def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
         trained, settings = checkpoint.description, super().settings_for(checkpoint)
-        if trained.network in scorer.WITH_AFTERSTATES:
-            return settings | {
-                "afterstates": True,
-                "draw_cost": 0.0,
-                "margin_weight": trained.config["margin_weight"],
-            }
-        has_facts = stored_game(trained.game, trained.game_version, trained.options).facts
-        return settings | ({"afterstates": False} if has_facts else {})
+        if trained.network not in scorer.WITH_AFTERSTATES:
+            return settings | {"afterstates": False}
+        return settings | {key: trained.config[key] for key in ("afterstates", "draw_cost", "margin_weight")}

@@ -3,11 +3,12 @@
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled, size
+from gamenight.envs.pick_a_pen.facts.layout import blocks
 from gamenight.envs.pick_a_pen.grid import cells, empty_in
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, NUMBERS, PENS, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS, barred, live_in
 
-from .blocks import FIRST_OF_A_LEVEL, blocks
+from .blocks import FIRST_OF_A_LEVEL
 
 _BARRED, _CROWDED, _AT_STAKE, _EXPOSED, _FITTING, _HARMLESS, _FITTING_TWICE, KINDS = blocks(
     FIRST_OF_A_LEVEL,

@@ -1,11 +1,12 @@
 """Level 2: the open lines and the colours that lead them, the empty cells where they cross, and the ticks."""
 
 from gamenight.envs.kit import Ints, compiled, has, size
+from gamenight.envs.pick_a_pen.facts.layout import blocks
 from gamenight.envs.pick_a_pen.grid import cell_of, empty_in, length
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, PENS, Setup, Sheet
 from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS
 
-from .blocks import FIRST_OF_A_LEVEL, blocks
+from .blocks import FIRST_OF_A_LEVEL
 
 _USED, _SUMS, _LEADER, _CELL, _CROSSING, _ALONE, _COLOUR, _TICKS, _SAFE, _SPARE, KINDS = blocks(
     FIRST_OF_A_LEVEL,

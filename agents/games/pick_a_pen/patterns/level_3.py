@@ -7,10 +7,11 @@ from itertools import groupby
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled
+from gamenight.envs.pick_a_pen.facts.layout import blocks
 from gamenight.envs.pick_a_pen.grid import cell_of, empty_in, length
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Setup, Sheet
 
-from .blocks import FIRST_OF_A_LEVEL, SLOTS, blocks
+from .blocks import FIRST_OF_A_LEVEL, SLOTS
 
 # A line's numbers, or its colours, renamed 1, 2, ... in order of appearance. An empty cell is 0.
 Shape = tuple[int, ...]

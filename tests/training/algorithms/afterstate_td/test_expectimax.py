@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from gamenight.agents.checkpoint import Checkpoint
-from gamenight.agents.networks.afterstate.inputs import inputs_of
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import BatchEnv, GamenightError, load_game
@@ -17,11 +16,15 @@ from tests.envs.penk.penk_scenes import after, roll
 from tests.scenes import play
 
 
-def untrained(name, layers=3):
+def untrained(name, layers=3, encoder="features", **options):
     """A network with large random weights, and its checkpoint."""
-    plan = make_plan(name, AfterstateConfig(algo="lookahead", margin_weight=0.5), "lookahead-v0")
+    plan = make_plan(
+        name,
+        AfterstateConfig(algo="lookahead", margin_weight=0.5, encoder=encoder, options=options),
+        "lookahead-v1",
+    )
     torch.manual_seed(0)
-    network = ValueNetwork(inputs_of(plan.games[0], "features"), plan.seats, 72, layers)
+    network = ValueNetwork(plan.games[0], encoder, 10.0, 72, layers)
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.12)
     return network, Checkpoint(plan.description(0), network.export_weights())
@@ -49,10 +52,15 @@ def torch_values(network, state, mover):
 
 @pytest.mark.bounds
 @pytest.mark.parametrize(
-    ("name", "layers"), [("penk", 2), ("penk", 4), pytest.param("pick_a_pen", 3, marks=pytest.mark.slow)]
+    ("name", "layers", "encoder"),
+    [
+        ("penk", 2, "features"),
+        ("penk", 4, "features"),
+        pytest.param("pick_a_pen", 3, "raw", marks=pytest.mark.slow),
+    ],
 )
-def test_compiled_code_and_torch_give_the_same_scores_and_values(name, layers):
-    network, checkpoint = untrained(name, layers)
+def test_compiled_code_and_torch_give_the_same_scores_and_values(name, layers, encoder):
+    network, checkpoint = untrained(name, layers, encoder)
     batch = BatchEnv([load_game(name, players=count) for count in (2, 3, 4)], 18, 0)
     batch.reset()
     for count in range(54):

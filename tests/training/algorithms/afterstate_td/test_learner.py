@@ -49,12 +49,11 @@ def test_returns_pass_on_errors_and_not_luck():
 
 @pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 25_000, "greedy"), (True, 3000, "random")])
 @pytest.mark.slow
-def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, steps, rival, monkeypatch):
+def test_a_moment_of_play_learns_to_win_penk_and_a_game_without_hooks(plain, steps, rival):
     game = load_game("pick_a_pen" if plain else "penk", players=2)
-    monkeypatch.setattr("gamenight.training.algorithms.ntuple_td.learner.patterns_of", lambda game: {})
     config = SMALL | {"horizon": 32, "learning_rate": 0.01, "reuse": 4, "minibatch": 128}
-    run = train(game, config, steps=steps)
-    assert run.agent.checkpoint.description.network == "lookahead-v0"
+    run = train(game, config | ({"encoder": "raw"} if plain else {}), steps=steps)
+    assert run.agent.checkpoint.description.network == "lookahead-v1"
     assert evaluate(game, run.agent, rival, 400).ci95[0] > 0.5
 
 
@@ -72,7 +71,28 @@ def test_a_resumed_penk_run_equals_an_unbroken_one(tmp_path, opponents):
     resumed = train("penk", steps=1100, out=tmp_path / "broken", resume=True)
     whole = train("penk", config, steps=1100, out=tmp_path / "whole")
     assert resumed.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
-    assert load_agent(whole.checkpoint, "penk").checkpoint.description.network == "lookahead-v0"
+    assert load_agent(whole.checkpoint, "penk").checkpoint.description.network == "lookahead-v1"
+
+
+def test_a_resumed_run_at_level_2_equals_an_unbroken_one(tmp_path):
+    game, config = load_game("pick_a_pen", level=2), SMALL | {"opponents": ["greedy"]}
+    train(game, config, steps=256, out=tmp_path / "broken")
+    resumed = train(game, steps=768, out=tmp_path / "broken", resume=True)
+    assert weights(resumed) == weights(train(game, config | {"threads": 1}, steps=768))
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "network"),
+    [
+        ("pick_a_pen", {}, "lookahead-v1"),
+        ("pick_a_pen", {"exploration": 0.2}, "boards-v0"),
+        ("pick_a_pen", {"init": "pretrained-v0"}, "boards-v0"),
+        ("penk", {"init": "pretrained-v0"}, "lookahead-v0"),
+    ],
+)
+def test_older_weights_and_n_tuple_configs_keep_their_network(name, config, network):
+    run = train(name, TINY | {"algo": "lookahead"} | config, steps=1)
+    assert run.agent.checkpoint.description.network == network
 
 
 def test_penk_starts_from_given_weights_against_a_given_opponent():

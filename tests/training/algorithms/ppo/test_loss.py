@@ -46,7 +46,7 @@ def test_the_fused_layers_give_the_plain_ones_outputs_and_gradients(width):
 
 
 def test_the_loss_is_ppos_over_each_positions_legal_actions_and_the_seats_in_play():
-    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5, "magnet": 0.7}
+    weights = {"clip": 0.2, "entropy": 0.3, "value_weight": 0.5, "magnet": 0.7, "afterstates": False}
     ppo = PPO(planned("pick_a_pen", TINY | weights))
     torch.manual_seed(0)
     for weight in ppo.network.parameters():

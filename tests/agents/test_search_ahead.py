@@ -1,0 +1,35 @@
+"""The search on top of an afterstate value."""
+
+import numpy as np
+import pytest
+
+from gamenight.agents import load_agent
+from gamenight.envs import BatchEnv, load_game
+from gamenight.training import evaluate
+
+
+def views_of(name, moves):
+    games = [load_game(name, players=players) for players in (2, 3)]
+    batch, agent = BatchEnv(games, 24, 0), load_agent("greedy", games[0], 0)
+    batch.reset()
+    for move in range(moves):
+        batch.step(agent.act_batch(batch.views()), where=np.arange(24) * moves > 23 * move)
+    return batch.views()
+
+
+@pytest.mark.parametrize(("name", "moves"), [("pick_a_pen", 31), ("penk", 60)])
+def test_it_changes_only_close_decisions_and_repeats_itself(name, moves):
+    views = views_of(name, moves)
+    bare = load_agent("pretrained", views.game)
+    scores, _ = bare.appraise(views)
+    chosen, again = (load_agent("search:32:pretrained", views.game, 1).act_batch(views) for _ in range(2))
+    assert chosen.tolist() == again.tolist()
+    for action, first, last in zip(chosen, views.offsets, views.offsets[1:], strict=False):
+        rated = dict(zip(views.legal_actions[first:last], scores[first:last], strict=True))
+        assert rated[action] >= max(rated.values()) - 10
+
+
+@pytest.mark.slow
+def test_thinking_longer_wins_more_at_pick_a_pen():
+    result = evaluate(load_game("pick_a_pen"), "search:64:pretrained", "pretrained", 300, 7, adjust_luck=True)
+    assert result.adjusted_share > 0.5
