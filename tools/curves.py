@@ -1,4 +1,4 @@
-"""Trains every variant for a minute on three seeds, and draws the learning curves for docs/results.md."""
+"""Trains the default learner on three seeds for docs/results.md, and draws the curves of its first minute."""
 
 from functools import partial
 from statistics import median
@@ -25,6 +25,16 @@ def minute(game: Game, seed: int) -> dict[str, Any]:
         "live": [{key: row[key] for key in drawn} for row in run.metrics if "win_share/greedy" in row],
         "final": {name: figures(evaluate(table, run.agent, name, GAMES, MATCH_SEED)) for name in RIVALS},
     }
+
+
+def five_minutes(game: Game, seed: int) -> dict[str, Any]:
+    run = train(game.with_options(players=2), minutes=5, seed=seed)
+    match = evaluate(game, run.agent, "expert", 2 * GAMES, MATCH_SEED)
+    return {"steps": run.steps, "final": {"expert": figures(match)}}
+
+
+def median_steps(runs: list[dict[str, Any]]) -> str:
+    return f"{median(run['steps'] for run in runs) / 1e6:.1f}M"
 
 
 def middle(runs: list[dict[str, Any]], rival: str) -> str:
@@ -64,10 +74,19 @@ def main() -> None:
     curves = {variant: runs for variant, runs in curves.items() if all(runs)}
     rows = [["Variant", "Steps", *(f"Against `{rival}`" for rival in RIVALS)]]
     for variant, runs in curves.items():
-        steps = f"{median(run['steps'] for run in runs) / 1e6:.1f}M"
-        rows.append([f"`{variant}`", steps, *(middle(runs, rival) for rival in RIVALS)])
+        rows.append([f"`{variant}`", median_steps(runs), *(middle(runs, rival) for rival in RIVALS)])
     write_table("docs/results.md", "minute", rows)
     draw(curves)
+
+    rows = [["Variant", "Steps", "Against `expert`"]]
+    for game in (game for game in built_in_variants() if game.facts):
+        inputs = f"{2 * GAMES} {MATCH_SEED}"
+        runs = [
+            kept(f"{game.variant} five {seed}", inputs, partial(five_minutes, game, seed)) for seed in SEEDS
+        ]
+        if all(runs):
+            rows.append([f"`{game.variant}`", median_steps(runs), middle(runs, "expert")])
+    write_table("docs/results.md", "five", rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Measures the shipped policies, and rewrites their tables in docs/results.md and the README."""
 
 import hashlib
+import time
 from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from gamenight.training import evaluate, exploit
 PAGE = "docs/results.md"
 SEED = 20261226  # used for nothing else
 ON_TOP = "search:32:pretrained"
+LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen": 600, "penk": 2000}
 GAMES = {
     "expert": 4000,
     "greedy": 2000,
@@ -56,7 +59,40 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
     if (game.name, against) == ("super_hack_override", "greedy"):
         games = GAMES["expert"]
     what = "on-top" if agent == ON_TOP else against
+    if against == "pretrained-v0" and game.facts:
+        return measured(game, what, games, lambda: adjusted(game, agent, against, games))
     return measured(game, what, games, lambda: figures(evaluate(game, agent, against, games, SEED)))
+
+
+def adjusted(game: Game, agent: str, against: str, games: int) -> dict[str, Any]:
+    result = evaluate(game, agent, against, games, SEED, adjust_luck=True)
+    return {"games": result.games, "win_share": result.adjusted_share, "ci95": result.adjusted_ci95}
+
+
+def move_seconds(game: Game, name: str) -> list[float]:
+    """Of the processor, for each move of five games that it plays in every seat."""
+    agent, batch, seconds = load_agent(name, game, SEED), BatchEnv(game, 1, SEED, encoder=None), []
+    batch.reset()
+    for _ in range(5):
+        is_over = False
+        while not is_over:
+            began = time.process_time()
+            actions = agent.act_batch(batch.views())
+            seconds.append(time.process_time() - began)
+            is_over = batch.step(actions).done[0]
+    return seconds
+
+
+def thinking_longer(game: Game) -> list[str]:
+    def measure() -> dict[str, Any]:
+        result = adjusted(game, LONGER, "pretrained", LONGER_GAMES[game.name])
+        bare, searching = move_seconds(game, "pretrained"), move_seconds(game, LONGER)
+        return result | {"seconds": [fmean(bare), fmean(searching), max(searching)]}
+
+    result = measured(game, "longer", LONGER_GAMES[game.name], measure)
+    if result is None:
+        return [MISSING] * 5
+    return [f"{result['games']:,}", share(result), *(f"{1000 * one:.1f}" for one in result["seconds"])]
 
 
 def share_if_measured(result: Result) -> str:
@@ -151,6 +187,10 @@ def main() -> None:
                 [f"`{game.variant}`", str(game.players), share_if_measured(match(game, "pretrained-v0"))]
             )
     write_table(PAGE, "versions", rows)
+
+    headings = ["Variant", "Games", "Share", "ms a move, bare", "With search", "Its longest"]
+    rows = [[f"`{game.variant}`", *thinking_longer(game)] for game in champions() if game.facts]
+    write_table(PAGE, "longer", [headings, *rows])
 
     rows = [[f"`{game.variant}`", solved_in_time(game)] for game in champions() if game.name == "code_omega"]
     write_table(PAGE, "races", [["Variant", "Solved in time, %"], *rows])

@@ -31,6 +31,7 @@ def search_draft(value: Expectimax, views: Views, simulations: int, seeds: Ints)
     before_roll = value.scores_of(play_to_chance(value, views.games, ends, seats, actions))
     estimates, surprises = before_roll.astype(np.float64), np.zeros(len(rows))
     live, played = np.arange(len(rows)), 0
+    _choose(chosen, estimates, owners, actions)
     for count in _CANDIDATES:
         live = live[_contenders(estimates[live], owners[live], count, window)]
         worlds = range(played, played + simulations // (len(_CANDIDATES) * count))
@@ -39,10 +40,15 @@ def search_draft(value: Expectimax, views: Views, simulations: int, seeds: Ints)
         surprises[going] += totals - len(worlds) * before_roll[going]
         played = worlds.stop
         estimates[live] = before_roll[live] + surprises[live] / (played + _TRUST)
-        ranked = live[np.lexsort((-estimates[live], owners[live]))]
-        decided, firsts = np.unique(owners[ranked], return_index=True)
-        chosen[decided] = actions[ranked[firsts]]
+        _choose(chosen, estimates[live], owners[live], actions[live])
     return chosen
+
+
+def _choose(chosen: Ints, scores: Floats, owners: Ints, actions: Ints) -> None:
+    """Writes the best action of each of these owners."""
+    ranked = np.lexsort((-scores, owners))
+    decided, firsts = np.unique(owners[ranked], return_index=True)
+    chosen[decided] = actions[ranked[firsts]]
 
 
 def _contenders(scores: Floats, owners: Ints, most: int, window: float) -> Ints:

@@ -29,6 +29,28 @@ def test_it_changes_only_close_decisions_and_repeats_itself(name, moves):
         assert rated[action] >= max(rated.values()) - 10
 
 
+def test_it_never_plays_a_pick_that_the_rest_of_the_draft_refutes(monkeypatch):
+    """Here each view's last candidate turns out far better than those that were rated above it."""
+    last = {}
+
+    def played_out(value, games, ends, seats, actions):
+        last.update(zip(map(bytes, ends.records), actions, strict=True))
+        values = np.zeros((len(actions), 2, 4), np.float32)
+        values[:, 0, 0] = np.arange(len(actions))
+        return values
+
+    monkeypatch.setattr("gamenight.agents.search.next_roll.play_to_chance", played_out)
+    views = views_of("pick_a_pen", 20)
+    chosen = load_agent("search:8:pretrained", views.game, 1).act_batch(views)
+    pairs = [
+        (action, last.get(bytes(record)))
+        for action, record in zip(chosen, views.positions.records, strict=True)
+    ]
+    searched = [action == best for action, best in pairs if best is not None]
+    assert len(searched) > 5
+    assert all(searched)
+
+
 @pytest.mark.slow
 def test_thinking_longer_wins_more_at_pick_a_pen():
     result = evaluate(load_game("pick_a_pen"), "search:64:pretrained", "pretrained", 300, 7, adjust_luck=True)

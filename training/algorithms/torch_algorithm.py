@@ -26,6 +26,7 @@ from gamenight.training.config.settings import RunConfig
 
 N = TypeVar("N", bound=TorchNetwork)
 
+ADAM_EPSILON = 1e-5
 _SAVED = {"network": "network", "average": "average", "optimiser": "adam", "envs": "games"}  # by prefix
 
 
@@ -51,7 +52,10 @@ class TorchAlgorithm(Algorithm[C], Generic[C, N]):
                 self.network.outputs(inputs)  # a wrong shape is refused now
         self.average = copy.deepcopy(self.network)
         self.optimiser: torch.optim.Optimizer = torch.optim.Adam(
-            self.network.parameters(), plan.config.learning_rate, eps=1e-5, fused=self.device.type != "mps"
+            self.network.parameters(),
+            plan.config.learning_rate,
+            eps=ADAM_EPSILON,
+            fused=self.device.type != "mps",
         )
 
     @classmethod

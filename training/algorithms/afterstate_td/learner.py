@@ -27,7 +27,12 @@ from gamenight.training.algorithms.base import (
     under,
     with_prefix,
 )
-from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, require_cpu, weights_generator
+from gamenight.training.algorithms.torch_algorithm import (
+    ADAM_EPSILON,
+    TorchAlgorithm,
+    require_cpu,
+    weights_generator,
+)
 from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import AfterstateConfig
 from gamenight.training.config.plan import Plan
@@ -44,10 +49,9 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     def __init__(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player] = ()) -> None:
         torch.set_num_threads(1)
         super().__init__(plan, opponents)
-        self.optimiser.param_groups[0] |= {
-            "weight_decay": plan.config.weight_decay,
-            "decoupled_weight_decay": True,
-        }
+        self.optimiser = torch.optim.AdamW(
+            self.network.parameters(), eps=ADAM_EPSILON, weight_decay=plan.config.weight_decay, fused=True
+        )
         self._recorder = AfterstateRecorder(plan, self.envs)
         none = np.zeros(0, np.int64)
         no_targets = np.zeros((0, 2, plan.seats), np.float32)

@@ -10,6 +10,7 @@ from gamenight.agents.networks.afterstate.values import leads
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
 from gamenight.agents.networks.sampling import sample
 from gamenight.envs import Step, Views
+from gamenight.envs.core.definition import TERMINAL
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Floats, Ints, Records
 from gamenight.training.algorithms.afterstate_td.returns import Trajectory, afterstate_returns
@@ -73,7 +74,8 @@ class AfterstateRecorder:
         """The afterstates that have a target, and by [step, game, ...] a target less its estimate, or 0."""
         played = self.played
         targets = afterstate_returns(played, self._envs.players, td_lambda)
-        kept = played.stopped & ~played.done & ~np.isnan(targets[:, :, PAYOFF, 0])
+        goes_on = self._afterstates["player"] != TERMINAL  # though the roll after it may end the game
+        kept = played.stopped & goes_on & ~np.isnan(targets[:, :, PAYOFF, 0])
         _, setups, setup_of = self._envs.batch.positions
         found = Afterstates(
             self._afterstates[kept], setup_of[kept.nonzero()[1]], played.movers[kept], targets[kept]

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gamenight.agents.checkpoint import CUSTOM
 from gamenight.agents.networks import scorer
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF, Decisions, Forward
@@ -28,10 +29,10 @@ AFTERSTATE_KEYS = ("td_lambda", "reuse", "margin_weight", "margin_loss_weight")
 _FIRST_SHARPNESS = 20.0  # logits for a unit of payoff
 
 
-def wants_afterstates(game: Game, config: PpoConfig) -> bool:
-    """Another encoder is meant to be all that the network reads, and no afterstate knows `draw_cost`."""
-    is_usual = game.encoder(config.encoder) is game.encoder() and not config.draw_cost
-    return config.afterstates and is_usual and game.facts is not None and not game.has_secrets
+def can_have_afterstates(game: Game, encoder: str) -> bool:
+    """Another encoder is meant to be all that the network reads."""
+    is_usual = not encoder.startswith(CUSTOM) and game.encoder(encoder) is game.encoder()
+    return is_usual and game.facts is not None and not game.has_secrets
 
 
 def has_afterstates(plan: Plan[PpoConfig]) -> bool:

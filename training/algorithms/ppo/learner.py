@@ -15,6 +15,7 @@ from gamenight.agents.networks import scorer
 from gamenight.agents.networks.decisions import MARGIN, OWN_ENCODERS_FLOATS, PAYOFF, Decisions
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.compiler.threads import together
+from gamenight.envs.core.game import stored_game
 from gamenight.envs.support.arrays import Floats, Ints, Records, Tensors
 from gamenight.training.algorithms.afterstate_td import loss as afterstate_loss
 from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
@@ -26,8 +27,8 @@ from gamenight.training.algorithms.ppo.afterstates import (
     AfterstateCollector,
     AfterstateScorer,
     afterstate_scorer_in,
+    can_have_afterstates,
     has_afterstates,
-    wants_afterstates,
 )
 from gamenight.training.algorithms.ppo.rollout import RolloutBuffer, RolloutCollector, feature_weights
 from gamenight.training.algorithms.ppo.row_layers import log_softmax
@@ -256,13 +257,17 @@ class PPO(ScorerAlgorithm[PpoConfig]):
 
     @classmethod
     def network_for(cls, game: Game, config: PpoConfig, has_own_encoder: bool) -> str:
-        if wants_afterstates(game, config) and not has_own_encoder:
+        is_wanted = config.afterstates and not config.draw_cost  # which no afterstate knows
+        if is_wanted and not has_own_encoder and can_have_afterstates(game, config.encoder):
             return scorer.RECURRENT_AFTERSTATE if config.recurrent else scorer.AFTERSTATE
         return scorer.RECURRENT if config.recurrent else scorer.NAME
 
     @classmethod
     def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
         trained, settings = checkpoint.description, super().settings_for(checkpoint)
-        if trained.network not in scorer.WITH_AFTERSTATES:
-            return settings | {"afterstates": False}
-        return settings | {key: trained.config[key] for key in ("afterstates", "draw_cost", "margin_weight")}
+        if trained.network in scorer.WITH_AFTERSTATES:
+            return settings | {
+                key: trained.config[key] for key in ("afterstates", "draw_cost", "margin_weight")
+            }
+        game = stored_game(trained.game, trained.game_version, trained.options)
+        return settings | ({"afterstates": False} if can_have_afterstates(game, trained.encoder) else {})

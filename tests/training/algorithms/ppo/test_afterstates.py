@@ -86,6 +86,11 @@ def test_a_run_goes_on_from_its_weights_with_or_without_afterstates(game, tmp_pa
             np.testing.assert_allclose(second.agent.checkpoint.weights[name], array, atol=1e-4)
 
 
+def test_a_runs_own_config_goes_with_its_weights(tmp_path):
+    train("super_hack_override", TINY, steps=1, out=tmp_path)
+    assert train("super_hack_override", tmp_path / "config.toml", init=tmp_path).steps == 128
+
+
 def test_a_frozen_afterstate_value_stays_as_it_is(game, tmp_path):
     network = load_network(train(game, TINY, steps=1, out=tmp_path).checkpoint, game)
     network.afterstates.requires_grad_(False)
