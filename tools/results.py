@@ -60,6 +60,7 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
         games = GAMES["expert"]
     what = "on-top" if agent == ON_TOP else against
     if against == "pretrained-v0" and game.facts:
+        games = games if game.players == 2 else 1200
         return measured(game, what, games, lambda: adjusted(game, agent, against, games))
     return measured(game, what, games, lambda: figures(evaluate(game, agent, against, games, SEED)))
 

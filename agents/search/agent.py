@@ -63,16 +63,12 @@ class SearchAgent(AnalyzingAgent):
 
     def _searcher(self, game: Game, views: Views, seeds: Ints) -> Callable[[Ints], Ints]:
         positions, budget = views.positions.records, self.simulations
-        if (
-            (guide := self.guide)
-            and isinstance(value := guide.network, Expectimax)
-            and (value.draft or game.definition.turn)
-        ):
+        value = self.guide and self.guide.network
+        if isinstance(value, Expectimax) and (value.draft or game.definition.turn):
             search = search_draft if value.draft else search_turn
-            return lambda rows: search(
-                value, movers_views([game], views.positions.take(rows)), budget, seeds[rows]
-            )
-        if guide:
+            take = views.positions.take
+            return lambda rows: search(value, movers_views([game], take(rows)), budget, seeds[rows])
+        if guide := self.guide:
             legal = np.split(views.legal_actions, views.offsets[1:-1])
             return lambda rows: search_with(
                 guide, game, budget, positions[rows], seeds[rows], [legal[row] for row in rows]

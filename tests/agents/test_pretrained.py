@@ -29,6 +29,12 @@ def test_a_checkpoint_keeps_its_strength_at_tables_of_two_and_four(game):
     assert evaluate(unseen(game).with_options(players=4), "pretrained", "greedy", 100, seed=7).ci95[0] > 1 / 4
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("game", [game for game in full_variants() if game.facts], ids=label)
+def test_the_first_version_keeps_its_strength_too(game):
+    assert evaluate(game, "pretrained-v0", "expert", 300, seed=7).win_share > LEAST[game.name]
+
+
 @pytest.mark.parametrize("players", [3, 5, 6])
 @pytest.mark.slow
 def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(players):
@@ -44,6 +50,22 @@ def test_super_hack_overrides_checkpoint_keeps_its_lead_at_the_other_tables(play
 def test_it_also_beats_the_first_version_and_tables_that_race(players, against, least):
     game = load_game("super_hack_override", players=players)
     assert evaluate(game, "pretrained", against, 1200, seed=7).win_share > least
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "options", "games", "least"),
+    [
+        ("pick_a_pen", {"level": 1}, 1000, 0.505),
+        ("pick_a_pen", {"level": 2}, 200, 0.55),
+        ("pick_a_pen", {"level": 3}, 300, 0.51),
+        ("penk", {}, 1500, 0.497),
+    ],
+)
+def test_a_lookahead_champion_keeps_its_lead_over_the_first_version(name, options, games, least):
+    """Each bound is some three standard errors below the documented figure."""
+    game = load_game(name, players=2, **options)
+    assert evaluate(game, "pretrained", "pretrained-v0", games, 7, adjust_luck=True).adjusted_share > least
 
 
 def test_other_options_warn_and_other_shapes_are_refused():

@@ -59,9 +59,8 @@ class Expectimax:
         self._encoder = config.get("encoder", "")
         inputs = inputs_of(game, self._encoder)
         self.model = model_of(name, weights, config, inputs, max(game.player_counts))
-        self.draft = (
-            game.definition.draft if inputs.facts is game.facts else None
-        )  # an observation has the pool
+        omits_pool = inputs.facts is game.facts  # as an observation does not
+        self.draft = game.definition.draft if omits_pool else None
         self.breadth = breadth
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:

@@ -57,7 +57,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         super().__init__(plan, opponents)
         self.actor = copy.deepcopy(self.network)
         self.magnet = copy.deepcopy(self.network) if plan.config.magnet else None
-        given, valuer = (plan, self.envs, self.network.state_size), afterstate_scorer_in(self.actor)
+        given = (plan, self.envs, self.network.state_size)
+        valuer = afterstate_scorer_in(self.actor)
         self._collector = AfterstateCollector(*given, valuer) if valuer else RolloutCollector(*given)
         self._next_rollout: RolloutBuffer | None = None
         self._games_before = self._games()  # before that rollout
@@ -92,8 +93,8 @@ class PPO(ScorerAlgorithm[PpoConfig]):
         config = self.config
         learning_rate = self.anneal_learning_rate()
         score_weight = config.anneal(self.steps, config.score_weight, config.final_score_weight)
-        of_payoff, of_margin = rollout.advantages[:, PAYOFF], rollout.advantages[:, MARGIN]
-        advantages = self.normalise(of_payoff + score_weight * of_margin, rollout.players)
+        both = rollout.advantages
+        advantages = self.normalise(both[:, PAYOFF] + score_weight * both[:, MARGIN], rollout.players)
 
         logged = []
         for batch in self.batches(rollout):
@@ -110,15 +111,17 @@ class PPO(ScorerAlgorithm[PpoConfig]):
 
     def update_afterstates(self, rollout: RolloutBuffer, abandoned: threading.Event) -> dict[str, float]:
         """Fits the afterstate value, if the network has one, to the rollout's lambda-returns."""
-        config, found, valuer = self.config, rollout.afterstates, afterstate_scorer_in(self.network)
+        config, found = self.config, rollout.afterstates
+        valuer = afterstate_scorer_in(self.network)
         if not (found and valuer and any(one.requires_grad for one in valuer.afterstates.parameters())):
             return {}
-        count, rng = len(found.movers), self.rng("afterstates")
-        total, setups = self.total(count), self.envs.batch.positions.setups
+        rng = self.rng("afterstates")
+        setups = self.envs.batch.positions.setups
+        total = self.total(len(found.movers))
         parts = max(1, round(total / min(config.minibatch, _LARGEST_AFTERSTATE_BATCH)))
         logged = []
         for _ in range(config.reuse if total else 0):
-            for batch in np.array_split(rng.permutation(count), parts):
+            for batch in np.array_split(rng.permutation(len(found.movers)), parts):
                 if abandoned.is_set():
                     return {}
                 self.optimiser.zero_grad()
