@@ -1,6 +1,6 @@
 """The action scorer's forward pass in NumPy, so that checkpoints play without torch."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -130,8 +130,20 @@ def with_shortfalls(decisions: Decisions, scores: Floats) -> Decisions:
     return decisions._replace(action_features=np.column_stack([decisions.action_features, lost]))
 
 
-def with_shortfalls_by(value: Expectimax, decisions: Decisions, views: Views) -> Decisions:
-    return with_shortfalls(decisions, value.rate_all(views)[0])
+class Shortfalls(NamedTuple):
+    """A network's `Complete`, by its afterstate value."""
+
+    value: Expectimax
+
+    def __call__(self, decisions: Decisions, views: Views) -> Decisions:
+        return with_shortfalls(decisions, self.value.rate_all(views)[0])
+
+
+def afterstate_value_of(network: object) -> Expectimax | None:
+    """The one that a stored network is, or that it reads."""
+    if isinstance(network, EncodingNetwork) and isinstance(network.complete, Shortfalls):
+        return network.complete.value
+    return network if isinstance(network, Expectimax) else None
 
 
 def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
@@ -139,7 +151,7 @@ def load(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | st
     complete: Complete = unchanged
     if trained.network in WITH_AFTERSTATES:
         own = {key.removeprefix(_VALUE): array for key, array in weights.items() if key.startswith(_VALUE)}
-        complete = partial(with_shortfalls_by, Expectimax(name, game, own, trained.config, BREADTH))
+        complete = Shortfalls(Expectimax(name, game, own, trained.config, BREADTH))
     if trained.network in WITH_MEMORY:
         return RecurrentNetwork(Scorer(weights), encoder, len(weights["recall.bias"]), complete)
     return EncodingNetwork(Scorer(weights), encoder, complete)

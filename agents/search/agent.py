@@ -7,7 +7,8 @@ import numpy as np
 
 from gamenight.agents.agent import Agent
 from gamenight.agents.analysis import Analysis, AnalyzingAgent
-from gamenight.agents.networks.afterstate.expectimax import Expectimax
+from gamenight.agents.networks.afterstate.drafting import BREADTH
+from gamenight.agents.networks.scorer import afterstate_value_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.fitting import fitted_policy
 from gamenight.agents.search.guided import search_with
@@ -63,8 +64,9 @@ class SearchAgent(AnalyzingAgent):
 
     def _searcher(self, game: Game, views: Views, seeds: Ints) -> Callable[[Ints], Ints]:
         positions, budget = views.positions.records, self.simulations
-        value = self.guide and self.guide.network
-        if isinstance(value, Expectimax) and (value.draft or game.definition.turn):
+        found = afterstate_value_of(self.guide and self.guide.network)
+        if found and budget > 1 and (found.draft or game.definition.turn):
+            value = found.with_breadth(BREADTH)
             search = search_draft if value.draft else search_turn
             take = views.positions.take
             return lambda rows: search(value, movers_views([game], take(rows)), budget, seeds[rows])

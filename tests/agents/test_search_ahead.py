@@ -5,7 +5,8 @@ import pytest
 
 from gamenight.agents import load_agent
 from gamenight.envs import BatchEnv, load_game
-from gamenight.training import evaluate
+from gamenight.training import evaluate, train
+from tests.training.tiny import TINY
 
 
 def views_of(name, moves):
@@ -49,6 +50,12 @@ def test_it_never_plays_a_pick_that_the_rest_of_the_draft_refutes(monkeypatch):
     searched = [action == best for action, best in pairs if best is not None]
     assert len(searched) > 5
     assert all(searched)
+
+
+@pytest.mark.slow
+def test_it_gains_on_ppo_by_its_afterstate_value(game, tmp_path):
+    run = train(game, TINY | {"num_envs": 64}, steps=10_000, out=tmp_path).checkpoint
+    assert evaluate(game, f"search:16:{run}", run, 200, seed=5).win_share > 0.55
 
 
 @pytest.mark.slow

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def novice(tmp_path_factory):
     """A checkpoint that has learned next to nothing. A colon in its path is no separator."""
-    return train("pick_a_pen", TINY, steps=1, out=tmp_path_factory.mktemp("runs") / "Try:1").checkpoint
+    return train(
+        "pick_a_pen", TINY | {"afterstates": False}, steps=1, out=tmp_path_factory.mktemp("runs") / "Try:1"
+    ).checkpoint
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ class Imagined:
     """Stands in for a network: it likes all actions equally, and pays a seat for holding a cell."""
 
     name = "imagined"
-    memory = None
+    memory = network = None
 
     def __init__(self, novice, prize):
         self.checkpoint, self.prize = read_checkpoint(novice), prize

@@ -184,9 +184,9 @@ def test_enter_plays_a_move_only_when_it_is_the_one_listed(typing):
 def test_a_hint_leads_with_the_champions_move_and_follows_the_score(typing):
     typing("play pick_a_pen --against pretrained --seed 5", *["1"] * 12)
     view, champion = saved().state.view(0), load_agent("pretrained", "pick_a_pen")
-    scores = dict(
-        zip(map(view.describe, view.legal_actions), champion.appraise(view.batched)[0], strict=True)
-    )
+    analysis = champion.analyze(view)
+    standings = zip(analysis.probs, analysis.action_values, strict=True)
+    scores = dict(zip(map(view.describe, view.legal_actions), standings, strict=True))
     out = typing(f"play --resume {SAVED}", "hint")[1].rpartition("hint\n")[2]
     listed = [scores[move] for move in re.findall(r"take \w+ r\dc\d", out)]
     assert listed == sorted(scores.values(), reverse=True)[:3]

@@ -77,7 +77,7 @@ class AfterstateScorer(ActionScorer):
         return Expectimax("the network", self._game, weights, self._config, scorer.BREADTH)
 
     def complete(self, decisions: Decisions, views: Views) -> Decisions:
-        return scorer.with_shortfalls_by(self.afterstate_value(), decisions, views)
+        return scorer.Shortfalls(self.afterstate_value())(decisions, views)
 
 
 def afterstate_scorer_in(network: nn.Module) -> AfterstateScorer | None:
@@ -119,7 +119,7 @@ class AfterstateCollector(RolloutCollector):
     def _decisions(self, step: int, is_ours: Flags | None) -> Decisions:
         decisions = super()._decisions(step, is_ours)
         if is_ours is None:
-            return scorer.with_shortfalls_by(self._value, decisions, self._envs.views())
+            return scorer.Shortfalls(self._value)(decisions, self._envs.views())
         views, scores = self._recorder.rate(step, self._value)
         self._is_ours[step] = is_ours
         return scorer.with_shortfalls(decisions, scores[is_ours.repeat(np.diff(views.offsets))])
