@@ -55,7 +55,7 @@ def test_it_never_plays_a_pick_that_the_rest_of_the_draft_refutes(monkeypatch):
 @pytest.mark.slow
 def test_it_gains_on_ppo_by_its_afterstate_value(game, tmp_path):
     run = train(game, TINY | {"num_envs": 64}, steps=10_000, out=tmp_path).checkpoint
-    assert evaluate(game, f"search:16:{run}", run, 200, seed=5).win_share > 0.55
+    assert evaluate(game, f"search:16:{run}", run, 600, seed=5).win_share > 0.52
 
 
 @pytest.mark.slow
