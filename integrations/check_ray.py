@@ -64,8 +64,14 @@ def sweeping(game, address):
         if done > 1:
             raise KeyboardInterrupt
 
-    config = {"snapshot_steps": 20_000, "save_seconds": 0.5, "check_games": 20, "report_games": 200}
-    asked = {"grid": {"algo": ["selfplay", "lookahead"]}, "config": config, "seeds": 2, "steps": 60_000}
+    config = {
+        "snapshot_steps": 4000,
+        "horizon": 8,
+        "save_seconds": 0.5,
+        "check_games": 20,
+        "report_games": 200,
+    }
+    asked = {"grid": {"algo": ["selfplay", "lookahead"]}, "config": config, "seeds": 2, "steps": 12_000}
     with suppress(KeyboardInterrupt):
         sweep(game, out="sweep-ray", ray_address=address, progress=stop, **asked)
     assert not Path("sweep-ray/report.html").exists()
@@ -101,6 +107,7 @@ def training(game, address):
 
     # The last save is that of the first iteration, however fast the machine is.
     config = {"steps": STEPS, "threads": 1, "save_seconds": 10**6, "check_seconds": 10**6, "check_games": 20}
+    config |= {"afterstates": False}  # so many steps would take minutes with them
     with on_threads():
         unbroken = train(game, config, workers=2, out="threads")
         saved, killed = train(game, config, workers=2, steps=1, out="ray").steps, []
@@ -129,6 +136,13 @@ def training(game, address):
         low, high = result.ci95
         print(f"ray: {name}, {run.steps:,} steps: {result.win_share:.1%} v greedy ({low:.1%} to {high:.1%})")
     assert ours.ci95[1] > theirs.ci95[0] > 0.75
+
+    brief = {"steps": 4096, "num_envs": 64, "horizon": 16, "threads": 1, "check_games": 0}
+    with on_threads():
+        here = train(game, brief, workers=2, out="afterstates-threads")
+    there = train(game, brief, workers=2, ray_address=address, out="afterstates-ray")
+    assert there.checkpoint.read_bytes() == here.checkpoint.read_bytes()
+    print("ray: two nodes learn the same afterstate value as two threads")
     return run
 
 
