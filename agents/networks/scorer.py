@@ -1,6 +1,6 @@
 """The action scorer's forward pass in NumPy, so that checkpoints play without torch."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -130,7 +130,8 @@ def with_shortfalls(decisions: Decisions, scores: Floats) -> Decisions:
     return decisions._replace(action_features=np.column_stack([decisions.action_features, lost]))
 
 
-class Shortfalls(NamedTuple):
+@dataclass(frozen=True)
+class Shortfalls:
     """A network's `Complete`, by its afterstate value."""
 
     value: Expectimax
