@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := agents checkpoints configs envs scripts training
 
-.PHONY: demo test test-slow lint golden results pictures integrations
+.PHONY: demo test test-slow test-browser lint golden results pictures integrations
 
 # Python byte-compiles the modules that are used, which takes a fraction of the time that pip takes for all.
 unexport PYTHONDONTWRITEBYTECODE
@@ -29,11 +29,19 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 test: lint
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not browser"
 
 test-slow: .venv/ready
 	$(PYTEST) -m slow
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m bounds
+
+.venv/browser: integrations/install-chromium .venv/ready
+	$(INSTALL) --constraint constraints.txt playwright
+	integrations/install-chromium
+	touch $@
+
+test-browser: .venv/browser
+	$(PYTEST) -m browser
 
 golden: .venv/ready
 	$(BIN)/python -m tests.regenerate
@@ -43,7 +51,8 @@ results: .venv/ready
 	$(BIN)/python tools/curves.py
 	$(BIN)/python tools/equilibrium.py
 
-pictures: .venv/ready
+pictures: .venv/browser
+	PYTHONPATH=. $(BIN)/python tools/screenshots.py
 	$(BIN)/python tools/pictures.py
 
 .venv-%/ready: integrations/%.txt integrations/install .venv/ready

@@ -86,9 +86,7 @@ def source_of(agent: AgentSpec, game: Game, pretrained_version: int | None = Non
     text = given.strip()
     if isinstance(agent, str) and _is_built_in(text, game):
         _refuse_if_also_a_run(text)
-        guide = text.split(":", 2)[2:]
-        needs_file = bool(guide) and not is_pretrained(guide[0])
-        return replace(built_in(given, game, pretrained_version), is_built_in=not needs_file)
+        return replace(built_in(given, game, pretrained_version), is_built_in=not files_of(text, game))
     exists = os.path.exists(text)  # noqa: PTH110, which raises for too long a name
     if (factory := _FACTORY.fullmatch(text)) and not exists and not factory["code"].endswith(_SUFFIX):
         return AgentSource(given, partial(_from_factory, text), is_factory=True)
@@ -131,6 +129,14 @@ def canonical_name(text: str, game: Game) -> str:
 def runs_code(name: str) -> bool:
     """Whether `load_agent` could take this name for a `module:factory`."""
     return bool(_FACTORY.fullmatch(name.strip())) and not _is_search(name)
+
+
+def files_of(name: str, game: Game) -> list[Path]:
+    """The user's checkpoint that a name would load, if any. The name must not be a `module:factory`."""
+    text = name.strip()
+    if not _is_built_in(text, game):
+        return [Path(text)]
+    return [Path(guide.strip()) for guide in text.split(":", 2)[2:] if not is_pretrained(guide)]
 
 
 def _is_built_in(text: str, game: Game) -> bool:

@@ -8,10 +8,12 @@ from gamenight.envs.core.definition import (
     ActionBlock,
     BasePosition,
     BaseSetup,
+    Board,
     Draft,
     Encoding,
     Facts,
     GameDefinition,
+    Gesture,
     Rules,
     Turn,
     TurnTable,
@@ -23,7 +25,8 @@ from gamenight.envs.core.seats import highest, seat_after, steps_to
 from gamenight.envs.core.settings import Options
 from gamenight.envs.core.streams import MAX_SEED, Stream, below, uniform, weighted
 from gamenight.envs.drawing import scenery, style
-from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.canvas import Canvas
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.drawing.style import Box
 from gamenight.envs.support.arrays import Flags, Floats, Ints, Records
 
@@ -34,6 +37,7 @@ __all__ = [
     "ActionBlock",
     "BasePosition",
     "BaseSetup",
+    "Board",
     "Box",
     "Canvas",
     "Draft",
@@ -42,6 +46,7 @@ __all__ = [
     "Flags",
     "Floats",
     "GameDefinition",
+    "Gesture",
     "Ints",
     "Options",
     "Pixels",

@@ -24,6 +24,7 @@ from gamenight.scripts import (
     play,
     replay,
     review,
+    serve,
     sweep,
     tournament,
     train,
@@ -53,7 +54,7 @@ app = typer.Typer(
 )
 _MODULES = (
     *(list_games, train, sweep, evaluate, compare, tournament, exploit),
-    *(review, dataset, play, replay, benchmark),
+    *(review, dataset, play, serve, replay, benchmark),
 )
 for _module in _MODULES:
     _name = _module.__name__.rpartition(".")[2].removesuffix("_games")

@@ -14,7 +14,7 @@ import typer
 from gamenight.agents.loading import built_in, source_of
 from gamenight.envs import Game, GamenightError, State
 from gamenight.envs.core.records import numbered_record
-from gamenight.envs.drawing.canvas import Pixels
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
 from gamenight.envs.support.errors import quote
 from gamenight.scripts.arguments import checked_seconds

@@ -8,8 +8,11 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import httpx2
 import pytest
 
+from tests.browser.driving import serving
+from tests.scripts.web.tabs import Tab
 from tests.training.tiny import TINY_TOML
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("pick_a_pen")]
@@ -59,12 +62,25 @@ def test_the_wheel_has_one_top_level_name_and_every_module_and_config(unpacked):
         ] == []
 
 
+def test_it_serves_a_game_without_torch(unpacked, tmp_path):
+    program = [sys.executable, "-S", "-c", COMMAND, TRAIN_EXTRA]
+    with serving(tmp_path, program=program, variables=importing(unpacked)) as address:
+        client = httpx2.Client(base_url=address, timeout=300, trust_env=False)
+        assert "start.js" in client.get("/").text
+        assert "class Board" in client.get("/static/board.js").text
+        tab = Tab.begin(client, "pick_a_pen_level1", "human", "pretrained")
+        tab.play_out()
+        assert "Review by pretrained" in tab.get("/review").text
+
+
+def importing(unpacked):
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(unpacked), sysconfig.get_path("purelib")])}
+
+
 def test_it_trains_and_evaluates_and_needs_torch_only_to_train(unpacked, tmp_path):
     def run(line, without=""):
-        path = os.pathsep.join([str(unpacked), sysconfig.get_path("purelib")])
         command = [sys.executable, "-S", "-c", COMMAND, without, *line.split()]
-        variables = os.environ | {"PYTHONPATH": path}
-        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        return subprocess.run(command, cwd=tmp_path, env=importing(unpacked), capture_output=True, text=True)
 
     (tmp_path / "tiny.toml").write_text(TINY_TOML)
     refused = run("train pick_a_pen", without=TRAIN_EXTRA)

@@ -4,7 +4,7 @@ from gymnasium import logger
 
 from gamenight.envs.core.game import Game
 from gamenight.envs.core.state import State
-from gamenight.envs.drawing.canvas import Pixels
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.pictures import picture, position_text
 from gamenight.envs.pictures.window import Window
 from gamenight.envs.support.errors import GamenightError, as_integer, listing, one_of, quote

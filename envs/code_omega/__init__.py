@@ -1,8 +1,8 @@
 """Code Omega, by Grzegorz Rejchtman (Schmidt Spiele)."""
 
-from gamenight.envs.kit import GameDefinition
+from gamenight.envs.kit import Board, GameDefinition
 
-from . import notation, picture, render
+from . import notation, picture, pointing, render
 from .action_features import action_features
 from .components import BOARDS, MOST_DICE
 from .encoders import encoders
@@ -36,7 +36,7 @@ GAME = GameDefinition(
     describe=notation.describe,
     text=render.text,
     open_text=render.text,
-    picture=picture.picture,
+    board=Board(picture.draw, pointing.gestures, pointing.instruction, notation.gloss),
     recount=notation.recount,
     simultaneous=_racers_to_move,
 )

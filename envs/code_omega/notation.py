@@ -57,6 +57,13 @@ def _recount_race(before: Position, setup: Setup, move: int, seat: int) -> list[
     return lines
 
 
+def gloss(line: str, seat: int | None) -> str:
+    """A seat's own race moves are the only ones that its history does not credit."""
+    if line.endswith("has chosen"):
+        return ""
+    return f"seat {seat}: {line}" if line.startswith(("lay", "done")) else line
+
+
 def actions(options: CodeOmegaOptions) -> list[ActionBlock]:
     meaning = "Each of the code's strips in alphabetical order, as named and then turned."
     lays = [f"lay C row {row + 1} [turned]" for row in range(options.rows)]

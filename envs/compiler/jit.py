@@ -20,10 +20,22 @@ _CALLEE = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True,
 _KERNEL = {"nopython": True, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
 
+_compiling: set[object] = set()
+
+
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def compile(self, signature: Any) -> Any:
-        with ctrl_c_deferred():
-            return super().compile(signature)
+        _compiling.add(call := object())
+        try:
+            with ctrl_c_deferred():
+                return super().compile(signature)
+        finally:
+            _compiling.remove(call)
+
+
+def is_compiling() -> bool:
+    """Whether any thread is compiling a kernel, or loading one from the cache."""
+    return bool(_compiling)
 
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from gamenight.envs.contract import chance, environment, facts, isolation, moves, secrets
+from gamenight.envs.contract import board, chance, environment, facts, isolation, moves, secrets
 from gamenight.envs.core.game import Game, as_game
 
 __all__ = ["CHECKS", "check_game"]
 
 CHECKS: dict[str, Callable[[Game], None]] = {
     check.__name__: check
-    for module in (moves, chance, secrets, environment, isolation, facts)
+    for module in (moves, chance, secrets, environment, isolation, facts, board)
     for check in module.CHECKS
 }
 

@@ -6,12 +6,13 @@ from dataclasses import field as default
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.fields import Record, field
 from gamenight.envs.core.settings import Options
 from gamenight.envs.core.streams import Stream
+from gamenight.envs.drawing.canvas import Canvas
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.support.arrays import Floats, Ints
 
 CHANCE = -1
@@ -143,6 +144,30 @@ class Facts(NamedTuple):
     stages: int = 0
 
 
+class Gesture(NamedTuple):
+    """A way to make a move in the browser, by the names of a board's targets. With none, it is a button."""
+
+    targets: Sequence[str] = ()
+    # False: they are pointed at in this order, and the last one plays the move.
+    # True: they are selected in any order, and then a button plays it.
+    confirm: bool = False
+    label: str = ""  # of the button; the move's notation by default
+
+
+class Board(NamedTuple):
+    """A game's drawing, for pictures, notebooks and the browser, and how its moves are pointed at."""
+
+    # draw(position, setup, seat, history, narrow): the first four are as for `picture`. With `narrow`, it is
+    # laid out for a phone.
+    draw: Callable[[Any, Any, int | None, Sequence[str], bool], Canvas]
+    # gestures(position, setup, action): the ways to make a legal move, the usual one first.
+    gestures: Callable[[Any, Any, int], Sequence[Gesture]] = lambda position, setup, action: [Gesture()]
+    # instruction(position, setup): a line that tells the mover what to point at.
+    instruction: Callable[[Any, Any], str] = lambda position, setup: ""
+    # gloss(line, seat): a line of that seat's history as a newcomer is shown it, or "" to leave it out.
+    gloss: Callable[[str, int | None], str] = lambda line, seat: line
+
+
 @dataclass(frozen=True)
 class GameDefinition:
     name: str
@@ -182,7 +207,7 @@ class GameDefinition:
     # picture(position, setup, seat, history): rows by columns by RGB, in a shape that only the setup decides.
     # The position is concealed for the seat, and the history is its own. For the all-seeing view the seat
     # is None, the position is whole, and the history is seat 0's. None: the text is drawn.
-    picture: Callable[[Any, Any, int | None, Sequence[str]], NDArray[np.uint8]] | None = None
+    picture: Callable[[Any, Any, int | None, Sequence[str]], Pixels] | None = None
     # Chance never moves more often in a row.
     max_chance_run: int = 64
     # simultaneous(position, setup): how many decisions in a row, from this one, are made at the same time.
@@ -197,3 +222,5 @@ class GameDefinition:
     takes_policies_of: int | None = None
     # None: a move is rated by its own afterstate alone.
     draft: Draft | None = None
+    # In place of a `picture`, a drawing that scales and can be pointed at.
+    board: Board | None = None

@@ -104,6 +104,10 @@ class Game:
     def has_secrets(self) -> bool:
         return self.definition.rules.conceal is not None
 
+    @property
+    def is_drawn(self) -> bool:
+        return bool(self.definition.board or self.definition.picture)
+
     def for_matches(self) -> "Game":
         """With each held-out option that was not given, so that a match never deals training's puzzles."""
         return Game(self.definition, {**self.settings.held_out, **self.given_options}, self.given_name)

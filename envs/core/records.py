@@ -150,6 +150,15 @@ def count_records(path: Path) -> int:
     return sum(1 for _ in _lines(path)) if path.is_file() else 0
 
 
+def first_heading(path: Path) -> tuple[str, list[str], bool]:
+    """The first game's name, its agents, and whether it has a result. Its moves are not checked."""
+    try:
+        line = _parse(next(_lines(path))[1])
+    except (StopIteration, json.JSONDecodeError):
+        raise GamenightError(f"{path} does not begin with a game") from None
+    return line.game, line.agents, line.result is not None
+
+
 def numbered_record(path: Path, wanted: int) -> tuple[GameRecord, int]:
     """A file's game of that number, from 1, and how many it holds. Only that game is replayed and checked."""
     record, count = None, 0

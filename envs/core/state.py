@@ -3,12 +3,14 @@
 import copy
 from collections.abc import Sequence
 from contextlib import suppress
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gamenight.envs.core.definition import CHANCE, TERMINAL
+from gamenight.envs.core.drawings import Drawing, as_svg, drawing_of
 from gamenight.envs.core.fields import field_bytes
 from gamenight.envs.core.game_ids import new_game_id, reserve
 from gamenight.envs.core.history import Past, UnreadHistory
@@ -162,6 +164,20 @@ class State:
         """The seat's history, as far back as it was kept."""
         return UnreadHistory(self.game, self._past, seat)[0]
 
+    def known_position(self, seat: int | None) -> Any:
+        """The record, concealed for the seat. Here and in the next two, None sees every secret."""
+        return self.position[0] if seat is None else self.view(seat).batched.positions.records[0]
+
+    def known_text(self, seat: int | None) -> str:
+        game = self.game
+        if seat is None and game.definition.open_text:
+            return game.definition.open_text(self.position[0], game.setup[0])
+        seats = range(game.players) if seat is None and game.has_secrets else [seat or 0]
+        return "\n\n".join(self.view(one).text for one in seats)
+
+    def known_drawing(self, seat: int | None, narrow: bool = False) -> Drawing | None:
+        return drawing_of(self.game, self.known_position(seat), seat, self.known_history(seat or 0), narrow)
+
     def draw(self, stream: Records) -> int:
         """An outcome of chance, without playing it."""
         return self.game.kernels.draw(self._data, self.game.setup, stream, self.game.move_limit)
@@ -249,3 +265,10 @@ class State:
     def __repr__(self) -> str:
         mover = {CHANCE: "chance to move", TERMINAL: "over"}.get(self._player, f"seat {self._player} to move")
         return f"<State of {self.game.name} after {len(self.move_ids)} moves: {mover}>"
+
+    def _repr_svg_(self) -> str | None:
+        drawing = self.known_drawing(None)
+        return None if drawing is None else as_svg(drawing)
+
+    def _repr_html_(self) -> str | None:
+        return None if self.game.is_drawn else f"<pre>{escape(self.known_text(None))}</pre>"

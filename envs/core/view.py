@@ -1,12 +1,14 @@
 """What a seat may know: of one game (`View`), or of many at once (`Views`)."""
 
 from collections.abc import Iterator, Sequence
+from html import escape
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gamenight.envs.core.batch_kernels import batch_kernels
+from gamenight.envs.core.drawings import as_svg, drawing_of
 from gamenight.envs.core.encoder import observation_dtype
 from gamenight.envs.core.history import Lines, UnreadHistory
 from gamenight.envs.core.positions import Positions
@@ -272,3 +274,11 @@ class View:
 
     def __repr__(self) -> str:
         return f"<View of {self.game.name} for seat {self.seat}>"
+
+    def _repr_svg_(self) -> str | None:
+        history = () if self._histories is None else self.history
+        drawing = drawing_of(self.game, self._position[0], self.seat, history)
+        return None if drawing is None else as_svg(drawing)
+
+    def _repr_html_(self) -> str | None:
+        return None if self.game.is_drawn else f"<pre>{escape(self.text)}</pre>"

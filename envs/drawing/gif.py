@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gamenight.envs.drawing.canvas import Pixels
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.support.errors import GamenightError, quote
 from gamenight.envs.support.extras import from_render_extra
 from gamenight.envs.support.files import FileKind

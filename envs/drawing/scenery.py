@@ -4,25 +4,37 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gamenight.envs.drawing.canvas import Canvas, text_width
+from gamenight.envs.drawing.canvas import Canvas
+from gamenight.envs.drawing.raster import text_width
 from gamenight.envs.drawing.style import GAP, GLOW, GOLD, INK, LINE, MARGIN, MUTED, PAPER, Box
 
 _HEADER, _FOOTER = 72, 32
 _PANEL_HEADING, _PADDING = 44, 14
 _SIZES_DIVIDE_BY = 16  # or video encoders would scale the frames
-_LEAST_WIDTH = 640
+_LEAST_WIDTH, _LEAST_NARROW_WIDTH = 640, 400
 
 
 class Table(Canvas):
     """From the top: a header, a tray for what is shared, a panel for each seat, and the last move.
 
-    `needs` is the width and the height of what goes inside one panel.
+    `needs` is the width and the height of what goes inside one panel. A `narrow` table has its panels one
+    below the other, from that of the `first` seat.
     """
 
-    def __init__(self, players: int, across: int, needs: tuple[int, int], tray_height: int) -> None:
+    def __init__(
+        self,
+        players: int,
+        across: int,
+        needs: tuple[int, int],
+        tray_height: int,
+        narrow: bool = False,
+        first: int | None = None,
+    ) -> None:
+        self.narrow = narrow
+        across = 1 if narrow else across
         down = math.ceil(players / across)
         wanted = 2 * MARGIN + across * (needs[0] + 2 * _PADDING + GAP) - GAP
-        width = _rounded_up(max(wanted, _LEAST_WIDTH))
+        width = _rounded_up(max(wanted, _LEAST_NARROW_WIDTH if narrow else _LEAST_WIDTH))
         panel_height = _PANEL_HEADING + needs[1] + _PADDING
         top = _HEADER + tray_height + GAP
         height = _rounded_up(top + down * (panel_height + GAP) + _FOOTER + MARGIN)
@@ -32,13 +44,14 @@ class Table(Canvas):
         self.tray = Box(inner.x, _HEADER, inner.width, tray_height)
         self.box(self.tray, PAPER, radius=12)
         step_x, step_y = (inner.width + GAP) / across, (inner.bottom - _FOOTER - top) // down
-        corners = [(int(seat % across * step_x), seat // across * step_y) for seat in range(players)]
+        places = [(seat - narrow * (first or 0)) % players for seat in range(players)]
+        corners = [(int(place % across * step_x), place // across * step_y) for place in places]
         self._panels = [Box(inner.x + x, top + y, step_x - GAP, step_y - GAP) for x, y in corners]
 
     def caption(self, title: str, detail: str, status: str, seat: int | None, last_move: str) -> None:
         inner = self._inner
         viewer = "All-seeing view" if seat is None else f"As seat {seat} sees it"
-        taken = self.text(inner.right, 27, viewer, 13, MUTED, align="right")
+        taken = 0 if self.narrow else self.text(inner.right, 27, viewer, 13, MUTED, align="right")
         x = inner.x + 2 + self.text(inner.x + 2, 26, title, 22, bold=True) + GAP
         self.text(x, 28, detail, 14, MUTED, room=inner.right - taken - GAP - x)
         self.text(inner.x + 2, 53, status, 15, room=inner.width - 4)
@@ -47,6 +60,10 @@ class Table(Canvas):
         x, y = footer.x + _PADDING, footer.centre[1]
         x += self.text(x, y, "Last move", 13, bold=True) + GAP
         self.text(x, y, last_move or "none seen", 14, room=footer.right - _PADDING - x)
+
+    def heading(self, seat: int) -> Box:
+        """The strip of a seat's panel that holds its name and score."""
+        return self._panels[seat]._replace(height=_PANEL_HEADING).inset(5)
 
     def panel(self, seat: int, name: str, score: str, mover: int, winners: Collection[int]) -> Box:
         """Draws a seat's panel with its heading, and returns the room inside."""

@@ -1,8 +1,8 @@
 """Penk!, by Simone Luciani (Cranio Creations)."""
 
-from gamenight.envs.kit import GameDefinition, Turn
+from gamenight.envs.kit import Board, GameDefinition, Turn
 
-from . import notation, picture, render, turn
+from . import notation, picture, pointing, render, turn
 from .action_features import action_features
 from .encoders import encoders
 from .facts import FACTS
@@ -32,7 +32,7 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
-    picture=picture.picture,
+    board=Board(picture.draw, pointing.gestures, pointing.instruction),
     turn=Turn(turn.stops, turn.back_up, turn.TABLE),
     facts=FACTS,
 )

@@ -8,11 +8,11 @@ from .marks import MARKS
 from .options import PenkOptions
 from .position import SIDE, Position, Setup
 
-_FACE_NAMES = "12345J"
+FACE_NAMES = "12345J"
 
 
 def spell_hand(hand: int) -> str:
-    return " ".join(_FACE_NAMES[face] for face in HANDS[hand]) or "none"
+    return " ".join(FACE_NAMES[face] for face in HANDS[hand]) or "none"
 
 
 def _spell_action(action: int) -> str:
@@ -24,7 +24,7 @@ def _spell_action(action: int) -> str:
 
 
 def describe(position: Position, setup: Setup, move: int) -> str:
-    return f"die {_FACE_NAMES[move]}" if position.player == CHANCE else _spell_action(move)
+    return f"die {FACE_NAMES[move]}" if position.player == CHANCE else _spell_action(move)
 
 
 def actions(options: PenkOptions) -> list[ActionBlock]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, scenery, style
+from gamenight.envs.kit import TERMINAL, Box, Canvas, scenery, style
 
 from .dice import HANDS
+from .pointing import cell_target, column_target, die_target
 from .position import DICE, JOLLY, MARKS_TO_SCORE, REROLLS, SIDE, Position, Setup, Sheet
 from .render import status
 from .sheets import COLUMNS, ROWS, cell_at, penks
@@ -19,9 +20,11 @@ _PIPS = (
 )
 
 
-def picture(position: Position, setup: Setup, seat: int | None, history: Sequence[str]) -> Pixels:
+def draw(position: Position, setup: Setup, seat: int | None, history: Sequence[str], narrow: bool) -> Canvas:
     players, width = int(setup.players), _LABELS + (SIDE + 1) * _CELL + 4
-    table = scenery.Table(players, players, (width, _LABELS + SIDE * _CELL + _BOXES), tray_height=68)
+    across = 2 if players == 4 else players
+    needs = width, _LABELS + SIDE * _CELL + _BOXES
+    table = scenery.Table(players, across, needs, 96 if narrow else 68, narrow, seat)
     _tray(table, position)
 
     over, scores = position.player == TERMINAL, [int(sheet.points) for sheet in position.sheets[:players]]
@@ -35,9 +38,11 @@ def picture(position: Position, setup: Setup, seat: int | None, history: Sequenc
         )
         x, y = room.centre[0] - width / 2 + _LABELS, room.y + _LABELS
         _sheet(table, x, y, sheet, setup, marks * (owner == last_mover))
+        if owner == mover:
+            _targets(table, x, y, setup)
     last_move = move if last_mover is None or not move else f"Seat {last_mover}: {move}"
     table.caption("Penk!", "", status(position), seat, last_move)
-    return table.pixels()
+    return table
 
 
 def _cells_marked_by(move: str) -> int:
@@ -52,15 +57,16 @@ def _who_stopped(position: Position, players: int) -> int | None:
 
 
 def _tray(table: scenery.Table, position: Position) -> None:
-    middle, y = table.tray.centre
-    x, hand = middle - 240, HANDS[position.hand]
+    middle, y = table.tray.centre[0], table.tray.y + 34
+    x, hand = middle - (157 if table.narrow else 240), HANDS[position.hand]
     for place in range(DICE):
         box = Box(x + place * (_DIE + 10), y - _DIE / 2, _DIE, _DIE)
         if place < len(hand):
             _die(table, box, hand[place])
+            table.target(die_target(hand[place]), box.inset(-4))
         else:
             table.box(box, style.SHADE, radius=9)
-    x += DICE * (_DIE + 10) + 24
+    x, y = (middle - 62, y + 43) if table.narrow else (x + DICE * (_DIE + 10) + 24, y)
     table.text(x, y, "Rerolls left", 14, style.MUTED)
     for reroll in range(REROLLS):
         left = reroll < position.rerolls_left
@@ -92,7 +98,7 @@ def _sheet(canvas: Canvas, x: float, y: float, sheet: Sheet, setup: Setup, newes
     for row in range(SIDE):
         for column in range(SIDE):
             cell, value = cell_at(row, column), str(setup.row_values[row])
-            box = Box(x + column * _CELL, y + row * _CELL, _CELL, _CELL).inset(2)
+            box = _cell_box(x, y, row, column)
             if marked & cell:
                 hue = style.GREEN if in_penks & cell else style.BLUE
                 canvas.box(box, hue.pale)
@@ -106,6 +112,21 @@ def _sheet(canvas: Canvas, x: float, y: float, sheet: Sheet, setup: Setup, newes
                 scenery.cross(canvas, box.inset(12), style.MUTED, 2)
             if newest & cell:
                 scenery.last_move_ring(canvas, box)
+
+
+def _targets(canvas: Canvas, x: float, y: float, setup: Setup) -> None:
+    for column in range(SIDE):
+        canvas.target(
+            column_target(column), Box(x + column * _CELL + 1, y - 30, _CELL - 2, SIDE * _CELL + 30)
+        )
+    for row in range(SIDE):
+        for column in range(SIDE):
+            name = cell_target(row, column)
+            canvas.target(name, _cell_box(x, y, row, column), f"{name}, worth {setup.row_values[row]}")
+
+
+def _cell_box(x: float, y: float, row: int, column: int) -> Box:
+    return Box(x + column * _CELL, y + row * _CELL, _CELL, _CELL).inset(2)
 
 
 def _worth(marks: int, setup: Setup) -> int | None:

@@ -1,8 +1,8 @@
 """Pick a Pen: Hackers, by Reiner Knizia (999 Games, AMIGO)."""
 
-from gamenight.envs.kit import GameDefinition
+from gamenight.envs.kit import Board, GameDefinition
 
-from . import notation, picture, render
+from . import notation, picture, pointing, render
 from .action_features import action_features
 from .draft import DRAFT
 from .encoders import encoders
@@ -32,7 +32,7 @@ GAME = GameDefinition(
     action_features=action_features,
     describe=notation.describe,
     text=render.text,
-    picture=picture.picture,
+    board=Board(picture.draw, pointing.gestures, pointing.instruction),
     facts=facts,
     draft=DRAFT,
 )

@@ -1,11 +1,10 @@
 """Handing a game's own drawing and text just what a seat knows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from gamenight.envs.core.state import State
-from gamenight.envs.core.view import View
-from gamenight.envs.drawing.canvas import Canvas, Pixels
+from gamenight.envs.drawing.canvas import Canvas
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.drawing.style import MARGIN, PAPER, Box
 from gamenight.envs.support.errors import GamenightError, quote, whole_number
 
@@ -19,32 +18,22 @@ def picture(state: State, seat: int | None) -> Pixels:
 
     The array is uint8, of rows by columns by RGB. Its shape is the same throughout a game.
     """
-    seat, game = _checked_seat(state, seat), state.game
-    draw = game.definition.picture
-    if draw is None:
-        return _typed_out(position_text(state, seat))
-    return draw(_as_known(state, seat), game.setup[0], seat, state.known_history(seat or 0))
+    seat = _checked_seat(state, seat)
+    drawing = state.known_drawing(seat)
+    if drawing is None:
+        return _typed_out(state.known_text(seat))
+    return drawing.pixels() if isinstance(drawing, Canvas) else drawing
 
 
 def position_legend(state: State, seat: int | None) -> Sequence[str]:
     legend = state.game.definition.legend
-    return legend(_as_known(state, seat), state.game.setup[0], seat) if legend else ()
-
-
-def _as_known(state: State, seat: int | None) -> Any:
-    if seat is None:
-        return state.position[0]
-    return View(state.game, state.position, seat).batched.positions.records[0]
+    return legend(state.known_position(seat), state.game.setup[0], seat) if legend else ()
 
 
 def position_text(state: State, seat: int | None) -> str:
     """`state.view(seat).text`, or the position with every secret for `seat=None`."""
-    seat, game = _checked_seat(state, seat), state.game
-    definition = game.definition
-    if seat is None and definition.open_text:
-        return definition.open_text(state.position[0], game.setup[0])
-    seats = range(game.players) if seat is None and definition.rules.conceal else [seat or 0]
-    return "\n\n".join(View(game, state.position, one).text for one in seats)
+    seat = _checked_seat(state, seat)
+    return state.known_text(seat)
 
 
 def _checked_seat(state: object, seat: object) -> int | None:

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 
-from gamenight.envs.drawing.canvas import Pixels
+from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.support.extras import from_render_extra
 
 _NO_SCREEN = ("dummy", "offscreen")  # the drivers that SDL falls back on

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from gamenight.envs.kit import GameDefinition
+from gamenight.envs.kit import Board, GameDefinition
 
-from . import legend, notation, picture, render
+from . import legend, notation, picture, pointing, render
 from .action_features import action_features
 from .effects import FACTORIALS
 from .encoders import encoders
@@ -37,7 +37,7 @@ GAME = GameDefinition(
     describe=notation.describe,
     text=render.text,
     open_text=render.text,
-    picture=picture.picture,
+    board=Board(picture.draw, pointing.gestures, pointing.instruction, legend.gloss),
     recount=recount,
     legend=legend.legend,
     remark=legend.remark,

@@ -1,4 +1,6 @@
-"""The cards' names and what they do, in a few words, for a person at the terminal."""
+"""The cards' names and what they do, in a few words, for a person."""
+
+import re
 
 from . import actions as ids
 from .cards import hack_of
@@ -20,6 +22,31 @@ _EFFECTS = (
     "see two cards of a hand",
     "no effect",
 )
+# What fits on a card.
+IN_BRIEF = (
+    "no effect",
+    "a decoy",
+    "shield, swap",
+    "order, swap",
+    "trade it",
+    "flip cards",
+    "swap others'",
+    "all shuffle",
+    "all pass on",
+    "see a hand",
+    "no effect",
+)
+_CARD = re.compile(r"(?:own|p\d|marked|sent|up) (\d+)$")
+
+
+def explained(hack: int) -> str:
+    return f"{NAMES[hack]}{' (government)' * (hack >= GOVERNMENT)}: {_EFFECTS[hack]}"
+
+
+def gloss(line: str, seat: int | None) -> str:
+    """With the name of the card that it ends in."""
+    found = _CARD.search(line)
+    return f"{line} ({NAMES[int(found[1])]})" if found else line
 
 
 def legend(position: Position, setup: Setup, seat: int | None) -> list[str]:
@@ -30,10 +57,7 @@ def legend(position: Position, setup: Setup, seat: int | None) -> list[str]:
         *(hand_as_known(position, owner, seat) for owner in seats),
     ]
     in_sight = sorted({hack for pile in piles for hack in hacks_in(pile)})
-    return [
-        f"{hack:>2} {NAMES[hack]}{' (government)' * (hack >= GOVERNMENT)}: {_EFFECTS[hack]}"
-        for hack in in_sight
-    ]
+    return [f"{hack:>2} {explained(hack)}" for hack in in_sight]
 
 
 def remark(position: Position, setup: Setup, action: int) -> str:

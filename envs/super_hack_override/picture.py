@@ -3,25 +3,29 @@
 import re
 from collections.abc import Sequence
 
-from gamenight.envs.kit import TERMINAL, Box, Canvas, Pixels, has, scenery, style
+from gamenight.envs.kit import TERMINAL, Box, Canvas, has, scenery, style
 
 from .cards import NO_CARD, Card, face_in, face_out, hack_of, is_face_in, unmarked
 from .hacks import GOVERNMENT, HACKS, NAMES, UNSEEN
+from .legend import IN_BRIEF, explained
 from .piles import Pile, cards_in, copies, cred_in, government_in, hacks_in
+from .pointing import card_target, seat_target
 from .position import Position, Setup
 from .render import card_in_words, hand_as_known, out_of_sight, status
 
-_CARD_WIDTH, _CARD_HEIGHT, _STEP, _BETWEEN = 68, 90, 74, 14
+_CARD_WIDTH, _CARD_HEIGHT, _STEP, _BETWEEN = 68, 108, 74, 14
 _METERS, _LABELS, _NOTES = 22, 20, 22
-_LEAST_PANEL = 370
+_LEAST_PANEL, _NARROW_CARDS, _CARD_ROW = 370, 5, _LABELS + _CARD_HEIGHT + 8
+_UNSEEN_STEP, _UNSEEN_ROW, _NARROW_UNSEEN = 52, 28, 6
 _EXECUTION = re.compile(r"p(\d): execute (?:own|p(\d)) (?:marked )?(\d+)")
 
 
-def picture(position: Position, setup: Setup, seat: int | None, history: Sequence[str]) -> Pixels:
-    players = int(setup.players)
-    width = max(int(setup.cards_each) * _STEP + _BETWEEN - 6, _LEAST_PANEL)
-    needs = width, _METERS + _LABELS + _CARD_HEIGHT + _NOTES
-    table = scenery.Table(players, 1 if players < 4 else 2, needs, tray_height=64)
+def draw(position: Position, setup: Setup, seat: int | None, history: Sequence[str], narrow: bool) -> Canvas:
+    players, cards = int(setup.players), int(setup.cards_each)
+    in_a_row = min(cards, _NARROW_CARDS) if narrow else cards
+    width = max(in_a_row * _STEP + _BETWEEN - 6, _LEAST_PANEL)
+    needs = width, _METERS + _LABELS + _CARD_HEIGHT + (cards - 1) // in_a_row * _CARD_ROW + _NOTES
+    table = scenery.Table(players, 1 if players < 4 else 2, needs, 64 + _UNSEEN_ROW * narrow, narrow, seat)
     _tray(table, position, setup, seat)
 
     moves = _last_turn(history)
@@ -33,12 +37,13 @@ def picture(position: Position, setup: Setup, seat: int | None, history: Sequenc
         room = table.panel(owner, f"p{owner}{' (you)' * (owner == seat)}", cred, position.player, winners)
         if not has(position.jailed, owner):
             _meters(table, room, position.table[owner], setup)
-        _cards(table, room, position, owner, seat, executed)
+        table.target(seat_target(owner), table.heading(owner))
+        _cards(table, room, position, owner, seat, executed, in_a_row)
         notes = ". ".join(_notes(position, owner))
         table.text(room.x, room.y + needs[1] - 4, notes, 13, room=room.width)
     detail = f"turns played: {position.turns} of {setup.max_turns}"
     table.caption("Super Hack Override", detail, status(position, setup), seat, "; ".join(moves))
-    return table.pixels()
+    return table
 
 
 def _last_turn(history: Sequence[str]) -> list[str]:
@@ -65,19 +70,19 @@ def _tray(table: scenery.Table, position: Position, setup: Setup, seat: int | No
     x, y = tray.x + 14, tray.y + 21
     table.text(x, y, "Undealt" if seat is None else "Unseen", 13, bold=True)
     x += 60
-    for hack in range(HACKS):
-        if count := copies(pile, hack):
-            hue = style.RED if hack >= GOVERNMENT else style.BLUE
-            table.box(Box(x, y - 12, 24, 24), hue.pale, radius=5)
-            table.text(x + 12, y, str(hack), 14, hue.strong, align="centre", bold=True)
-            x += 27 + table.text(x + 27, y + 1, f"x{count}", 12, style.MUTED) + 10
+    for place, hack in enumerate(hack for hack in range(HACKS) if copies(pile, hack)):
+        row, column = divmod(place, _NARROW_UNSEEN if table.narrow else HACKS)
+        box = Box(x + column * _UNSEEN_STEP, y - 12 + row * _UNSEEN_ROW, 24, 24)
+        hue = style.RED if hack >= GOVERNMENT else style.BLUE
+        table.box(box, hue.pale, radius=5)
+        table.text(*box.centre, str(hack), 14, hue.strong, align="centre", bold=True)
+        table.text(box.right + 3, box.centre[1] + 1, f"x{copies(pile, hack)}", 12, style.MUTED)
     if not pile:
         table.text(x, y, "nothing", 13, style.MUTED)
     picks = "; ".join(card_in_words(card) for card in position.picks.tolist() if card != NO_CARD)
-    table.text(tray.x + 14, y + 26, "Picked", 13, bold=True)
-    table.text(
-        tray.x + 74, y + 26, picks or "nothing", 13, style.INK if picks else style.MUTED, room=tray.width - 88
-    )
+    y = tray.bottom - 17
+    table.text(tray.x + 14, y, "Picked", 13, bold=True)
+    table.text(x, y, picks or "nothing", 13, style.INK if picks else style.MUTED, room=tray.width - 88)
 
 
 def _meters(canvas: Canvas, room: Box, pile: Pile, setup: Setup) -> None:
@@ -97,7 +102,9 @@ def _meters(canvas: Canvas, room: Box, pile: Pile, setup: Setup) -> None:
         canvas.box(bar._replace(width=max(8, bar.width * share)), style.GREEN.strong, radius=4)
 
 
-def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int | None, newest: Card) -> None:
+def _cards(
+    canvas: Canvas, room: Box, position: Position, owner: int, seat: int | None, newest: Card, in_a_row: int
+) -> None:
     known = hand_as_known(position, owner, seat)
     hand = hacks_in(known) + [UNSEEN] * (int(position.held[owner]) - cards_in(known))
     groups = {
@@ -106,12 +113,20 @@ def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int 
     }
     tags = [(unmarked(card), "picked") for card in position.picks.tolist()]
     tags += [(unmarked(card), "ordered") for card in position.order.tolist()]
-    x, y = room.x, room.y + _METERS + _LABELS
+    place = 0
     for label, cards in groups.items():
-        canvas.text(x + 1, y - 14, label if cards else "", 12, style.MUTED)
+        first_row, first_column = divmod(place, in_a_row)
         for index, card in enumerate(cards):
-            box = Box(x + index * _STEP, y, _CARD_WIDTH, _CARD_HEIGHT)
+            row, column = divmod(place + index, in_a_row)
+            x = room.x + column * _STEP + _BETWEEN * (row == first_row and first_column > 0)
+            box = Box(x, room.y + _METERS + _LABELS + row * _CARD_ROW, _CARD_WIDTH, _CARD_HEIGHT)
+            canvas.text(box.x + 1, box.y - 14, label if not index or not column else "", 12, style.MUTED)
             _card(canvas, box, card)
+            name = card_target(card, position.player)
+            is_explained = hack_of(card) != UNSEEN and (owner == position.player or not is_face_in(card))
+            canvas.target(
+                name, box.inset(-2), f"{name}, {explained(hack_of(card))}" if is_explained else name
+            )
             # Twins are alike, so the first stands for whichever is meant. An unseen card could be any.
             if card not in cards[:index] and hack_of(card) != UNSEEN:
                 if card == newest:
@@ -120,7 +135,7 @@ def _cards(canvas: Canvas, room: Box, position: Position, owner: int, seat: int 
                     tag = Box(box.x + 7, box.bottom - 9, box.width - 14, 16)
                     canvas.box(tag, style.GOLD, radius=8)
                     canvas.text(*tag.centre, words[0], 11, align="centre")
-        x += len(cards) * _STEP + _BETWEEN * bool(cards)
+        place += len(cards)
 
 
 def _card(canvas: Canvas, box: Box, card: Card) -> None:
@@ -140,8 +155,10 @@ def _card(canvas: Canvas, box: Box, card: Card) -> None:
         canvas.text(*badge.centre, "GOV", 9.5, style.PAPER, align="centre")
     words = NAMES[hack].split()
     for line, word in enumerate(words):
-        y = box.y + 58 + 14 * (line - (len(words) - 1) / 2)
+        y = box.y + 56 + 14 * (line - (len(words) - 1) / 2)
         canvas.text(middle, y, word, 12, name, align="centre", room=box.width - 6)
+    effect = style.GLOW if is_face_in(card) else hue.strong
+    canvas.text(middle, box.y + 90, IN_BRIEF[hack], 11, effect, align="centre", room=box.width - 5)
 
 
 def _notes(position: Position, owner: int) -> list[str]:

@@ -137,6 +137,10 @@ class FileKind(NamedTuple):
             path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content)
 
+    def is_in(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return bool(re.match(self.beginning, file.read(_HEAD_BYTES), re.DOTALL))
+
     def _obstacle(self, path: Path) -> str:
         if path.is_dir():
             return "it is a folder; name a file"
@@ -145,11 +149,8 @@ class FileKind(NamedTuple):
             return f"{nearest} is not a folder"
         if not os.access(nearest, os.W_OK):
             return "permission denied"
-        if path.is_file() and not _is_stream(path):
-            with path.open("rb") as file:
-                head = file.read(_HEAD_BYTES)
-            if head and not re.match(self.beginning, head, re.DOTALL):
-                return f"it already exists, and is not {self.name}; move it, or choose another name"
+        if path.is_file() and not _is_stream(path) and path.stat().st_size and not self.is_in(path):
+            return f"it already exists, and is not {self.name}; move it, or choose another name"
         return ""
 
 

@@ -1,5 +1,6 @@
 """The strongest ready player of a game: the default opponent, and the giver of hints."""
 
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.loading import agent_names, built_in
 from gamenight.agents.pretrained import PRETRAINED
 from gamenight.envs import Game, GamenightError
+
+_NOTING = threading.RLock()  # the warnings' filters belong to the whole process
 
 
 class Champion(NamedTuple):
@@ -20,7 +23,7 @@ class Champion(NamedTuple):
 @contextmanager
 def noting_warnings(notes: list[str]) -> Iterator[None]:
     """For the first page to show: printed at once, they would be wiped off the screen."""
-    with warnings.catch_warnings(record=True) as caught:
+    with _NOTING, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield
     notes += [f"{one.message}." for one in caught]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gamenight.envs import Game, GamenightError
+from gamenight.envs import Game, GamenightError, State
 from gamenight.envs.core.records import HUMAN
-from gamenight.envs.pictures.positions import position_legend, position_text
+from gamenight.envs.pictures.positions import position_legend
 from gamenight.envs.support.errors import quote
 
 
@@ -21,22 +21,29 @@ class GameLog:
     def __init__(self, game: Game) -> None:
         self.state = game.new_state()
         self.moves: list[str] = []
+        self.decisions: list[State] = []  # the state before each
         self._credited: list[str] = []
 
     def play(self, move: int) -> None:
         state, notation = self.state, self.state.notation(move)
         self.moves.append(notation)
         self._credited.append(notation if state.is_chance else f"seat {state.player}: {notation}")
+        if not state.is_chance:
+            self.decisions.append(state.clone())
         state.apply_unchecked(move)
 
+    def history(self, state: State, seat: int | None) -> Sequence[str]:
+        """Up to the present state, or one of `decisions`. None sees everything."""
+        is_public = state.game.definition.recount is None  # then its history is the moves, without the movers
+        if seat is None or is_public:
+            return self._credited[: len(state.move_ids)]
+        return state.known_history(seat)
+
     def snapshot(self, seat: int | None) -> Snapshot:
-        """None sees everything."""
-        legend = position_legend(self.state, seat)
-        if seat is None:
-            return Snapshot(position_text(self.state, None), tuple(self._credited), legend)
-        view = self.state.view(seat)
-        is_public = view.game.definition.recount is None  # then its history is the moves, without the movers
-        return Snapshot(view.text, tuple(self._credited) if is_public else view.history, legend)
+        state = self.state
+        return Snapshot(
+            state.known_text(seat), tuple(self.history(state, seat)), position_legend(state, seat)
+        )
 
 
 def is_human(name: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from gamenight.envs import GamenightError
 from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.support.errors import WriteError
-from gamenight.envs.support.files import write_atomically
+from gamenight.envs.support.files import write_atomically, writing
 
 
 class SaveFile:
@@ -50,18 +50,20 @@ class SaveFile:
 
     def _new_file(self, content: bytes) -> Path:
         with suppress(OSError, WriteError):
-            return self._new_file_in(Path(), content)
-        return self._new_file_in(Path(tempfile.gettempdir()), content)
+            return new_record_file(Path(), self._stem, content)
+        return new_record_file(Path(tempfile.gettempdir()), self._stem, content)
 
-    def _new_file_in(self, folder: Path, content: bytes) -> Path:
-        for number in itertools.count(1):
-            path = folder / f"{self._stem}-{number}.jsonl"
-            with suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                break
-        try:
-            write_atomically(path, content)
-        except WriteError:
-            path.unlink()
-            raise
-        return path
+
+def new_record_file(folder: Path, stem: str, content: bytes) -> Path:
+    """Under the first free name, such as penk-1.jsonl."""
+    for number in itertools.count(1):
+        path = folder / f"{stem}-{number}.jsonl"
+        with writing(path), suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    try:
+        write_atomically(path, content)
+    except WriteError:
+        path.unlink()
+        raise
+    return path

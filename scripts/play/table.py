@@ -43,6 +43,7 @@ class Table:
         self.names = names
         self.seed = seed
         self.people = [seat for seat, name in enumerate(names) if name == HUMAN]
+        self._pretrained_version = pretrained_version
         self.notes: list[str] = []
         self.log = GameLog(game)
         self.state = self.log.state
@@ -50,7 +51,7 @@ class Table:
         self.last_seen: dict[int, Snapshot] = {}  # by each person, on making their latest move
         self._stream = streams_from([seed])
         with noting_warnings(self.notes):
-            self._players = {
+            self.players = {
                 seat: source_of(name, game, pretrained_version).player(
                     game, derive_seed(seed, f"seat {seat}")
                 )
@@ -60,8 +61,8 @@ class Table:
         for move in moves:
             if self.state.is_chance:
                 self._draw()  # only to move the stream on
-            elif self.state.player in self._players:
-                self._remind(self._players[self.state.player])
+            elif self.state.player in self.players:
+                self._remind(self.players[self.state.player])
             self._enter(move)
         self._settle()
 
@@ -78,27 +79,30 @@ class Table:
 
     def undone(self) -> "Table":
         """The table as it was before the person's latest move."""
-        table = Table(self.game, self.names, self.seed, self.state.move_ids[: self._before_latest])
+        moves = self.state.move_ids[: self._before_latest]
+        table = Table(self.game, self.names, self.seed, moves, self._pretrained_version)
         table.notes = [f"`{self.log.moves[len(table.log.moves)]}` is taken back."]
         return table
 
     def end(self) -> None:
         """Tells the agents how the game has ended."""
-        for seat, player in self._players.items():
+        for seat, player in self.players.items():
             with _blaming(player, seat):
                 player.end_game_in(self.state, seat)
 
     def agents_action(self) -> int:
         seat = self.state.player
-        player = self._players[seat]
+        player = self.players[seat]
         player.reseed(np.random.default_rng(derive_seed(self.seed, f"move {len(self.log.moves)}")))
         with _blaming(player, seat):
             return player.choose_in(self.state)
 
+    @property
+    def pretrained(self) -> str | None:
+        return pretrained_among(self.players.values())
+
     def record(self) -> bytes:
-        return record_line(
-            self.state, self.names, self.seed, self.log.moves, pretrained_among(self._players.values())
-        )
+        return record_line(self.state, self.names, self.seed, self.log.moves, self.pretrained)
 
     def _remind(self, player: Player) -> None:
         """A recurrent policy sees its earlier decisions again. A user's agent has the history for that."""

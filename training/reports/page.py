@@ -30,6 +30,18 @@ _CONTROL_CHARACTERS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # HTML allows only tabs 
 
 
 def write_page(template: str, path: Location, **values: object) -> None:
+    REPORT.write(Path(path), _filled(template, **values))
+
+
+def review_report(review: Review) -> bytes:
+    return _filled("review.html", **review_page(review))
+
+
+def run_report(run: str) -> bytes:
+    return _filled("run.html", run=run, curves=_curves_of([run]), curve_titles=_CURVES)
+
+
+def _filled(template: str, **values: object) -> bytes:
     """Fills in a template of this folder, which extends `base.html`."""
     import jinja2  # both are slow to import
 
@@ -41,23 +53,29 @@ def write_page(template: str, path: Location, **values: object) -> None:
     templates.globals.update(charts=charts, spell=spell, met_note=MET_NOTE, one_sided=ONE_SIDED)
     templates.filters["total"] = lambda counts: sum(map(Counter, counts), Counter[int]())
     page = re.sub(_CONTROL_CHARACTERS, "?", templates.get_template(template).render(values))
-    REPORT.write(Path(path), page.encode(errors="backslashreplace"))
+    return page.encode(errors="backslashreplace")
 
 
 def write_report(result: Result | Review, path: Location, runs: Iterable[Location] = ()) -> None:
     """The result of `evaluate`, `tournament` or `review` as a page, with the learning curves of `runs`."""
     if isinstance(result, Review):
-        write_page("review.html", path, **review_page(result))
+        REPORT.write(Path(path), review_report(result))
         return
     values: dict[str, object] = {"result": result, "matches": matches_of(result)}
-    curves: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(dict)
-    for run in [runs] if isinstance(runs, str | os.PathLike) else runs:
-        for metric, points in run_curves(run).items():
-            curves[metric][os.fspath(run)] = sorted(points)
+    curves = _curves_of([runs] if isinstance(runs, str | os.PathLike) else runs)
     if isinstance(result, TournamentResult):
         values |= {"names": ranked_names(result), "ratings": rating_rows(result)}
     template = "tournament.html" if isinstance(result, TournamentResult) else "match.html"
     write_page(template, path, curves=curves, curve_titles=_CURVES, **values)
+
+
+def _curves_of(runs: Iterable[Location]) -> dict[str, dict[str, list[tuple[float, float]]]]:
+    """By metric, and then by run."""
+    curves: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(dict)
+    for run in runs:
+        for metric, points in run_curves(run).items():
+            curves[metric][os.fspath(run)] = sorted(points)
+    return curves
 
 
 def ranked_names(result: TournamentResult) -> list[str]:

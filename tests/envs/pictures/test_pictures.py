@@ -75,7 +75,7 @@ def test_a_game_is_handed_only_what_the_seat_knows():
     def draw(position, setup, seat, history):
         handed.append((position.racers[0].move, history[-1]))
 
-    state = play(without(load_game("code_omega"), picture=draw).new_state(), RACE)
+    state = play(without(load_game("code_omega"), board=None, picture=draw).new_state(), RACE)
     move = state.describe(9)
     state.apply(9)
     for seat in (0, 1, None):
@@ -111,7 +111,7 @@ def test_the_winner_is_marked(lettering):
 
 
 def test_a_game_without_pictures_gets_its_text_drawn(lettering):
-    game = without(load_game("code_omega"), picture=None, open_text=None)
+    game = without(load_game("code_omega"), board=None, open_text=None)
     state = play(game.new_state(), RACE)
     state.apply(9)
     assert "".join(lettering(state, 1)) == "".join(state.view(1).text.split())

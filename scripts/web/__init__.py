@@ -1,0 +1,1 @@
+"""The server behind `gamenight serve`. Its pages are in `static/`."""

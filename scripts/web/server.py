@@ -1,0 +1,38 @@
+"""Listening on loopback until Ctrl-C."""
+
+import os
+import socket
+import threading
+import webbrowser
+from collections.abc import Sequence
+
+import uvicorn
+
+from gamenight.envs import GamenightError
+from gamenight.scripts.output import say
+from gamenight.scripts.web.app import make_app
+from gamenight.scripts.web.guards import LOOPBACK
+
+
+def serve(agents: Sequence[str], ports: Sequence[int], opens_browser: bool) -> None:
+    """On the first of the `ports` that is free."""
+    config = uvicorn.Config(make_app(agents), log_level="warning", proxy_headers=False, ws="none")
+    with _listening(ports) as listener:
+        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        say(f"Serving at {address} until Ctrl-C.")
+        if opens_browser:  # some browsers keep their caller waiting
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(ports: Sequence[int]) -> socket.socket:
+    for port in ports:
+        try:
+            listener = socket.create_server((LOOPBACK, port))
+        except OSError as error:
+            reason = os.strerror(error.errno or 0)
+        else:
+            # Connections inherit this. Without it, each small answer waits 40 ms for an acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise GamenightError(f"cannot listen on port {ports[0]}: {reason}; choose another with --port")
