@@ -29,9 +29,10 @@ CONSTRUCTED = {
 # The inner interface of the core, which docs/architecture.md describes. It is no promise to users.
 INNER = {
     "Game": "definition settings given_options kernels position_dtype setup encoders spaces has_secrets "
-    "for_matches move_limit",
+    "for_matches move_limit is_drawn",
     "State": "position move_ids known_history notation identify apply_unchecked advance legal_mask "
-    "draw encoded",
+    "draw encoded known_position known_text known_drawing",
+    "Canvas": "targets",
     "Views": "games positions untouched",
     "BatchEnv": "positions last_positions game_ids bare_state first_illegal select_views abandon "
     "last_state last_views distinct_games layout "

@@ -16,6 +16,7 @@ from gamenight.scripts.web.news import told
 from gamenight.scripts.web.open_game import OpenGame, StaleError
 
 MOST_LINES = 500  # of the history, the latest
+_LINES_BEFORE_THE_NEWS = 20
 
 
 class Asked(BaseModel):
@@ -68,6 +69,7 @@ class Scene:
         }
         if self._hands_over:
             return table
+        seen = self._lines_seen_before()
         return table | {
             "version": self._version,
             "variant": game.variant,
@@ -87,7 +89,8 @@ class Scene:
             "board": self._board(),
             "text": state.known_text(self._seat),
             "legend": position_legend(state, self._seat),
-            "news": told(game, self._seat, self._history[self._lines_seen_before() :][-MOST_LINES:]),
+            "earlier": told(game, self._seat, self._history[:seen][-_LINES_BEFORE_THE_NEWS:]),
+            "news": told(game, self._seat, self._history[seen:][-MOST_LINES:]),
             "history": told(game, self._seat, self._history[-MOST_LINES:]),
             **(self._choice() if self.turn == "person" else {"instruction": "", "moves": []}),
         }

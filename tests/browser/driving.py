@@ -8,7 +8,11 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from gamenight.envs import read_records
+from gamenight.envs.core.records import record_line
+
 _PATIENCE = 180_000  # milliseconds, since a first request compiles
+_SEED = 2
 SIZES = {"phone": {"width": 390, "height": 844}, "desktop": {"width": 1440, "height": 900}}
 TITLES = {
     "pick_a_pen": "Pick a Pen",
@@ -45,6 +49,17 @@ def new_page(browser, size="desktop"):
     page.set_default_timeout(_PATIENCE)
     page.add_init_script("try { localStorage.pace ??= '0' } catch {}")
     return page
+
+
+def reseed(page, folder):
+    """Begins the open game again with fixed dice, which the browser cannot ask for. Gives its file."""
+    settle(page)
+    path = folder / page.url.partition("file=")[2]
+    (record,) = read_records(path)
+    path.write_bytes(record_line(record.game.new_state(), record.agents, _SEED, pretrained=record.pretrained))
+    page.reload()
+    settle(page)
+    return path
 
 
 def begin(page, address, variant, *seats):

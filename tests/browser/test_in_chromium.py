@@ -17,6 +17,7 @@ from tests.browser.driving import (
     follow_the_hint,
     is_over,
     new_page,
+    reseed,
     serving,
     settle,
 )
@@ -113,7 +114,7 @@ def board(page):
 )
 def test_a_game_is_played_to_its_end_and_reviewed(page, folder, address, variant, players):
     begin(page, address, variant, "human", *["pretrained"] * (players - 1))
-    path, before = folder / page.url.partition("file=")[2], board(page)
+    path, before = reseed(page, folder), board(page)
     page.click("#show-rules")
     assert load_game(json.loads(path.read_bytes())["game"]).definition.title in page.title()
     assert len(page.inner_text("#rules-text")) > 300
@@ -131,7 +132,6 @@ def test_a_game_is_played_to_its_end_and_reviewed(page, folder, address, variant
     before = board(page)
     page.reload()
     assert board(page) == before
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     while not is_over(page):
         follow_the_hint(page)
@@ -140,6 +140,7 @@ def test_a_game_is_played_to_its_end_and_reviewed(page, folder, address, variant
     page.click("#open-review")
     settle(page)
     assert page.locator("#review-players tr").count() == players
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     page.click("#review-report")
     assert page.get_by_role("heading", level=1).inner_text().startswith("Review by pretrained")
 
@@ -176,6 +177,14 @@ def test_penk_keeps_the_dice_and_marks_the_cells_that_are_selected(page, resume)
     page.get_by_role("button", name="Mark 1x5 3x3").click()
     settle(page)
     assert moves()[6] == "mark 1x5 3x3"
+
+
+def test_penk_strikes_a_column_when_nothing_can_be_marked(page, resume):
+    moves = resume(scene("penk", "; ".join(["die J"] * 6)), "human", "random")
+    point(page, "column 2")
+    page.get_by_role("button", name="Strike 2").click()
+    settle(page)
+    assert moves()[6] == "strike 2"
 
 
 def test_code_omega_lays_and_turns_a_strip(page, resume):

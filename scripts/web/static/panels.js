@@ -25,8 +25,8 @@ function resultOf(page) {
 }
 
 export function showTable(page) {
-  listMoves("news", page.news, page);
-  listMoves("history", page.history, page);
+  listMoves("news", [...lines(page.earlier, page), ...lines(page.news, page, "new")]);
+  listMoves("history", lines(page.history, page));
   const seats = page.seats.map((name, seat) =>
     element("li", { className: seat === page.mover ? "mover" : "" }, `Seat ${seat}: ${name}`),
   );
@@ -43,13 +43,16 @@ export function showTable(page) {
   byId("download").hidden = !page.is_over;
 }
 
-function listMoves(id, items, page) {
-  const lines = items.map(({ seat, text }) => {
-    if (seat === null) return element("li", { className: "chance" }, text);
-    const isOwn = page.is_private && seat === page.seat;
-    return element("li", { className: isOwn ? "" : "theirs" }, element("b", {}, nameOf(page, seat)), `: ${text}`);
+function lines(items, page, age = "") {
+  return items.map(({ seat, text }) => {
+    if (seat === null) return element("li", { className: `${age} chance` }, text);
+    const whose = page.is_private && seat === page.seat ? "own" : "theirs";
+    return element("li", { className: `${age} ${whose}` }, element("b", {}, nameOf(page, seat)), `: ${text}`);
   });
-  byId(id).replaceChildren(...lines);
+}
+
+function listMoves(id, items) {
+  byId(id).replaceChildren(...items);
   byId(id).scrollTop = byId(id).scrollHeight;
 }
 
