@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := agents checkpoints configs envs scripts training
 
-.PHONY: demo test test-slow test-browser lint golden results pictures integrations
+.PHONY: demo test test-slow test-browser test-llm lint golden results pictures integrations
 
 # Python byte-compiles the modules that are used, which takes a fraction of the time that pip takes for all.
 unexport PYTHONDONTWRITEBYTECODE
@@ -57,6 +57,9 @@ pictures: .venv/browser
 
 .venv-%/ready: integrations/%.txt integrations/install .venv/ready
 	integrations/install $*
+
+test-llm: .venv-llm/ready
+	$(BIN)/python integrations/check_llm.py
 
 integrations: export OMP_NUM_THREADS = 1
 integrations: .venv-rllib/ready .venv-tianshou-torchrl/ready

@@ -3,7 +3,7 @@
 from gamenight.agents.agent import Agent
 from gamenight.agents.analysis import Analysis
 from gamenight.agents.baseline import Baseline, register_baseline
-from gamenight.agents.language import LanguageAgent
+from gamenight.agents.language import LanguageAgent, Reply
 from gamenight.agents.loading import load_agent
 from gamenight.agents.networks.patterns import Patterns, register_patterns
 
@@ -13,6 +13,7 @@ __all__ = [
     "Baseline",
     "LanguageAgent",
     "Patterns",
+    "Reply",
     "load_agent",
     "register_baseline",
     "register_patterns",

@@ -2,7 +2,9 @@
 
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,10 @@ import numpy as np
 
 from gamenight.agents.agent import Agent, BatchAgent
 from gamenight.agents.generators import OwnGenerators
+from gamenight.agents.language.agent import Answer, LanguageAgent, NoMoveError
 from gamenight.envs import BatchEnv, GamenightError, IllegalMoveError, State, View
 from gamenight.envs.support.arrays import Flags, Floats, Ints
+from gamenight.envs.support.errors import ServiceError
 
 
 class AgentFailedError(GamenightError):
@@ -48,6 +52,19 @@ class Player:
     @property
     def has_memory(self) -> bool:
         return hasattr(self.agent, "on_game_end")
+
+    @property
+    def model(self) -> LanguageAgent | None:
+        """The agent, if it is a language model that a subclass has not taught to act in another way."""
+        agent = self.agent
+        return agent if isinstance(agent, LanguageAgent) and type(agent).act is LanguageAgent.act else None
+
+    def answer(self, view: View, rng: np.random.Generator, may_forfeit: bool) -> Answer:
+        """A `model`'s. The global generators cannot be its own while several threads ask."""
+        assert self.model
+        with self.generators.in_use() if self.model.concurrency == 1 else nullcontext():
+            answer: Answer = self._call(0, partial(self.model.answer, rng=rng, may_forfeit=may_forfeit), view)
+            return answer
 
     def reseed(self, rng: np.random.Generator) -> None:
         """A built-in agent draws from `rng` from now on. A user's keeps whatever randomness it has."""
@@ -89,10 +106,10 @@ class Player:
             for game, view in zip(games.tolist(), views, strict=True):
                 self._end(game, view, float(payoffs[game, view.seat]))
 
-    def end_game_in(self, state: State, seat: int) -> None:
+    def end_game_in(self, state: State, seat: int, payoff: float) -> None:
         if self.has_memory:
             with self.generators.in_use():
-                self._end(0, state.view(seat), state.payoffs()[seat])
+                self._end(0, state.view(seat), payoff)
 
     def _end(self, game: int, view: View, payoff: float) -> None:
         self._call(game, lambda view: self.agent.on_game_end(view, payoff), view)  # type: ignore[attr-defined]
@@ -103,6 +120,8 @@ class Player:
     def _call(self, game: int, method: Callable[[Any], Any], argument: object, prefix: str = "") -> Any:
         try:
             return method(argument)
+        except (ServiceError, NoMoveError) as error:
+            raise ChoiceError(self.name, game, f"{prefix}stopped: {error}") from error
         except (Exception, SystemExit) as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{Path(frame.filename).name}, line {frame.lineno}"

@@ -15,6 +15,7 @@ from gamenight.agents.baseline import BaselineAgent, baselines_of
 from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, read_checkpoint_for
 from gamenight.agents.dispatch import Player
 from gamenight.agents.generators import OwnGenerators
+from gamenight.agents.language.llm import Llm, is_llm
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.pretrained import (
     PRETRAINED,
@@ -65,7 +66,7 @@ AgentSpec = str | os.PathLike[str] | Agent | AgentSource
 
 
 def load_agent(agent: AgentSpec, game: Game | str, seed: int | None = None) -> Agent:
-    """A built-in agent by name, a checkpoint by path, or your own by `module:factory`.
+    """A built-in agent by name, a checkpoint by path, a language model by `llm:MODEL`, or `module:factory`.
 
     In `module:factory:TEXT`, the text is the factory's `argument`. An object that already has `act` is
     returned as it is.
@@ -87,12 +88,15 @@ def source_of(agent: AgentSpec, game: Game, pretrained_version: int | None = Non
     if isinstance(agent, str) and _is_built_in(text, game):
         _refuse_if_also_a_run(text)
         return replace(built_in(given, game, pretrained_version), is_built_in=not files_of(text, game))
+    if isinstance(agent, str) and is_llm(text):
+        llm = Llm.named(text)
+        return AgentSource(llm.name, llm.agent)
     exists = os.path.exists(text)  # noqa: PTH110, which raises for too long a name
     if (factory := _FACTORY.fullmatch(text)) and not exists and not factory["code"].endswith(_SUFFIX):
         return AgentSource(given, partial(_from_factory, text), is_factory=True)
     if exists or Path(text).suffix == _SUFFIX or "/" in text:
         return AgentSource(given, partial(_policy, text, read_checkpoint_for(game, Path(text), text)))
-    raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "module:factory"])
+    raise unknown("agent", text, [*agent_names(game), "a checkpoint's path", "llm:MODEL", "module:factory"])
 
 
 def built_in(given: str, game: Game, pretrained_version: int | None = None) -> AgentSource:
@@ -127,8 +131,8 @@ def canonical_name(text: str, game: Game) -> str:
 
 
 def runs_code(name: str) -> bool:
-    """Whether `load_agent` could take this name for a `module:factory`."""
-    return bool(_FACTORY.fullmatch(name.strip())) and not _is_search(name)
+    """Whether it could be a `module:factory`, or a model that costs money. No file may make us load those."""
+    return is_llm(name) or (bool(_FACTORY.fullmatch(name.strip())) and not _is_search(name))
 
 
 def files_of(name: str, game: Game) -> list[Path]:

@@ -12,7 +12,7 @@ from gamenight.envs.drawing.gif import LEAST_SECONDS, MOST_SECONDS
 from gamenight.envs.support.errors import quote
 from gamenight.training.config.origins import nested, tidy_key
 
-AGENTS = "A built-in agent (see `gamenight list`), a checkpoint's path, or module:factory."
+AGENTS = "A built-in agent (see `gamenight list`), a checkpoint's path, llm:MODEL, or module:factory."
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="A game's name; see `gamenight list`.")]
 Players = Annotated[int | None, typer.Option(help="Seats at the table.")]

@@ -13,11 +13,13 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
+from gamenight.envs.core.records import Exchange
 from gamenight.envs.core.settings import spell
-from gamenight.envs.support.errors import printable
+from gamenight.envs.support.errors import ServiceError, printable
 from gamenight.training import AgentError, MatchResult, Progress
 from gamenight.training.config.origins import Setting
 from gamenight.training.evaluation.stats import MET_NOTE
+from gamenight.training.reports.spreadsheet import USAGE_HEADS, usage_rows
 
 _PLAIN_LINE_SECONDS = 10
 _LONGEST_VALUE = 60
@@ -82,6 +84,20 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
             adjusted = f"{r.adjusted_share:.1%} ({interval(r.adjusted_ci95)})"
             say(f"With luck taken out, as measured by {r.reviewer}: {adjusted}")
     explain_marks(results)
+    print_usage(results)
+
+
+def print_usage(results: Sequence[MatchResult]) -> None:
+    if rows := usage_rows(results):
+        print()
+        print_table("Language models; a decision fails if every reply to it is bad", USAGE_HEADS, rows, 3)
+
+
+def reply_lines(seat: int, exchanges: Sequence[Exchange]) -> Iterator[str]:
+    """Each line of a reply is marked as such, so that none can pass for ours."""
+    for one in exchanges:
+        yield f"Seat {seat}'s reply was refused, since {one.fault}:" if one.fault else f"Seat {seat} replied:"
+        yield from (f"  > {printable(line.expandtabs())}" for line in one.reply.splitlines() or [""])
 
 
 def explain_pretrained(version: str | None) -> None:
@@ -130,5 +146,8 @@ def showing_training(show: Callable[[float, str], None]) -> Callable[[Progress],
 
 
 def report_agent_failure(error: AgentError) -> None:
+    if isinstance(error.__cause__, ServiceError):
+        tell(f"error: {error}")
+        return
     position = error.state.view(max(0, error.state.player)).text
     print(f"error: {error}\n\n{position}\n\nMoves: {'; '.join(error.moves)}", file=sys.stderr)

@@ -18,14 +18,16 @@ from gamenight.envs.drawing.raster import Pixels
 from gamenight.envs.pictures import MOST_FRAMES, picture, write_gif
 from gamenight.envs.support.errors import quote
 from gamenight.scripts.arguments import checked_seconds
-from gamenight.scripts.output import progress_bar, say
+from gamenight.scripts.output import progress_bar, reply_lines, say
 from gamenight.scripts.play.game_log import GameLog, Snapshot, chosen_seat, is_human
 from gamenight.scripts.play.prompt import is_quit
 from gamenight.scripts.play.screen import Screen
 from gamenight.scripts.play.terminal import Terminal
 from gamenight.training.reviews.judge import Judge
 
-_SEAT = "Whose view is shown, or `all` for every secret. The default is the first person's, else seat 0's."
+_SEAT = (
+    "Whose view is shown, or `all` for every secret. The default is the first person's or model's, else 0."
+)
 _KEYS = "Enter: next, b: back, N: move N, end, seat N|all, game N, history, quit"
 
 
@@ -76,7 +78,8 @@ class _Replay:
         self._record, self._games = numbered_record(file, number)
         game = self._record.game
         self._judge = judge_for(game)
-        first = next((place for place, name in enumerate(self._record.agents) if is_human(name)), 0)
+        people = (place for place, name in enumerate(self._record.agents) if is_human(name))
+        first = next(people, next((talk.seat for talk in self._record.replies), 0))
         self.seat = first if seat is None else chosen_seat(seat, game.players)
         self._moves, self._log = self._record.state.move_ids, GameLog(game)
         self._ends: list[int] = []  # how many moves have been played at each step
@@ -106,12 +109,26 @@ class _Replay:
             terminal.say(
                 "No moves are marked, since there is no reviewer; --reviewer names one.", style="dim"
             )
+        self._show_replies(step, terminal)
         if mark:
             terminal.say(mark, style="bold yellow")
         if self.state(step).is_terminal:
             screen.result(self.state(step))
+        elif step == self.steps and self._record.forfeit is not None:
+            self._show_replies(step + 1, terminal)
+            terminal.say(
+                f"Seat {self._record.forfeit} gave no legal move, and forfeits the game.", style="bold"
+            )
         elif step == self.steps:
             terminal.say("", "The record ends here, before the game does.", style="bold")
+
+    def _show_replies(self, decision: int, terminal: Terminal) -> None:
+        """Another seat's may name its secrets."""
+        for talk in (talk for talk in self._record.replies if talk.decision == decision):
+            if self._record.game.has_secrets and self.seat not in (None, talk.seat):
+                terminal.say(f"Seat {talk.seat}'s reply is shown in its own view, or in `all`.", style="dim")
+            else:
+                terminal.say(*reply_lines(talk.seat, talk.exchanges))
 
     def _mark(self, step: int) -> str:
         """That of another seat's move would give its secrets away."""

@@ -8,7 +8,7 @@ from gamenight.envs.support.extras import require_extra
 
 DEFAULT_PORT = 8642
 _AGENT = (
-    "One more opponent to offer: a checkpoint's path, search:N:PATH or module:factory. Repeat it for more."
+    "One more opponent to offer: a checkpoint's path, search:N:PATH, llm:MODEL or module:factory. Repeatable."
 )
 _PORT = f"With 0, any free one. The default is {DEFAULT_PORT}, or the next that is free."
 

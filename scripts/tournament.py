@@ -11,7 +11,7 @@ import typer
 
 from gamenight.scripts import arguments
 from gamenight.scripts.arguments import AGENTS, AsJson, GameName, GameOptions, Players, Seed, chosen_game
-from gamenight.scripts.output import explain_marks, print_table, progress_bar, say
+from gamenight.scripts.output import explain_marks, print_table, print_usage, progress_bar, say
 from gamenight.scripts.results import CsvFile, Curves, HtmlFile, OutFolder, RecordFile, Resume, result_files
 from gamenight.training import MatchResult, TournamentResult, tournament
 from gamenight.training.evaluation.schedule import saved_game_id
@@ -73,6 +73,7 @@ def _print_standings(result: TournamentResult, variant: str) -> None:
     if result.reviewer:
         _print_matrix("The same with luck taken out", result, attrgetter("adjusted_share"))
     explain_marks(result.matches)
+    print_usage(result.matches)
 
 
 def _print_matrix(title: str, result: TournamentResult, share_of: Callable[[MatchResult], float]) -> None:

@@ -51,7 +51,9 @@ INNER = {
     "MatchResult": "mark",
     "Review": "json_parts",
     "Sb3Agent": "choose rng reseed made_of",
-    "LanguageAgent": "rng reseed",
+    "LanguageAgent": "rng reseed answer",
+    "GameRecord": "line",
+    "Usage": "of counts",
 }
 KIT = ("gamenight.training.algorithms", "gamenight.training.config")
 EXTENDED = ("Algorithm", "TorchAlgorithm", "PolicyNetwork", "RunConfig")

@@ -1,5 +1,7 @@
 import gc
+import os
 import re
+import socket
 from importlib import import_module
 from pathlib import Path
 
@@ -26,6 +28,18 @@ def pytest_collection_finish():
     """Compiling makes millions of objects, and each full collection would walk all of torch's too."""
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_real_model():
+    """OpenAI's client, here and in any child process, can only reach a port of ours that refuses it."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+            patch.delenv(name)
+        patch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield
 
 
 @pytest.fixture

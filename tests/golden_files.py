@@ -1,13 +1,15 @@
-"""The golden files: readable playthroughs that pin rules and encoders, and matches that pin baselines."""
+"""The golden files: playthroughs that pin rules and encoders, matches that pin baselines, and the prompts."""
 
 import hashlib
 import random
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from gamenight.agents import load_agent
 from gamenight.agents.baseline import baselines_of
+from gamenight.agents.language.prompts import PROMPTS, prompt_for
 from gamenight.envs.core import registry
 from gamenight.training import evaluate
 from tests.scenes import GAMES, all_variants, brief
@@ -88,6 +90,20 @@ def matches(variant):
     return lines
 
 
+def prompts(game):
+    """Every version's, at the first decision and halfway through a game."""
+    draw, state, views = random.Random(0).random, game.new_state(), []
+    while not state.is_terminal:
+        views += [] if state.is_chance else [state.view(state.player)]
+        possible = state.legal_actions() or [outcome for outcome, _ in state.chance_outcomes()]
+        state.apply(possible[int(draw() * len(possible))])
+    texts = []
+    for version, view in product(PROMPTS, (views[0], views[len(views) // 2])):
+        prompt = prompt_for(view, version)
+        texts.append(f"======== {version}\n{prompt.situation}\n\n{prompt.request}\n")
+    return "\n".join(texts)
+
+
 def golden_files(*names):
     """Each file's path, and a function that gives its text."""
     files = {}
@@ -96,6 +112,7 @@ def golden_files(*names):
         folder = FOLDER / variant.name
         stem = variant.variant + f"-v{variant.version}" * bool(variant.version)
         files[folder / f"{stem}-matches.txt"] = lambda v=variant: "\n".join(matches(v)) + "\n"
+        files[folder / f"{stem}-prompts.txt"] = lambda v=variant: prompts(brief(v))
         for players in (variant.player_counts[0], variant.player_counts[-1]):
             game = brief(variant.with_options(players=players))
             files[folder / f"{stem}-{players}p.txt"] = lambda game=game: "\n".join(playthrough(game)) + "\n"

@@ -12,6 +12,7 @@ from gamenight.training.evaluation.comparing import Comparison, compare
 from gamenight.training.evaluation.stats import MatchResult
 from gamenight.training.evaluation.tables import AgentError
 from gamenight.training.evaluation.tournaments import TournamentResult
+from gamenight.training.evaluation.usage import Usage
 from gamenight.training.reports.page import write_report
 from gamenight.training.reports.spreadsheet import write_csv
 from gamenight.training.reviews.results import Review
@@ -29,6 +30,7 @@ __all__ = [
     "Run",
     "SweepResult",
     "TournamentResult",
+    "Usage",
     "compare",
     "evaluate",
     "exploit",

@@ -1,5 +1,5 @@
-"""An agent that plays by reading and writing text."""
+"""Agents that play by reading and writing text."""
 
-from gamenight.agents.language.agent import LanguageAgent
+from gamenight.agents.language.agent import LanguageAgent, Reply
 
-__all__ = ["LanguageAgent"]
+__all__ = ["LanguageAgent", "Reply"]

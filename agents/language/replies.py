@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from itertools import permutations
 
+_MOST_REORDERED = 5  # words
 _CHARACTERS_READ = 20_000  # from the end, where the conclusion is
 # "Why this move:" and "reason for the action:" begin an explanation, not an answer.
 _LABEL = re.compile(r"(?<!this )(?<!that )(?<!for the )\b(?:move|answer|action)[*_\"' ]{0,4}:[*_\s]*")
@@ -24,9 +26,26 @@ class UnreadableError(Exception):
     """The message tells the model what was wrong."""
 
 
-def read_move(reply: str, moves: Mapping[str, int]) -> int:
+def read_move(reply: str, moves: Mapping[str, int], any_order: bool = False) -> int:
     """The id of the move that `reply` chooses. `moves` has each legal one's id by its notation."""
-    notation = _Notation(moves)
+    try:
+        return _read(reply, _Notation(moves))
+    except UnreadableError:
+        if not any_order:
+            raise
+    return _read(reply, _Notation(_reordered(moves)))  # only now, since it is far slower
+
+
+def _reordered(moves: Mapping[str, int]) -> dict[str, int]:
+    spellings: dict[str, int] = {}
+    for move, action in moves.items():
+        verb, *words = move.split()
+        if len(words) <= _MOST_REORDERED:
+            spellings |= {" ".join([verb, *order]): action for order in permutations(words)}
+    return spellings | dict(moves)
+
+
+def _read(reply: str, notation: "_Notation") -> int:
     text = reply.rpartition("</think>")[2]
     if "<think>" in text:
         raise UnreadableError("it ends before its thinking does")

@@ -4,6 +4,7 @@ from gamenight.envs.kit import Board, GameDefinition
 
 from . import notation, picture, pointing, render
 from .action_features import action_features
+from .briefing import BRIEFING
 from .components import BOARDS, MOST_DICE
 from .encoders import encoders
 from .options import CodeOmegaOptions, fill_setup
@@ -37,6 +38,7 @@ GAME = GameDefinition(
     text=render.text,
     open_text=render.text,
     board=Board(picture.draw, pointing.gestures, pointing.instruction, notation.gloss),
+    briefing=BRIEFING,
     recount=notation.recount,
     simultaneous=_racers_to_move,
 )

@@ -168,6 +168,24 @@ class Board(NamedTuple):
     gloss: Callable[[str, int | None], str] = lambda line, seat: line
 
 
+class Briefing(NamedTuple):
+    """What a language model's prompt holds besides a game's `summary` and `text`. Positions are concealed."""
+
+    # guide(options): the notation, how to read the text, and any rule that the summary leaves out.
+    guide: Callable[[Any], str] = lambda options: ""
+    # notes(position, setup, seat): facts that are hard to read from the text.
+    notes: Callable[[Any, Any, int], str] = lambda position, setup, seat: ""
+    # shortlist(position, setup, actions): the legal actions to list, and the others in words.
+    shortlist: Callable[[Any, Any, Sequence[int]], tuple[Sequence[int], str]] = (
+        lambda position, setup, actions: (
+            actions,
+            "",
+        )
+    )
+    history_lines: int = 20  # 0 where the position tells all that matters
+    any_order: bool = False  # whether the words after a move's first mean the same in any order
+
+
 @dataclass(frozen=True)
 class GameDefinition:
     name: str
@@ -224,3 +242,4 @@ class GameDefinition:
     draft: Draft | None = None
     # In place of a `picture`, a drawing that scales and can be pointed at.
     board: Board | None = None
+    briefing: Briefing | None = None

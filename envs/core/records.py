@@ -3,12 +3,13 @@
 import json
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -17,10 +18,28 @@ from gamenight.envs.core.state import State
 from gamenight.envs.support.errors import GamenightError, IllegalMoveError, printable, quote
 from gamenight.envs.support.files import read_lines, writing
 
-FORMAT = 1
+FORMAT = 2  # which adds a language model's replies and forfeit. A line without them is still of format 1.
 HUMAN = "human"  # a person's name in a record
 MAX_LINE = 2**24  # characters
 _PAYOFF_TOLERANCE = 1e-3  # other programs round a third
+
+
+class Exchange(NamedTuple):
+    """One call to a language model."""
+
+    prompt: str  # its version, from which it can be written again
+    reply: str
+    fault: str | None = None  # why the reply was refused
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Talk(NamedTuple):
+    """The calls for one decision."""
+
+    decision: int  # among the game's, from 1
+    seat: int
+    exchanges: tuple[Exchange, ...]
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,16 @@ class GameRecord:
     moves: tuple[str, ...]  # chance's and secret ones too
     seed: int | None  # of the chance, if it came from one
     pretrained: str | None = None  # what that name stood for among the agents, if the record says
+    replies: tuple[Talk, ...] = ()  # of language models
+    forfeit: int | None = None  # the seat that gave no legal move, which ended the game
+
+    @property
+    def is_over(self) -> bool:
+        return self.state.is_terminal or self.forfeit is not None
+
+    def line(self) -> bytes:
+        given = (self.seed, list(self.moves), self.pretrained, self.replies, self.forfeit)
+        return record_line(self.state, self.agents, *given)
 
     @property
     def game(self) -> Game:
@@ -46,6 +75,15 @@ class _Result(BaseModel):
     capped: bool
 
 
+class _Call(BaseModel):
+    decision: int
+    prompt: str
+    reply: str
+    fault: str | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
 class _Line(BaseModel):
     game: str
     game_version: int
@@ -55,6 +93,8 @@ class _Line(BaseModel):
     pretrained: str | None = None
     moves: list[str]
     result: _Result | None
+    replies: list[_Call] = []
+    forfeit: int | None = None
 
 
 def notated_moves(state: State) -> list[str]:
@@ -72,12 +112,14 @@ def record_line(
     seed: int | None,
     moves: list[str] | None = None,
     pretrained: str | None = None,
+    replies: Sequence[Talk] = (),
+    forfeit: int | None = None,
 ) -> bytes:
     """`state` must hold its moves from the start. Giving their notation spares a replay."""
     game = state.game
     result = {"scores": state.scores(), "payoffs": state.payoffs(), "capped": state.is_capped}
     line = {
-        "format": FORMAT,
+        "format": FORMAT if replies or forfeit is not None else 1,
         "game": game.name,
         "game_version": game.version,
         "options": game.options,
@@ -86,11 +128,21 @@ def record_line(
         "seed": seed,
         "moves": notated_moves(state) if moves is None else moves,
         "result": result if state.is_terminal else None,
+        **({} if forfeit is None else {"forfeit": forfeit}),
     }
-    text = json.dumps(line, separators=(",", ":")) + "\n"
-    if len(text) > MAX_LINE:
-        raise GamenightError(f"this game's record would be longer than the limit of {MAX_LINE:,} characters")
-    return text.encode()
+    calls: list[dict[str, Any]] = [
+        {"decision": talk.decision} | one._asdict() for talk in replies for one in talk.exchanges
+    ]
+    while True:
+        text = json.dumps(line | ({"replies": calls} if calls else {}), separators=(",", ":")) + "\n"
+        if len(text) <= MAX_LINE:
+            return text.encode()
+        # Rather than lose the game, the longest replies lose their beginnings.
+        if not (kept := max((len(call["reply"]) for call in calls), default=0) // 2):
+            raise GamenightError(
+                f"this game's record would be longer than the limit of {MAX_LINE:,} characters"
+            )
+        calls = [call | {"reply": call["reply"][-kept:]} for call in calls]
 
 
 class RecordWriter:
@@ -151,12 +203,12 @@ def count_records(path: Path) -> int:
 
 
 def first_heading(path: Path) -> tuple[str, list[str], bool]:
-    """The first game's name, its agents, and whether it has a result. Its moves are not checked."""
+    """The first game's name, its agents, and whether it is over. Its moves are not checked."""
     try:
         line = _parse(next(_lines(path))[1])
     except (StopIteration, json.JSONDecodeError):
         raise GamenightError(f"{path} does not begin with a game") from None
-    return line.game, line.agents, line.result is not None
+    return line.game, line.agents, line.result is not None or line.forfeit is not None
 
 
 def numbered_record(path: Path, wanted: int) -> tuple[GameRecord, int]:
@@ -212,10 +264,11 @@ def _parse(text: str) -> _Line:
         raise GamenightError("this is nested too deeply, or has a number too long, to be a record") from None
     if not isinstance(found, dict) or "format" not in found:
         raise GamenightError('this is not a game record, which is one JSON object with a "format" number')
-    if str(found["format"]).removesuffix(".0") != str(FORMAT):
+    if (number := str(found["format"]).removesuffix(".0")) not in ("1", str(FORMAT)):
         raise GamenightError(f"its format is {quote(found['format'])}, and this release reads up to {FORMAT}")
     try:
-        return _Line.model_validate(found)
+        # In format 1 these were a user's own keys, which are ignored.
+        return _Line.model_validate(found | ({"replies": [], "forfeit": None} if number == "1" else {}))
     except ValidationError as error:
         fault = error.errors()[0]
         field = " ".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
@@ -231,14 +284,31 @@ def _replay(line: _Line) -> GameRecord:
     game = _game(line.game, line.game_version, json.dumps(line.options))
     if len(line.agents) != game.players:
         raise GamenightError(f"it names {len(line.agents)} agents for {game.players} seats")
-    state = game.new_state()
+    state, movers = game.new_state(), list[int]()
     for number, move in enumerate(line.moves, 1):
+        movers += [state.player] * (not state.is_chance)
         try:
             state.apply(move)
         except IllegalMoveError as error:
             raise GamenightError(f"at move {number}, {error}") from None
     _check_result(line.result, state)
-    return GameRecord(state, tuple(line.agents), tuple(notated_moves(state)), line.seed, line.pretrained)
+    if line.forfeit is not None:
+        if not 0 <= line.forfeit == state.player:
+            raise GamenightError(f"seat {line.forfeit} forfeits, but is not to move after the last move")
+        movers.append(line.forfeit)
+    moves, talks = tuple(notated_moves(state)), _talks(line.replies, movers)
+    return GameRecord(state, tuple(line.agents), moves, line.seed, line.pretrained, talks, line.forfeit)
+
+
+def _talks(calls: list[_Call], movers: list[int]) -> tuple[Talk, ...]:
+    by_decision = defaultdict[int, list[Exchange]](list)
+    for call in calls:
+        if not 1 <= call.decision <= len(movers):
+            raise GamenightError(f"it has a reply to decision {quote(call.decision)}, of only {len(movers)}")
+        by_decision[call.decision].append(Exchange(**call.model_dump(exclude={"decision"})))
+    return tuple(
+        Talk(number, movers[number - 1], tuple(by_decision[number])) for number in sorted(by_decision)
+    )
 
 
 def _check_result(result: _Result | None, state: State) -> None:

@@ -4,6 +4,7 @@ from gamenight.envs.kit import Board, GameDefinition, Turn
 
 from . import notation, picture, pointing, render, turn
 from .action_features import action_features
+from .briefing import BRIEFING
 from .encoders import encoders
 from .facts import FACTS
 from .options import PenkOptions, fill_setup
@@ -33,6 +34,7 @@ GAME = GameDefinition(
     describe=notation.describe,
     text=render.text,
     board=Board(picture.draw, pointing.gestures, pointing.instruction),
+    briefing=BRIEFING,
     turn=Turn(turn.stops, turn.back_up, turn.TABLE),
     facts=FACTS,
 )

@@ -4,6 +4,7 @@ from gamenight.envs.kit import Board, GameDefinition
 
 from . import notation, picture, pointing, render
 from .action_features import action_features
+from .briefing import BRIEFING
 from .draft import DRAFT
 from .encoders import encoders
 from .facts import facts
@@ -33,6 +34,7 @@ GAME = GameDefinition(
     describe=notation.describe,
     text=render.text,
     board=Board(picture.draw, pointing.gestures, pointing.instruction),
+    briefing=BRIEFING,
     facts=facts,
     draft=DRAFT,
 )

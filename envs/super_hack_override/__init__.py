@@ -6,6 +6,7 @@ from gamenight.envs.kit import Board, GameDefinition
 
 from . import legend, notation, picture, pointing, render
 from .action_features import action_features
+from .briefing import BRIEFING
 from .effects import FACTORIALS
 from .encoders import encoders
 from .history import recount
@@ -38,6 +39,7 @@ GAME = GameDefinition(
     text=render.text,
     open_text=render.text,
     board=Board(picture.draw, pointing.gestures, pointing.instruction, legend.gloss),
+    briefing=BRIEFING,
     recount=recount,
     legend=legend.legend,
     remark=legend.remark,

@@ -22,6 +22,10 @@ class WriteError(GamenightError):
     result: Any = None
 
 
+class ServiceError(GamenightError):
+    """A language model's server failed, or refused. No position is to blame."""
+
+
 class IllegalMoveError(GamenightError):
     """A move that the position does not allow. The game is left as it was."""
 

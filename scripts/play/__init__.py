@@ -9,7 +9,7 @@ from gamenight.agents.dispatch import AgentFailedError
 from gamenight.agents.pretrained import version_of
 from gamenight.envs import Game, GamenightError, GameRecord, load_game
 from gamenight.envs.core import registry
-from gamenight.envs.core.records import HUMAN, numbered_record, record_line
+from gamenight.envs.core.records import HUMAN, numbered_record
 from gamenight.envs.core.streams import checked_seed
 from gamenight.envs.support.errors import listing
 from gamenight.scripts.arguments import GameOptions, Players, checked_seconds, game_options
@@ -22,8 +22,8 @@ from gamenight.scripts.play.table import Table
 from gamenight.scripts.play.terminal import Terminal
 
 _AGAINST = (
-    "Who takes the other seats: human, a built-in agent (see `gamenight list`), a checkpoint's path, or "
-    "module:factory. Give it once for all, or once for each. The default is pretrained, where that fits."
+    "Who takes the other seats: human, a built-in agent (see `gamenight list`), a path, llm:MODEL, "
+    "or module:factory. Give it once for all, or once for each. The default is pretrained, where that fits."
 )
 _SEAT = "Your seat, from 0. With --watch, whose view is shown, or `all` for every secret."
 
@@ -63,7 +63,8 @@ def command(
     seed = checked_seed(saved.seed if saved else seed)
     version = version_of(saved.pretrained) if saved and keeps_seats and not against else None
     try:
-        table = Table(rules, names, seed, saved.state.move_ids if saved else [], version)
+        moves, replies = (saved.state.move_ids, saved.replies) if saved else ([], ())
+        table = Table(rules, names, seed, moves, version, replies)
     except GamenightError as error:
         if against:
             raise
@@ -73,8 +74,7 @@ def command(
     if record:
         file = SaveFile.at(rules.variant, record)
     elif saved and keeps_seats:
-        line = record_line(saved.state, saved.agents, saved.seed, pretrained=saved.pretrained)
-        file = SaveFile(rules.variant, resume, line)
+        file = SaveFile(rules.variant, resume, saved.line())
     else:
         file = SaveFile(rules.variant)
     try:
@@ -101,7 +101,7 @@ def _unfinished(path: Path, name: str | None) -> GameRecord:
         raise GamenightError(f"{path} holds {count:,} games; copy the line of one to a file of its own")
     if name is not None and load_game(registry.as_stored(name, saved.game.id)).id != saved.game.id:
         raise GamenightError(f"{path} is a game of {saved.game.id}, not {name}")
-    if saved.state.is_terminal:
+    if saved.is_over:
         raise GamenightError(f"the game in {path} is over; `gamenight replay` shows it")
     return saved
 

@@ -5,7 +5,6 @@ import time
 from functools import cache, partial
 
 from gamenight.agents.loading import runs_code
-from gamenight.envs import GameRecord
 from gamenight.envs.core.records import HUMAN
 from gamenight.scripts.output import say
 from gamenight.scripts.play.champion import champion_of
@@ -31,7 +30,7 @@ class PlayLoop:
 
     def run(self, watched_seat: int | None, seconds: float) -> None:
         """The arguments matter only with no person seated."""
-        self._file.write(self._table.record())
+        self._file.write(self._table.record().line())
         try:
             if self._table.people:
                 self._play()
@@ -59,17 +58,16 @@ class PlayLoop:
                 self._move(self._persons_action(seat) if seat in table.people else table.agents_action())
             except UndoError:
                 self._table = table.undone()
-                self._file.write(self._table.record())
+                self._file.write(self._table.record().line())
         self._show(table.people[0] if self._at_keyboard is None else self._at_keyboard)
 
     def _offer_review(self) -> None:
         if self._terminal.ask("Review the game? [y/N]> ").lower() not in ("y", "yes"):
             return
         table, champion = self._table, self._champion()
-        record = GameRecord(table.state, tuple(table.names), tuple(table.log.moves), table.seed)
         self._terminal.say(*(f"Note: {note}" for note in champion.notes), style="yellow")
         self._terminal.say("Reviewing (the first review compiles)...", style="dim")
-        print_game_review(review(record, champion.player.agent).games[0], champion.name)
+        print_game_review(review(table.record(), champion.player.agent).games[0], champion.name)
 
     def _watch(self, seat: int | None, seconds: float) -> None:
         table = self._table
@@ -87,7 +85,7 @@ class PlayLoop:
 
     def _move(self, action: int) -> None:
         self._table.play(action)
-        self._file.write(self._table.record())
+        self._file.write(self._table.record().line())
 
     def _persons_action(self, seat: int) -> int:
         """Even a forced move is asked for: skipping it would tell the others that it was forced."""
@@ -117,7 +115,7 @@ class PlayLoop:
 
     def _farewell(self) -> None:
         table, path = self._table, str(self._file.path)
-        is_whole = self._file.content == table.record()
+        is_whole = self._file.content == table.record().line()
         if table.state.is_terminal and is_whole:
             lead, words = "To see it again", ["replay", path]
         else:

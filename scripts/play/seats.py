@@ -30,6 +30,7 @@ def as_recorded(names: Sequence[str], against: Sequence[str]) -> list[str]:
     # A record may come from anyone, so it cannot be allowed to name a function to call.
     if code := next(filter(runs_code, names), None):
         raise GamenightError(
-            f"the record seats {quote(code)}, and a record may not run code; name the agents with --against"
+            f"the record seats {quote(code)}, and a record may not run code or call a model; "
+            "name the agents with --against"
         )
     return [person or name for person, name in zip(people, names, strict=True)]

@@ -9,7 +9,7 @@ from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player, pre
 from gamenight.agents.loading import source_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import Game
-from gamenight.envs.core.records import HUMAN, record_line
+from gamenight.envs.core.records import HUMAN, GameRecord, Talk
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.scripts.play.champion import noting_warnings
 from gamenight.scripts.play.game_log import GameLog, Snapshot
@@ -38,12 +38,14 @@ class Table:
         seed: int,
         moves: Sequence[int] = (),
         pretrained_version: int | None = None,
+        replies: Sequence[Talk] = (),
     ) -> None:
         self.game = game
         self.names = names
         self.seed = seed
         self.people = [seat for seat, name in enumerate(names) if name == HUMAN]
         self._pretrained_version = pretrained_version
+        self.replies = list(replies)
         self.notes: list[str] = []
         self.log = GameLog(game)
         self.state = self.log.state
@@ -81,6 +83,7 @@ class Table:
         """The table as it was before the person's latest move."""
         moves = self.state.move_ids[: self._before_latest]
         table = Table(self.game, self.names, self.seed, moves, self._pretrained_version)
+        table.replies = [talk for talk in self.replies if talk.decision <= len(table.log.decisions)]
         table.notes = [f"`{self.log.moves[len(table.log.moves)]}` is taken back."]
         return table
 
@@ -88,21 +91,29 @@ class Table:
         """Tells the agents how the game has ended."""
         for seat, player in self.players.items():
             with _blaming(player, seat):
-                player.end_game_in(self.state, seat)
+                player.end_game_in(self.state, seat, self.state.payoffs()[seat])
 
     def agents_action(self) -> int:
         seat = self.state.player
         player = self.players[seat]
-        player.reseed(np.random.default_rng(derive_seed(self.seed, f"move {len(self.log.moves)}")))
+        rng = np.random.default_rng(derive_seed(self.seed, f"move {len(self.log.moves)}"))
         with _blaming(player, seat):
-            return player.choose_in(self.state)
+            if not player.model:
+                player.reseed(rng)
+                return player.choose_in(self.state)
+            action, exchanges = player.answer(self.state.view(seat), rng, may_forfeit=False)
+        if exchanges:
+            self.replies.append(Talk(len(self.log.decisions) + 1, seat, exchanges))
+        assert action is not None
+        return action
 
     @property
     def pretrained(self) -> str | None:
         return pretrained_among(self.players.values())
 
-    def record(self) -> bytes:
-        return record_line(self.state, self.names, self.seed, self.log.moves, self.pretrained)
+    def record(self) -> GameRecord:
+        moves, replies = tuple(self.log.moves), tuple(self.replies)
+        return GameRecord(self.state, tuple(self.names), moves, self.seed, self.pretrained, replies)
 
     def _remind(self, player: Player) -> None:
         """A recurrent policy sees its earlier decisions again. A user's agent has the history for that."""

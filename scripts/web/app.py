@@ -10,18 +10,18 @@ from typing import Annotated, Any
 from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from gamenight.agents.dispatch import AgentFailedError
 from gamenight.envs import GamenightError
 from gamenight.envs.compiler.jit import is_compiling
-from gamenight.envs.core.records import numbered_record, record_line
+from gamenight.envs.core.records import numbered_record
 from gamenight.envs.support.errors import WriteError, printable, quote
 from gamenight.scripts.play.saving import new_record_file
 from gamenight.scripts.web.folder import Listing, served_file
 from gamenight.scripts.web.guards import REPORT_HEADERS, guard
-from gamenight.scripts.web.open_game import OpenGame, StaleError, begin
+from gamenight.scripts.web.open_game import OpenGame, SeatError, StaleError, begin
 from gamenight.scripts.web.open_games import OpenGames
 from gamenight.scripts.web.roster import Roster
 from gamenight.scripts.web.scene import Asked, Scene
@@ -64,7 +64,12 @@ def _add_start(app: FastAPI, roster: Roster) -> None:
     def start() -> Response:
         listing = Listing()
         runs = listing.runs()
-        files = {"records": listing.records(), "runs": runs, "reports": listing.reports()}
+        logged = [
+            {"name": run["name"], "variant": printable(run["trained"].variant), "steps": run["trained"].steps}
+            for run in runs
+            if run["has_log"]
+        ]
+        files = {"records": listing.records(), "runs": logged, "reports": listing.reports()}
         return JSONResponse({"games": roster.games(runs), "largest_upload": LARGEST_UPLOAD} | files)
 
     @app.post("/api/games")
@@ -95,7 +100,7 @@ def _add_play(app: FastAPI, games: OpenGames) -> None:
         with games.using(asked.file, asked.number) as game:
             Scene(game, asked).require(*turns)
             change(game)
-        return show(asked.model_copy(update={"step": None}))
+            return JSONResponse(Scene(game, asked.model_copy(update={"step": None})).page())
 
     @app.get("/game")
     async def game_page() -> Response:
@@ -103,7 +108,7 @@ def _add_play(app: FastAPI, games: OpenGames) -> None:
 
     @app.get("/api/game")
     def show(asked: Where) -> Response:
-        with games.using(asked.file, asked.number) as game:
+        with games.reading(asked.file, asked.number) as game:
             return JSONResponse(Scene(game, asked).page())
 
     @app.get("/api/hint")
@@ -134,8 +139,10 @@ def _add_reports(app: FastAPI, games: OpenGames) -> None:
         with games.using(asked.file, asked.number) as game:
             result = game.review()
         reviewed = result.games[0]
-        players = [asdict(one) | {"agent": printable(one.agent)} for one in reviewed.players]
-        decisions = list(map(asdict, reviewed.decisions))
+        players = [
+            {"seat": one.seat, "mean_loss": one.mean_loss, "luck": one.luck} for one in reviewed.players
+        ]
+        decisions = [asdict(one) | {"replies": None} for one in reviewed.decisions]
         return JSONResponse({"reviewer": result.reviewer, "players": players, "decisions": decisions})
 
     @app.get("/review")
@@ -148,11 +155,9 @@ def _add_reports(app: FastAPI, games: OpenGames) -> None:
     @app.get("/record")
     def record(asked: Where) -> Response:
         with games.using(asked.file, asked.number) as game:
-            if not game.state.is_terminal:
+            if not game.record.is_over:
                 raise GamenightError("a record shows every secret, so it is given once the game is over")
-            whole = game.record()
-        line = record_line(whole.state, whole.agents, whole.seed, list(whole.moves), whole.pretrained)
-        return Response(line, media_type="application/jsonl")
+            return Response(game.record.line(), media_type="application/jsonl")
 
     @app.get("/report")
     def report(file: str) -> Response:
@@ -173,4 +178,7 @@ async def _fault(request: Request, error: Any) -> Response:
         fault = error.errors()[0]
         return JSONResponse({"error": printable(f"{fault['loc'][-1]}: {fault['msg']}")}, 400)
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    return JSONResponse({"error": printable(error)}, status)
+    if not request.url.path.startswith("/api/"):  # a person has followed a link
+        return PlainTextResponse(printable(error), status)
+    blame = {"seat": error.seat} if isinstance(error, SeatError) else {}
+    return JSONResponse({"error": printable(error)} | blame, status)

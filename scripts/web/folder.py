@@ -1,6 +1,7 @@
 """The working folder: the records, runs and reports in it, and nothing outside it."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from gamenight.training.run.metrics import METRICS_FILE
 
 MOST_LISTED = 200  # of each kind, the newest
 MOST_SEARCHED = 50_000  # files and folders, the least deep first
+_UNSPELLABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _SKIPPED = {"__pycache__", "node_modules", "site-packages"}
 
 
@@ -54,7 +56,7 @@ class Listing:
         files = []
         for entry in islice(_entries(), MOST_SEARCHED):
             with suppress(OSError):
-                if entry.is_file(follow_symlinks=False) and entry.path.isprintable():
+                if entry.is_file(follow_symlinks=False) and not _UNSPELLABLE.search(entry.path):
                     files.append((Stamp.of(Path(entry)), Path(entry)))
         self._files = sorted(files, reverse=True)
 
@@ -109,8 +111,7 @@ def _run(path: Path) -> dict[str, Any]:
     trained = read_checkpoint(path).description
     return {
         "name": f"./{path.parent.as_posix()}",
-        "variant": printable(trained.variant),
-        "steps": trained.steps,
+        "trained": trained,
         "has_log": path.with_name(METRICS_FILE).is_file(),
     }
 

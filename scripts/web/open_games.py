@@ -12,6 +12,7 @@ from gamenight.scripts.web.open_game import OpenGame
 from gamenight.scripts.web.roster import Roster
 
 MOST_OPEN = 64  # the one that was used longest ago makes room, and opens again from its file
+_PATIENCE = 0.3  # seconds
 
 
 class OpenGames:
@@ -22,10 +23,26 @@ class OpenGames:
         self._bookkeeping = threading.Lock()
 
     @contextmanager
-    def using(self, file: str, number: int) -> Iterator[OpenGame]:
+    def reading(self, file: str, number: int) -> Iterator[OpenGame]:
+        """It does not wait for an agent that is thinking: the file has the latest position."""
+        path, lock = self._locked_by(file)
+        if not lock.acquire(timeout=_PATIENCE):
+            yield OpenGame(path, number, self._roster)
+            return
+        try:
+            with self.using(file, number) as game:
+                yield game
+        finally:
+            lock.release()
+
+    def _locked_by(self, file: str) -> tuple[Path, threading.RLock]:
         path = served_file(file, ".jsonl", "record")
         with self._bookkeeping:
-            lock = self._locks.setdefault(path, threading.RLock())
+            return path, self._locks.setdefault(path, threading.RLock())
+
+    @contextmanager
+    def using(self, file: str, number: int) -> Iterator[OpenGame]:
+        path, lock = self._locked_by(file)
         with lock:
             with self._bookkeeping:
                 game = self._games.pop((path, number), None)

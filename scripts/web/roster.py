@@ -1,10 +1,11 @@
 """The games on offer, and who may sit at them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gamenight.agents.checkpoint import POLICY_FILE
+from gamenight.agents.checkpoint import POLICY_FILE, Description, check_fit
 from gamenight.agents.loading import agent_names, files_of, runs_code, source_of
 from gamenight.agents.pretrained import PRETRAINED
 from gamenight.envs import Game, GamenightError
@@ -49,7 +50,7 @@ class Roster:
         given = [name for name, fits in self._given.items() if game.variant in fits]
         strong = [name for name in (PRETRAINED, "expert", "greedy", "search") if name in built_in]
         longer = [_THINKING_LONGER] * (PRETRAINED in built_in)
-        trained = [run["name"] for run in runs if run["variant"] == game.variant]
+        trained = [run["name"] for run in runs if _fits(run["trained"], game)]
         return list(dict.fromkeys([*given, *strong, *built_in, *longer, *trained]))
 
     def check(self, name: str, game: Game) -> None:
@@ -80,6 +81,13 @@ def _edition(game: Game) -> str:
     """What sets a variant apart, such as `level 2`."""
     chosen = game.definition.variants.get(game.variant, {})
     return ", ".join(f"{key} {value}" for key, value in chosen.items())
+
+
+def _fits(trained: Description, game: Game) -> bool:
+    with suppress(GamenightError):
+        check_fit("", trained, game)
+        return True
+    return False
 
 
 def _is_served(checkpoint: Path) -> bool:

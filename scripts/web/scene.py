@@ -29,15 +29,16 @@ class Asked(BaseModel):
 
 
 class Scene:
-    """While people play, they get their own view of the present, whatever they ask for."""
+    """Until a person's game is over, they get their own view, whatever they ask for."""
 
     def __init__(self, opened: OpenGame, asked: Asked) -> None:
         self._opened = opened
         self._asked = asked
         self._game = opened.game
-        self._is_private = bool(opened.people) and not opened.state.is_terminal
+        self._is_private = bool(opened.people) and not opened.record.is_over
+        self._is_played = self._is_private and opened.goes_on
         self._steps = len(opened.log.decisions)
-        self._step = self._steps if asked.step is None or self._is_private else min(asked.step, self._steps)
+        self._step = self._steps if asked.step is None or self._is_played else min(asked.step, self._steps)
         self._state = [*opened.log.decisions, opened.state][self._step]
         self._seat = self._persons_seat() if self._is_private else self._onlookers_seat()
         shares_screen = self._is_private and len(opened.people) > 1 and self._game.has_secrets
@@ -73,12 +74,14 @@ class Scene:
         return table | {
             "version": self._version,
             "variant": game.variant,
-            "is_private": self._is_private,
-            "has_secrets": game.has_secrets,
+            "is_played": self._is_played,
+            "has_other_views": game.has_secrets and not self._is_private,
             "step": self._step,
             "steps": self._steps,
             "goes_on": opened.goes_on,
-            "is_over": opened.state.is_terminal,
+            "is_over": opened.record.is_over,
+            "forfeit": opened.record.forfeit if self._step == self._steps else None,
+            "replies": self._replies(),
             "result": {"scores": state.scores(), "winners": self._winners()} if state.is_terminal else None,
             "turn": self.turn,
             "mover": state.player if state.player >= 0 else None,
@@ -111,7 +114,9 @@ class Scene:
 
     def _persons_seat(self) -> int:
         people = self._opened.people
-        return next(seat for seat in (self._state.player, self._asked.seat, people[0]) if seat in people)
+        return next(
+            seat for seat in (self._opened.state.player, self._asked.seat, people[0]) if seat in people
+        )
 
     def _onlookers_seat(self) -> int | None:
         """None sees everything."""
@@ -136,8 +141,19 @@ class Scene:
         """Before a person's latest decision, or for an onlooker before anybody's."""
         log = self._opened.log
         earlier = reversed(log.decisions[: self._step])
-        latest = next((one for one in earlier if not self._is_private or one.player == self._seat), None)
+        latest = next((one for one in earlier if not self._is_played or one.player == self._seat), None)
         return len(log.history(latest, self._seat)) if latest else 0
+
+    def _replies(self) -> list[dict[str, Any]]:
+        """A language model's, to the latest decision and to a forfeit. Another seat's may name secrets."""
+        shown = (self._step, self._step + (self._step == self._steps))
+        talks = (talk for talk in self._opened.record.replies if talk.decision in shown)
+        return [
+            {"seat": talk.seat, "reply": one.reply, "fault": one.fault}
+            for talk in talks
+            if self._seat in (talk.seat, None) or not self._game.has_secrets
+            for one in talk.exchanges
+        ]
 
     def _winners(self) -> list[int]:
         payoffs = self._state.payoffs()

@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import time
 import webbrowser
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ from gamenight.scripts.output import say
 from gamenight.scripts.web.app import make_app
 from gamenight.scripts.web.guards import LOOPBACK
 
+_GRACE = 1.0  # seconds, for the answers under way. A save is atomic, so none is half done.
+
 
 def serve(agents: Sequence[str], ports: Sequence[int], opens_browser: bool) -> None:
     """On the first of the `ports` that is free."""
@@ -22,7 +25,16 @@ def serve(agents: Sequence[str], ports: Sequence[int], opens_browser: bool) -> N
         say(f"Serving at {address} until Ctrl-C.")
         if opens_browser:  # some browsers keep their caller waiting
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        uvicorn.Server(config).run([listener])
+        # On the main thread, uvicorn would take Ctrl-C, and wait for every agent that is thinking.
+        server = uvicorn.Server(config)
+        running = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        running.start()
+        try:
+            while running.is_alive():
+                time.sleep(_GRACE)
+        finally:
+            server.should_exit = True
+            running.join(_GRACE)
 
 
 def _listening(ports: Sequence[int]) -> socket.socket:

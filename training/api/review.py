@@ -57,9 +57,8 @@ def review(
             progress(len(games))
     if not games:
         raise GamenightError("there are no games to review")
-    agents = sorted(
-        ((agent, one.result()) for agent, one in sums.items()), key=lambda pair: pair[1].mean_loss
-    )
+    results = ((agent, one.result()) for agent, one in sums.items())
+    agents = sorted(results, key=lambda pair: (pair[1].mean_loss is None, pair[1].mean_loss or 0))
     return Review(name, package_version(), dict(agents), calibration.result(), games)
 
 

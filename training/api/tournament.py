@@ -28,11 +28,15 @@ def _playing(schedule: Tournament, workers: int | None, ray_address: str | None,
     if schedule.reviewer and schedule.reviewer.source.is_object:
         objects.append(schedule.reviewer.name)
     if ray_address is None:
-        processes = 1 if objects else workers or usable_cores()
+        processes = 1 if objects or schedule.seats_a_model else workers or usable_cores()
         return lambda chunks: play_chunks(chunks, schedule.play_here, processes, workers is not None)
     if objects:
         raise GamenightError(
             f"on Ray an agent is a name, a path or module:factory, but {quote(objects[0])} is an object"
+        )
+    if schedule.seats_a_model:
+        raise GamenightError(
+            "a language model plays in this process; leave out Ray, and raise its concurrency"
         )
     address = checked_address(ray_address)
     from gamenight.training.ray.connection import connected

@@ -16,6 +16,7 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
 from gamenight.envs import Game
 from gamenight.envs.core.streams import derive_seed
+from gamenight.training.evaluation.journal import Journal
 from gamenight.training.evaluation.matches import Match
 from gamenight.training.evaluation.reviewers import Reviewer
 from gamenight.training.evaluation.seating import Seating
@@ -58,14 +59,22 @@ def seated(chunk: Chunk) -> list[Player]:
     return players
 
 
-def play_chunk(chunk: Chunk, players: Sequence[Player]) -> Outcome:
-    match = Match(chunk.game, players, chunk.seating, chunk.seed, chunk.reviewer)
+def play_chunk(
+    chunk: Chunk,
+    players: Sequence[Player],
+    journal: Journal | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Outcome:
+    """`progress` is told how many of its games are done, until all are."""
+    match = Match(chunk.game, players, chunk.seating, chunk.seed, chunk.reviewer, journal)
     lines = list[bytes]()
     failure = None
     try:
         for played in match.play(chunk.rounds):
             if chunk.record:
                 lines += played.record_lines(players)
+            if progress and (done := match.tallies[0].shares.count) < len(chunk.rounds):
+                progress(done * chunk.game.players)
     except AgentError as error:
         failure = error
     return Outcome(chunk.names, match.tallies, b"".join(lines), failure)

@@ -114,7 +114,7 @@ def compare(
     at_once = BATCHED_GAMES if all(player.is_batched for player in players) else LOOPED_GAMES
     for rounds in rounds_between_looks(most, LOOPED_GAMES // 2, max(1, at_once // game.players)):
         try:
-            sides = [_lone_side(*match.play(rounds)) for match in matches]
+            sides = [np.hstack([_lone_side(played) for played in match.play(rounds)]) for match in matches]
         except AgentError as error:
             error.result = result
             raise

@@ -1,6 +1,7 @@
 """One agent against a table of others."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +18,8 @@ from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.core.streams import derive_seeds
 from gamenight.envs.support.arrays import Ints
 from gamenight.envs.support.errors import WriteError
+from gamenight.training.evaluation.journal import Journal
+from gamenight.training.evaluation.model_games import ModelGames
 from gamenight.training.evaluation.reviewers import Reviewer
 from gamenight.training.evaluation.seating import Seating
 from gamenight.training.evaluation.stats import MatchResult, MatchStats
@@ -62,6 +65,7 @@ class Match:
     seating: Seating
     seed: int
     reviewer: Reviewer | None = None
+    journal: Journal | None = None
 
     def __post_init__(self) -> None:
         self.tallies = [MatchStats.empty(self.game.players) for _ in self.seating.followed]
@@ -72,6 +76,21 @@ class Match:
 
     def play(self, rounds: range) -> Iterator[Played]:
         """Counts some games at a time, and yields them. On a failure it yields what it has, then raises."""
+        if any(player.model for player in self.players):
+            return self._play_with_models(rounds)
+        return self._play_side_by_side(rounds)
+
+    def _play_with_models(self, rounds: range) -> Iterator[Played]:
+        def places(number: int) -> Ints:
+            return self.seating.places(range(number, number + 1))
+
+        first, players = int(first_chance_seed(self.seed)[0]), np.array(self.seating.players)
+        dealt = (((first + number) % 2**64, players[places(number)]) for number in rounds)
+        with closing(ModelGames(self.game, self.players, self.journal).play(dealt)) as games:
+            for index, played in enumerate(games):
+                yield self._counted(played, places(rounds[index]))
+
+    def _play_side_by_side(self, rounds: range) -> Iterator[Played]:
         seats, batched = self.game.players, all(player.is_batched for player in self.players)
         at_once = max(1, (BATCHED_GAMES if batched else LOOPED_GAMES) // seats)
         for start in rounds[::at_once]:
@@ -82,7 +101,8 @@ class Match:
             try:
                 played = play_tables(self.game, self.players, lineup, seeds.repeat(seats))
             except AgentError as error:
-                yield self._counted(error._played, places)
+                if error._played:
+                    yield self._counted(error._played, places)
                 raise
             yield self._counted(played, places)
 

@@ -16,6 +16,7 @@ from gamenight.training.evaluation.standings import Standings
 from gamenight.training.evaluation.stats import MatchResult
 
 _SLOW_CHUNK = 64  # games, for batched agents that may be slow
+_MODEL_CHUNK = 512  # a journal keeps these as they come, and the calls thin out at the end of each chunk
 
 
 @dataclass
@@ -45,7 +46,7 @@ class SavedMatch(Schedule[MatchResult]):
 
     def chunks(self) -> Iterator[Chunk]:
         games = min(_games_a_chunk(entrant.probe) for entrant in self.entrants.values())
-        size = max(1, games // self.game.players)
+        size = max(1, (_MODEL_CHUNK if self.seats_a_model else games) // self.game.players)
         table = (tuple(self.entrants), tuple(self.entrants.values()), self.seating)
         for start in range(0, self.rounds, size):
             rounds = range(start, min(start + size, self.rounds))

@@ -5,13 +5,14 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from gamenight.agents.checkpoint import weights_digest
 from gamenight.agents.dispatch import Player
 from gamenight.agents.entrant import Entrant
+from gamenight.agents.language.llm import is_llm
 from gamenight.agents.pretrained import version_of
 from gamenight.agents.search.agent import policy_behind
 from gamenight.envs import Game, GamenightError
@@ -21,6 +22,7 @@ from gamenight.envs.core.records import RecordWriter
 from gamenight.envs.support.errors import WriteError
 from gamenight.envs.support.files import Location, claimed
 from gamenight.training.evaluation.chunks import Chunk, Outcome, play_chunk, seated
+from gamenight.training.evaluation.journal import JOURNAL_FILE, Journal
 from gamenight.training.evaluation.matches import first_chance_seed, pretrained_used, warn_if_not_held_out
 from gamenight.training.evaluation.reviewers import Reviewer
 from gamenight.training.evaluation.standings import (
@@ -52,6 +54,13 @@ class Schedule(ABC, Generic[R]):
     seed: int
     record: Path | None
     reviewer: Reviewer | None
+    # Both are set while it runs with a language model, whose chunks take long and are paid for.
+    _journal: Journal | None = field(default=None, init=False)
+    _progress_in_chunk: Callable[[int], None] | None = field(default=None, init=False)
+
+    @property
+    def seats_a_model(self) -> bool:
+        return any(entrant.probe.model for entrant in self.entrants.values())
 
     @property
     @abstractmethod
@@ -81,7 +90,7 @@ class Schedule(ABC, Generic[R]):
             entrant.check(afresh=False)
         players = self.seated(chunk)
         try:
-            return play_chunk(chunk, players)
+            return play_chunk(chunk, players, self._journal, self._progress_in_chunk)
         finally:
             for entrant in self.entrants.values():
                 entrant.after_playing()
@@ -124,6 +133,10 @@ class Schedule(ABC, Generic[R]):
             standings, records = self._resumed(folder) if folder and resume else self._begun(folder)
             if records:
                 held.callback(records.close)
+            if self.seats_a_model and folder:
+                self._journal = held.enter_context(closing(Journal(folder / JOURNAL_FILE, resume)))
+            if self.seats_a_model and progress:
+                self._progress_in_chunk = lambda done: progress(standings.games + done, total)
             save()
             played = (
                 standings  # a chunk that fails is reported but not saved, so a resume plays it again whole
@@ -139,6 +152,9 @@ class Schedule(ABC, Generic[R]):
                         if outcome.error:
                             raise outcome.error
                         standings = played
+                        if self._journal and not self._journal.is_empty:
+                            save()
+                            self._journal.clear()
                         if time.monotonic() > next_save:
                             save()
                         if progress:
@@ -177,6 +193,8 @@ def _identity(player: Player) -> str:
     checkpoint = getattr(policy_behind(player.agent) or player.agent, "checkpoint", None)
     if weights := getattr(checkpoint, "weights", None):
         return f"{player.name} (weights {weights_digest(weights)[:12]})"
+    if player.model and is_llm(player.name):
+        return f"{player.name} ({player.model.prompt})"
     own = str(getattr(player.agent, "name", player.name))
     return own if own.startswith(player.name.strip().lower()) else player.name
 

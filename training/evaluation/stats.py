@@ -1,6 +1,7 @@
 """Sums over a match's games, whose size does not grow with their number, and the result they give."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cache
 from importlib.metadata import version
@@ -10,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gamenight.envs import Game
-from gamenight.envs.support.arrays import Floats
+from gamenight.envs.core.records import Talk
+from gamenight.envs.support.arrays import Flags, Floats
 from gamenight.training.evaluation.adjusting import luck_sums, without_luck
 from gamenight.training.evaluation.intervals import GROUPS, Shares, by_group, grouped_means
 from gamenight.training.evaluation.tables import Played
+from gamenight.training.evaluation.usage import Usage
 
 FORMAT = 1  # of results as JSON
 MET_MARK = "\N{DAGGER}"
@@ -52,6 +55,8 @@ class MatchResult:
     adjusted_ci95: tuple[float, float] | None = None
     reviewer: str | None = None  # whose values measured the luck
     pretrained: str | None = None  # what that name stood for, such as pretrained-v1, if it was given bare
+    usage: Usage | None = None  # if the agent is a language model
+    opponent_usage: Usage | None = None  # of those in the other seats
 
     @property
     def mark(self) -> str:
@@ -83,6 +88,8 @@ class MatchStats:
     by_place: list[float] = field(default_factory=list)  # the shares of everyone at the table
     # Empty, or by group: the sums of the agent's luck, of its square, and of its product with the share.
     luck: list[list[float]] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    others_usage: Usage = field(default_factory=Usage)
 
     @classmethod
     def empty(cls, players: int) -> "MatchStats":
@@ -106,9 +113,20 @@ class MatchStats:
         seats = all_shares[whole].reshape(-1, players, players).mean(1)
         seeds = played.seeds[whole][::players]
         self.groups = _plus(self.groups, by_group(seeds, np.ones(len(seats)), shares.mean(1), seats))
+        if played.talks and played.forfeits:
+            for index in np.flatnonzero(whole):
+                self._add_usage(played.talks[index], played.forfeits[index], mine[index])
         if played.luck is not None:
             luck = played.luck[mine].reshape(-1, players).mean(1)
             self.luck = _plus(self.luck, luck_sums(seeds, shares.mean(1), luck))
+
+    def _add_usage(self, talks: Sequence[Talk], forfeit: int | None, mine: Flags) -> None:
+        by_seat = [(talk.seat, Usage.of(talk.exchanges)) for talk in talks]
+        for seat, usage in by_seat + ([] if forfeit is None else [(forfeit, Usage(forfeits=1))]):
+            if mine[seat]:
+                self.usage += usage
+            else:
+                self.others_usage += usage
 
     def __add__(self, other: "MatchStats") -> "MatchStats":
         pairs = ((getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
@@ -150,6 +168,8 @@ class MatchStats:
             adjusted_share=adjusted.shares.mean if adjusted else None,
             adjusted_ci95=adjusted.ci95() if adjusted else None,
             reviewer=reviewer,
+            usage=self.usage if self.usage.calls else None,
+            opponent_usage=self.others_usage if self.others_usage.calls else None,
         )
 
 

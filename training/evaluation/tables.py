@@ -10,7 +10,7 @@ import numpy as np
 from gamenight.agents.dispatch import AgentFailedError, ChoiceError, Player, pretrained_among
 from gamenight.agents.luck import Luck
 from gamenight.envs import BatchEnv, Game, State
-from gamenight.envs.core.records import notated_moves, record_line
+from gamenight.envs.core.records import Talk, notated_moves, record_line
 from gamenight.envs.core.streams import streams_from
 from gamenight.envs.core.transcripts import transcripts_of
 from gamenight.envs.support.arrays import Flags, Floats, Ints
@@ -31,6 +31,8 @@ class Played:
     actions: list[Ints]  # each step's; a game's own are its first `decisions`
     places: Ints  # as a `Seating` numbers them
     luck: Floats | None = None  # in win share
+    talks: list[tuple[Talk, ...]] | None = None  # with a language model at the table
+    forfeits: list[int | None] | None = None  # likewise: the seat that gave no legal move
 
     @property
     def shares(self) -> Floats:
@@ -64,7 +66,11 @@ class Played:
         for index in np.flatnonzero(self.finished).tolist():
             seated = [players[player] for player in self.lineup[index]]
             agents, seed = [player.name for player in seated], int(self.seeds[index])
-            yield record_line(self.replay(index), agents, seed, pretrained=pretrained_among(seated))
+            talks = self.talks[index] if self.talks else ()
+            forfeit = self.forfeits[index] if self.forfeits else None
+            yield record_line(
+                self.replay(index), agents, seed, None, pretrained_among(seated), talks, forfeit
+            )
 
 
 class AgentError(AgentFailedError):
@@ -73,7 +79,7 @@ class AgentError(AgentFailedError):
     `state` is where it happened, `moves` the way there in notation, and `result` what had been finished.
     """
 
-    def __init__(self, message: str, state: State, played: Played) -> None:
+    def __init__(self, message: str, state: State, played: Played | None) -> None:
         super().__init__(message)
         self.state = state
         self.moves = notated_moves(state)
@@ -127,7 +133,13 @@ def _blaming(player: Player, played: Played) -> Iterator[None]:
     try:
         yield
     except ChoiceError as error:
-        state = played.replay(error.index)
-        where = f"in seat {state.player}, at decision {played.decisions[error.index] + 1} of a game"
-        where = "at the end of a game" if state.is_terminal else where
-        raise AgentError(f"agent {player.name}, {where}, {error.fault}", state, played) from error.__cause__
+        state, decision = played.replay(error.index), played.decisions[error.index] + 1
+        raise blamed(player, error, state, decision, played) from error.__cause__
+
+
+def blamed(
+    player: Player, error: ChoiceError, state: State, decision: int, played: Played | None
+) -> AgentError:
+    """`played` has the games that are not counted yet."""
+    where = "at the end of" if state.is_terminal else f"in seat {state.player}, at decision {decision} of"
+    return AgentError(f"agent {player.name}, {where} a game, {error.fault}", state, played)

@@ -13,7 +13,7 @@ from gamenight.envs.support.files import FileKind, Location
 from gamenight.training.evaluation.stats import MET_NOTE
 from gamenight.training.evaluation.tournaments import TournamentResult
 from gamenight.training.reports.review_page import review_page
-from gamenight.training.reports.spreadsheet import Result, matches_of
+from gamenight.training.reports.spreadsheet import USAGE_HEADS, Result, matches_of, usage_rows
 from gamenight.training.reviews.results import Review
 from gamenight.training.run.metrics import METRICS_FILE, read_metrics
 
@@ -51,6 +51,7 @@ def _filled(template: str, **values: object) -> bytes:
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     templates.add_extension("jinja2.ext.do")
     templates.globals.update(charts=charts, spell=spell, met_note=MET_NOTE, one_sided=ONE_SIDED)
+    templates.globals.update(usage_heads=USAGE_HEADS, usage_rows=usage_rows)
     templates.filters["total"] = lambda counts: sum(map(Counter, counts), Counter[int]())
     page = re.sub(_CONTROL_CHARACTERS, "?", templates.get_template(template).render(values))
     return page.encode(errors="backslashreplace")

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from gamenight.envs.support.errors import quote
 from gamenight.envs.support.files import FileKind, Location
 from gamenight.training.evaluation.stats import MatchResult
 from gamenight.training.evaluation.tournaments import TournamentResult
+from gamenight.training.evaluation.usage import Usage
 
 Result = MatchResult | TournamentResult
 
@@ -20,6 +22,10 @@ CSV = FileKind(
     rb'"agent","against","games",[^\n]*"(package_version|met_in_training|pretrained)"\r\n',
 )
 
+USAGE_HEADS = (
+    *("Model", "Against", "Prompt", "Forfeits", "Decisions", "Failed"),
+    *("Calls", "Bad replies", "Tokens in", "Tokens out"),
+)
 _COUNTS = ("fair_share", "wins", "draws", "losses", "mean_score", "mean_opponent_score", "cap_share")
 _SOURCE = ("game", "game_version", "options", "seed", "package_version", "met_in_training", "pretrained")
 
@@ -28,6 +34,17 @@ def matches_of(result: Result) -> tuple[MatchResult, ...]:
     if not isinstance(result, MatchResult | TournamentResult):
         raise GamenightError(f"expected the result of evaluate() or tournament(), not {quote(result)}")
     return (result,) if isinstance(result, MatchResult) else result.matches
+
+
+def usage_rows(matches: Sequence[MatchResult]) -> list[list[str]]:
+    """Under `USAGE_HEADS`, a row for each side of a match that is a language model."""
+    # With two players a tournament has each match from both sides, and then they are equal.
+    sides = {(one.agent, one.against, usage): None for one in matches if (usage := one.usage)}
+    sides |= {(one.against, one.agent, usage): None for one in matches if (usage := one.opponent_usage)}
+    return [
+        [agent, against, " ".join(usage.prompts), *(f"{count:,}" for count in usage.counts)]
+        for agent, against, usage in sides
+    ]
 
 
 def _inert(cell: Any) -> Any:
@@ -45,6 +62,10 @@ def _row(match: MatchResult, result: Result) -> dict[str, Any]:
         low, high = match.adjusted_ci95
         row |= {"adjusted_share": match.adjusted_share, "adjusted_low": low, "adjusted_high": high}
         row |= {"reviewer": match.reviewer}
+    if any(one.usage or one.opponent_usage for one in matches_of(result)):
+        for prefix, usage in (("", match.usage or Usage()), ("opponent_", match.opponent_usage or Usage())):
+            cells = asdict(usage) | {"prompts": " ".join(usage.prompts)}
+            row |= {prefix + name: cell for name, cell in cells.items()}
     if isinstance(result, TournamentResult):
         found = [(one.rating, *one.ci95, one.one_sided) for one in result.ratings if one.agent == match.agent]
         heads = ("rating", "rating_low", "rating_high", "rating_one_sided")

@@ -80,7 +80,9 @@ export class Board {
       button.ariaPressed = String(role === "chosen");
       button.replaceChildren(...badge(probs.get(target)));
     }
+    const focused = [...byId("choices").children].indexOf(document.activeElement);
     byId("choices").replaceChildren(...this.#selection.complete().flatMap((way) => this.#choice(way)));
+    byId("choices").children[focused]?.focus();
   }
 
   #choice({ targets, confirm, label, move }) {

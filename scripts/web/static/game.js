@@ -5,6 +5,7 @@ import { byId, offer } from "./dom.js";
 import { showAdvice, showReview, showTable, statusOf } from "./panels.js";
 import { address, get, post } from "./server.js";
 
+const DOUBLE_PRESS = 350; // milliseconds
 const given = new URLSearchParams(location.search);
 const where = { file: given.get("file") ?? "", number: given.get("number") ?? 1 };
 const phone = matchMedia("(max-width: 700px)");
@@ -19,6 +20,8 @@ let pending = 0;
 let queue = Promise.resolve();
 let usesKeys = false;
 let lastClickActed = false;
+let actedAt = -Infinity;
+let blamedSeat = null;
 
 const asked = () => ({ ...where, seat, narrow: phone.matches, version: page?.version });
 const load = async (step) => show(await get("/api/game", { ...asked(), step }));
@@ -44,13 +47,15 @@ function enqueue(work) {
 function act(work) {
   if (pending) return;
   lastClickActed = true;
+  actedAt = performance.now();
   enqueue(work);
 }
 
 async function recover(error) {
   if (!error.isStale) throw error;
+  const wasMove = page.turn === "person";
   await load();
-  byId("status").prepend("The game had moved on elsewhere, so that was not played. ");
+  if (wasMove) byId("status").prepend("The game had moved on elsewhere, so that was not played. ");
 }
 
 async function report(error) {
@@ -62,29 +67,30 @@ async function report(error) {
     board.clear();
     showControls();
   }
-  if (error.blamesAgent && page?.turn) await offerReplacement().catch(() => {});
+  if (error.seat !== undefined) await offerReplacement(error.seat).catch(() => {});
 }
 
-async function offerReplacement() {
+async function offerReplacement(seat) {
+  blamedSeat = seat;
+  await load(); // other agents may have moved before it failed
+  if (!page.turn) return;
   const { games } = await get("/api/start");
-  const agents = page.seats.map((name, seat) => [seat, `${name}'s seat ${seat}`]);
-  offer(byId("replaced"), agents.filter(([seat]) => !page.people.includes(seat)), page.mover);
   const { opponents } = games.find((game) => game.variant === page.variant);
-  const others = opponents.filter((name) => name !== page.seats[byId("replaced").value]);
+  const others = opponents.filter((name) => name !== page.seats[seat]);
   offer(byId("replacement"), others.map((name) => [name, name]));
   byId("replacing").hidden = false;
 }
 
 function moveOnLater() {
-  const goesOn = page.is_private ? page.turn === "agent" : isRunning && hasNext();
+  const goesOn = page.is_played ? page.turn === "agent" : isRunning && hasNext();
   if (!goesOn) return;
-  const isAtOnce = page.is_private && page.is_simultaneous;
+  const isAtOnce = page.is_played && page.is_simultaneous;
   timer = setTimeout(() => enqueue(next), isAtOnce ? 0 : Number(byId("pace").value));
 }
 
 async function show(answer) {
   const isNewPosition = answer.version !== page?.version;
-  const wasPrivate = page?.is_private;
+  const wasPlayed = page?.is_played;
   page = answer;
   document.title = byId("title").textContent = page.title;
   byId("rules-text").textContent = page.rules;
@@ -94,7 +100,7 @@ async function show(answer) {
   if (page.hands_over) return handOver();
 
   seat = page.seat ?? "all";
-  if (isNewPosition && wasPrivate) wantsHint = false;
+  if (isNewPosition && wasPlayed) wantsHint = false;
   isRunning &&= hasNext();
   board.show(page);
   showTable(page);
@@ -109,17 +115,17 @@ function handOver() {
   board.show({ board: null, text: "", moves: [] });
   byId("status").textContent = "";
   byId("next-person").textContent = `Pass the screen to seat ${page.seat}.`;
-  byId("reveal").focus();
+  byId("next-person").focus();
 }
 
 function showControls() {
   byId("status").textContent = statusOf(page);
-  byId("hint").disabled = page.is_private && !page.can_hint;
+  byId("hint").disabled = page.is_played && !page.can_hint;
   byId("hint").ariaPressed = String(wantsHint);
-  byId("undo").hidden = !page.is_private || page.people.length > 1;
+  byId("undo").hidden = !page.is_played || page.people.length > 1;
   byId("undo").disabled = !page.can_undo;
   byId("open-review").hidden = !page.is_over;
-  byId("transport").hidden = page.is_private;
+  byId("transport").hidden = page.is_played;
   byId("back").disabled = page.step === 0;
   byId("run").textContent = isRunning ? "Pause" : "Play";
   byId("run").disabled = byId("forward").disabled = !hasNext();
@@ -153,7 +159,11 @@ byId("hint").onclick = () => {
   wantsHint = !wantsHint;
   enqueue(advise);
 };
-byId("undo").onclick = () => act(() => change("/api/undo"));
+byId("undo").onclick = () => {
+  lastClickActed = true;
+  byId("undo").disabled = true;
+  enqueue(async () => page.can_undo && change("/api/undo")); // after any agent that is thinking
+};
 byId("reveal").onclick = () => {
   seat = page.seat;
   act(load);
@@ -176,19 +186,22 @@ byId("viewer").onchange = ({ target: { value } }) =>
 byId("open-review").onclick = () => enqueue(async () => showReview(await get("/api/review", where), page, showMarkedMove));
 byId("retry").onclick = () => act(() => load(page?.step < page?.steps ? page.step : undefined));
 byId("reseat").onclick = () =>
-  act(() => change("/api/reseat", { seat: Number(byId("replaced").value), agent: byId("replacement").value }));
+  act(() => change("/api/reseat", { seat: blamedSeat, agent: byId("replacement").value }));
 byId("show-rules").onclick = () => byId("rules").showModal();
 byId("number").onchange = ({ target }) =>
   target.reportValidity() && location.assign(address("/game", { ...where, number: target.value }));
 byId("pace").onchange = ({ target }) => localStorage.setItem("pace", target.value);
 phone.onchange = () => enqueue(() => load(page?.step));
 
-// An answer can come between the two halves of a double click, and the second would land on the new position.
+// An answer can come between the two halves of a double click, tap or Enter,
+// and the second would land on the new position.
 addEventListener(
   "click",
   (event) => {
     usesKeys = event.detail === 0;
-    if (event.detail > 1 && lastClickActed) event.stopPropagation();
+    const hasNoCount = usesKeys || event.pointerType === "touch";
+    const isSoon = performance.now() - actedAt < DOUBLE_PRESS && event.target.closest("#targets, #choices, #reveal");
+    if (lastClickActed && (event.detail > 1 || (hasNoCount && isSoon))) event.stopPropagation();
     else lastClickActed = false;
   },
   { capture: true },
@@ -199,7 +212,7 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("rules").open || !page) return;
   if (event.repeat && ["Enter", " ", "u"].includes(key)) return event.preventDefault();
   if (page.hands_over || target.matches("select, input, .moves")) return;
-  const steps = page.is_private ? {} : { ArrowLeft: "back", ArrowRight: "forward" };
+  const steps = page.is_played ? {} : { ArrowLeft: "back", ArrowRight: "forward" };
   const shortcut = byId({ h: "hint", H: "hint", u: "undo", U: "undo", ...steps }[key]);
   if (shortcut) shortcut.click();
   else if (key === "Escape") board.clear();
@@ -214,6 +227,6 @@ byId("review-report").href = address("/review", where);
 byId("pace").value = localStorage.getItem("pace") ?? byId("pace").value;
 enqueue(async () => {
   await load();
-  isRunning = !page.is_private && page.steps === 0;
+  isRunning = !page.is_played && page.steps === 0;
   if (isRunning) showControls();
 });

@@ -11,6 +11,8 @@ export function nameOf(page, seat) {
 
 export function statusOf(page) {
   if (page.result) return resultOf(page);
+  if (page.forfeit !== null) return `${nameOf(page, page.forfeit)} gave no legal move, and forfeits.`;
+  if (!page.goes_on && page.step === page.steps) return "The record ends here. To go on, copy its line to a file of its own.";
   if (page.turn === "person") return (page.people.length > 1 ? `Seat ${page.mover}: ` : "") + page.instruction;
   if (page.mover === null) return "";
   const mover = nameOf(page, page.mover);
@@ -35,9 +37,17 @@ export function showTable(page) {
   byId("legend").replaceChildren(...page.legend.map((line) => element("li", {}, line)));
   byId("cards").hidden = !page.legend.length;
 
+  const replies = page.replies.flatMap(({ seat, reply, fault }) => [
+    element("h2", {}, `Seat ${seat} replied`),
+    element("pre", {}, reply),
+    fault ? element("p", { className: "quiet" }, `This was refused, since ${fault}.`) : "",
+  ]);
+  byId("replies").replaceChildren(...replies);
+  byId("replies").hidden = !replies.length;
+
   const views = page.seats.map((_, seat) => [seat, `what seat ${seat} knows`]);
   offer(byId("viewer"), [...views, ["all", "everything"]], page.seat ?? "all");
-  byId("viewer-field").hidden = page.is_private || !page.has_secrets;
+  byId("viewer-field").hidden = !page.has_other_views;
   byId("number-field").hidden = page.games_in_file === 1;
   byId("number").max = page.games_in_file;
   byId("download").hidden = !page.is_over;
@@ -46,7 +56,7 @@ export function showTable(page) {
 function lines(items, page, age = "") {
   return items.map(({ seat, text }) => {
     if (seat === null) return element("li", { className: `${age} chance` }, text);
-    const whose = page.is_private && seat === page.seat ? "own" : "theirs";
+    const whose = page.is_played && seat === page.seat ? "own" : "theirs";
     return element("li", { className: `${age} ${whose}` }, element("b", {}, nameOf(page, seat)), `: ${text}`);
   });
 }
@@ -61,7 +71,7 @@ export function showAdvice(advice, page) {
   if (!advice) return;
   byId("adviser").textContent = `What ${advice.adviser} thinks`;
   const chance = percent(Math.min(0.99, Math.max(0.01, advice.chance)));
-  const whose = page.is_private ? "Your" : `Seat ${page.mover}'s`;
+  const whose = page.is_played ? "Your" : `Seat ${page.mover}'s`;
   byId("advice-chance").textContent = advice.chance === null ? "" : `${whose} chance of winning is ${chance}.`;
   const columns = advice.moves[0].chance === null ? 2 : 3;
   const heads = ["Move", "It plays", "Then wins"].slice(0, columns);
@@ -77,7 +87,7 @@ export function showReview({ reviewer, players, decisions }, page, goTo) {
   const points = (share, digits) => (100 * share).toFixed(digits);
   byId("review-title").textContent = `Review by ${reviewer}`;
   const rows = players.map(({ seat, mean_loss, luck }) =>
-    row("td", nameOf(page, seat), points(mean_loss, 2), (luck > 0 ? "+" : "") + points(luck, 1)),
+    row("td", nameOf(page, seat), mean_loss === null ? "" : points(mean_loss, 2), (luck > 0 ? "+" : "") + points(luck, 1)),
   );
   byId("review-players").replaceChildren(...rows);
   const marked = decisions.filter((decision) => decision.mark).sort((one, other) => other.loss - one.loss);

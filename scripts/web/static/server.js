@@ -5,10 +5,10 @@ import { byId } from "./dom.js";
 const PATIENCE = 400; // milliseconds
 
 export class Refusal extends Error {
-  constructor(message, status) {
+  constructor(message, status, seat) {
     super(message);
     this.isStale = status === 409;
-    this.blamesAgent = status === 502;
+    this.seat = seat; // of the agent that is to blame, if any
   }
 }
 
@@ -34,8 +34,8 @@ async function answer(url, options) {
       throw new Refusal("The server does not answer. Start gamenight serve again in the same folder; no move is lost.");
     });
     const body = await response.json().catch(() => ({}));
-    if (!response.ok) throw new Refusal(body.error ?? `The server failed: ${response.statusText}.`, response.status);
-    return body;
+    if (response.ok) return body;
+    throw new Refusal(body.error ?? `The server failed: ${response.statusText}.`, response.status, body.seat);
   } finally {
     notice.isNeeded = false;
     byId("busy").textContent = "";

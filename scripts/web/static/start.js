@@ -61,12 +61,14 @@ function listFiles({ records, runs, reports }) {
   const games = records.map(({ file, game, seats, over }) => [
     address("/game", { file }),
     file,
-    `${game}: ${seats.join(", ")} · ${over ? "finished" : "to be continued"}`,
+    `${game}: ${seats.join(", ")} · ${over ? "finished" : "unfinished"}`,
   ]);
   list("records", games, "There are none in this folder yet.");
-  const curves = runs
-    .filter((run) => run.has_log)
-    .map(({ name, variant, steps }) => [address("/run", { name }), name, `${variant}, ${steps.toLocaleString("en")} steps`]);
+  const curves = runs.map(({ name, variant, steps }) => [
+    address("/run", { name }),
+    name,
+    `${variant}, ${steps.toLocaleString("en")} steps`,
+  ]);
   const pages = reports.map(({ file }) => [address("/report", { file }), file, "report"]);
   list("reports", [...curves, ...pages], "There are none in this folder.");
 }

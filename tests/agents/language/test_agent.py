@@ -99,7 +99,7 @@ def test_every_games_moves_are_found_in_prose(game):
 
 
 def test_it_asks_again_and_says_why():
-    agent, prompts = replying("keep 6", "keep 1 or keep 2", "keep 4")
+    agent, prompts = replying("keep 6", "keep 1 or keep 2", "keep 4", prompt="prompt-v0")
     assert penk().describe(agent.act(penk())) == "keep 4"
     assert all(prompt.startswith(text_observation(penk())) for prompt in prompts)
     assert "refused" not in prompts[0]
@@ -119,7 +119,7 @@ def test_out_of_attempts_it_counts_a_failure_and_plays_by_its_seed():
     assert moves(0) == moves(0) != moves(1)
 
 
-def test_by_default_it_raises_instead():
+def test_outside_a_match_it_raises_instead():
     agent, _ = replying("no\nidea", attempts=1)
     with pytest.raises(GamenightError, match=r"used up its attempts \(1\).*no\\nidea"):
         agent.act(penk())
@@ -153,7 +153,7 @@ def test_it_is_evaluated_like_any_agent():
     [
         (lambda: LanguageAgent("a model's name"), "ask must be a function"),
         (lambda: LanguageAgent(str, attempts=0), "from 1 to 100"),
-        (lambda: LanguageAgent(str, on_failure="pass"), "choose from random, raise"),
+        (lambda: LanguageAgent(str, on_failure="pass"), "choose from forfeit, random, raise"),
         (lambda: LanguageAgent(lambda prompt: {"text": "keep 1"}).act(penk()), "the reply's text"),
         (lambda: LanguageAgent(str).act(scene("penk", ROLL).view(1)), "not to move"),
         (lambda: LanguageAgent(str).act(scene("penk", ROLL)), "expected a view"),
