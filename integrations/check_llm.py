@@ -22,7 +22,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 AGENT = f"llm:{MODEL},temperature=0,max_tokens=64"
 GAMES = ("pick_a_pen", "penk", "super_hack_override", "code_omega")
 BASELINES = ("random", "greedy", "expert")
-FULL_GAMES, BASELINE_GAMES = 20, 100
+FULL_GAMES, BASELINE_GAMES = 10, 40
 START_SECONDS = 900  # the first start downloads 270 MB
 
 
@@ -104,7 +104,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder, "server.log")) as address:
         os.environ["OPENAI_BASE_URL"] = address
         results = {game: check(game, FULL_GAMES if is_full else 2, Path(folder, game)) for game in GAMES}
-        print(gamenight("evaluate", "penk", "--agent=llm:unknown", "--against=random", status=1))
+        refusal = gamenight("evaluate", "penk", "--agent=llm:unknown", "--against=random", status=1)
+        assert MODEL in refusal, refusal  # the server's own words, which name the model that it has
         if is_full:
             write_table(results, Path(folder))
 

@@ -88,9 +88,11 @@ def print_matches(title: str, results: Sequence[MatchResult]) -> None:
 
 
 def print_usage(results: Sequence[MatchResult]) -> None:
-    if rows := usage_rows(results):
-        print()
-        print_table("Language models; a decision fails if every reply to it is bad", USAGE_HEADS, rows, 3)
+    """A table would be too wide for a terminal."""
+    for model, against, prompt, *counts in usage_rows(results):
+        pairs = zip(USAGE_HEADS[3:], counts, strict=True)
+        say(f"{model} against {against}, with {prompt}:")
+        say("  " + "; ".join(f"{head.lower()} {count}" for head, count in pairs))
 
 
 def reply_lines(seat: int, exchanges: Sequence[Exchange]) -> Iterator[str]:

@@ -89,9 +89,9 @@ class ChatModel:
                 # Its own words may quote the key in part.
                 return f"{server} refused the key ({error.status_code}); check {_KEY}, and what it may use"
             case openai.NotFoundError():
-                return f"{server} has no model {self._model}, or {_ADDRESS} lacks its /v1: {error.message}"
+                return f"{server} has no model {self._model}, or {_ADDRESS} lacks its /v1: {error.body}"
             case openai.APIStatusError():
-                return f"{server} refused the request: {error.message}"
+                return f"{server} refused the request ({error.status_code}): {error.body}"
             case openai.APITimeoutError():
                 return f"{server} did not answer in time, with {self._retries} retries; raise timeout"
             case openai.APIConnectionError():

@@ -23,7 +23,7 @@ CSV = FileKind(
 )
 
 USAGE_HEADS = (
-    *("Model", "Against", "Prompt", "Forfeits", "Decisions", "Failed"),
+    *("Model", "Against", "Prompt", "Forfeits", "Decisions", "Failed decisions"),
     *("Calls", "Bad replies", "Tokens in", "Tokens out"),
 )
 _COUNTS = ("fair_share", "wins", "draws", "losses", "mean_score", "mean_opponent_score", "cap_share")

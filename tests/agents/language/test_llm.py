@@ -128,7 +128,10 @@ def test_pick_a_pen_shows_what_a_match_cost_wherever_it_shows_its_result(server,
         "prompts": ["prompt-v1"],
     }
     cells = [f"{count:,}" for count in list(usage.values())[:-1]]
-    assert out.split()[-8:] == ["prompt-v1", *cells]
+    assert (
+        f"prompt-v1:\n  forfeits 1; decisions {calls - 3}; failed decisions 1; calls {calls}; bad replies 4"
+        in out
+    )
     assert "".join(f"<td>{cell}</td>" for cell in cells) in Path("match/report.html").read_text()
     assert ",".join(cell.replace(",", "") for cell in cells) in Path("match/results.csv").read_text()
     assert sum(len(talk.exchanges) for one in read_records("games.jsonl") for talk in one.replies) == calls
