@@ -32,6 +32,10 @@ def serving(folder, *flags, port=0, program=None, variables=None):
             yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
         finally:
             server.send_signal(signal.SIGINT)
+            try:
+                assert server.wait(60) == 130
+            finally:
+                server.kill()
 
 
 @contextmanager

@@ -217,6 +217,21 @@ def test_super_hack_override_plays_once_for_a_slow_double_click_or_a_stale_tab(p
     stale.context.close()
 
 
+def test_super_hack_override_by_keyboard_plays_once_for_two_enters_and_reaches_its_buttons(page, resume):
+    dealt = "; ".join(f"deal p{seat} {hack}" for seat in (0, 1) for hack in (2, 3, 4, 5, 6, 7, 8, 9, 10, 1))
+    moves = resume(scene("super_hack_override", dealt), "human", "random")
+    page.evaluate("() => { window.now = 0; performance.now = () => window.now }")
+    page.focus('.target[data-name="your 8"]')
+    for _ in range(2):
+        page.keyboard.press("Enter")
+        settle(page)
+    assert moves()[20:] == ["execute own 8"]
+    page.evaluate("window.now = 1000")
+    page.keyboard.press("Enter")
+    settle(page)
+    assert moves()[21:] == ["send left"]
+
+
 def test_super_hack_override_is_handed_from_person_to_person(page, address):
     begin(page, address, "super_hack_override", "human", "human")
     for seat in (0, 1):
@@ -247,7 +262,7 @@ def test_penk_is_watched_with_pause_and_step(page, address):
 
 
 def test_penk_names_an_agent_that_raises_and_lets_another_take_its_seat(page, address):
-    begin(page, address, "penk", "mine:Failing", "human")
+    begin(page, address, "penk", "mine:Failing", "human", "random")
     settle(page)
     assert f"agent mine:Failing, in seat 0, raised RuntimeError: {MARKUP}" in page.inner_text("#fault")
     page.select_option("#replacement", "greedy")

@@ -3,15 +3,16 @@
 import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from gamenight.agents import load_agent
+from gamenight.agents import LanguageAgent, load_agent
 from gamenight.envs import load_game, read_records
 from gamenight.scripts.main import main
 from gamenight.scripts.web import open_games
-from gamenight.training import review
+from gamenight.training import evaluate, review
 from tests.scenes import GAMES, play, scene
 from tests.scripts.web.tabs import Tab
 
@@ -24,6 +25,15 @@ class Bot:
         Bot.calls += 1
         if Bot.calls == 1:
             raise KeyError("I hold " + view.text)
+        return view.legal_actions[0]
+"""
+SLOW = """
+import threading
+began, may_end = threading.Event(), threading.Event()
+class Bot:
+    def act(self, view):
+        began.set()
+        assert may_end.wait(60)
         return view.legal_actions[0]
 """
 
@@ -181,6 +191,39 @@ def test_an_agent_that_raises_is_named_and_the_game_goes_on(serve, capsys, name,
         assert tab.post("/api/reseat", seat=0, agent="greedy").json()["seats"] == ["greedy", "human"]
     tab.play_out()
     assert tab.record["moves"][: len(before["moves"])] == before["moves"]
+
+
+def test_penk_blames_the_seat_that_cannot_be_loaded_and_still_gives_hints(client):
+    tab = Tab.resume(client, scene("penk", DICE, players=3), ["random", "Alice", "random"])
+    assert tab.post("/api/step").json()["seat"] == 1
+    assert tab.get("/api/hint").json()["adviser"] == "pretrained"
+
+
+def test_penk_is_shown_and_other_games_go_on_while_an_agent_thinks(serve):
+    Path("slow_bot.py").write_text(SLOW)
+    client, slow = serve("slow_bot:Bot"), import_module("slow_bot")
+    tab = Tab.resume(client, scene("penk", DICE), ["slow_bot:Bot", "human"])
+    other = Tab.resume(client, scene("penk", DICE), ["human", "greedy"], file="other.jsonl")
+    with ThreadPoolExecutor(1) as pool:
+        stepped = pool.submit(tab.post, "/api/step")
+        assert slow.began.wait(60)
+        assert Tab(client, tab.file).page == tab.page
+        other.play_out()
+        slow.may_end.set()
+    assert stepped.result().is_success
+
+
+def test_super_hack_override_shows_a_models_replies_and_forfeit_in_its_own_view(client):
+    mute = LanguageAgent(lambda prompt: "I hold a 7", attempts=1)
+    evaluate("super_hack_override", mute, "random", games=2, record="games.jsonl")
+    tab = Tab(client, "games.jsonl", seat=0)
+    assert (tab.page["forfeit"], tab.page["is_over"], tab.page["replies"][0]["reply"]) == (
+        0,
+        True,
+        "I hold a 7",
+    )
+    assert tab.reload(seat=1)["replies"] == []
+    assert tab.get("/record").content == Path("games.jsonl").read_bytes().splitlines(keepends=True)[0]
 
 
 def test_pick_a_pen_opens_any_game_of_a_file_and_never_writes_to_it(client):

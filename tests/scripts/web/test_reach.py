@@ -3,8 +3,11 @@
 import json
 import shutil
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx2
 import psutil
 import pytest
 
@@ -60,6 +63,18 @@ def test_its_own_pages_are_served_through_a_tunnel_too_and_load_nothing_else(cli
 
 
 @pytest.mark.slow
+def test_penk_stops_at_ctrl_c_while_an_agent_thinks(tmp_path):
+    program = "import os, time\nclass Bot:\n def act(self, view):\n  os.mkdir('began')\n  time.sleep(10**4)"
+    (tmp_path / "stuck.py").write_text(program)
+    with ThreadPoolExecutor(1) as pool, serving(tmp_path, "--agent=stuck:Bot") as address:
+        client = httpx2.Client(base_url=address, timeout=300, trust_env=False)
+        stepped = pool.submit(Tab.begin(client, "penk", "stuck:Bot", "human").post, "/api/step")
+        while not (tmp_path / "began").exists() and not stepped.done():
+            time.sleep(0.05)
+    assert isinstance(stepped.exception(), httpx2.TransportError)
+
+
+@pytest.mark.slow
 def test_it_listens_on_loopback_alone(tmp_path):
     with serving(tmp_path) as address:
         processes = psutil.Process().children()
@@ -79,7 +94,16 @@ def test_a_taken_port_and_an_unknown_agent_are_refused_at_the_start(command):
 
 @pytest.mark.parametrize(
     "name",
-    ["planted:agent", " planted:agent:x", "../far", "search:4: ../far", "link", "hollow", "{parent}/far"],
+    [
+        "planted:agent",
+        " planted:agent:x",
+        "llm:org/m",
+        "../far",
+        "search:4: ../far",
+        "link",
+        "hollow",
+        "{parent}/far",
+    ],
 )
 def test_penk_seats_no_module_and_no_checkpoint_from_outside(client, name):
     Path("planted.py").write_text(PLANTED)
@@ -104,10 +128,12 @@ def test_penk_seats_no_module_and_no_checkpoint_from_outside(client, name):
 def test_penk_offers_runs_and_the_command_lines_agents_where_they_fit(serve):
     a_run("runs/first")
     a_run("random")
+    shutil.copytree(Path(__file__).parents[2] / "stored" / "selfplay", "of_a_small_sheet")
     a_run("../far")
     client = serve("../far")
     offered = {game["variant"]: set(game["opponents"]) for game in client.get("/api/start").json()["games"]}
     assert offered["penk"] - offered["pick_a_pen_level1"] == {"../far", "./random", "./runs/first"}
+    assert not any("./of_a_small_sheet" in names for names in offered.values())
     Tab.begin(client, "penk", "../far", "./random", "search:2:runs/first", "human").wait()
     curves = client.get("/run", params={"name": "./runs/first"}).text
     assert ("Learning curves" in curves, "<i>" in curves) == (True, False)
