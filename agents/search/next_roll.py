@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gamenight.agents.networks.afterstate.draft_tables import ALIKE
 from gamenight.agents.networks.afterstate.expectimax import SHARPNESS, Expectimax
 from gamenight.agents.networks.afterstate.playing import play_to_chance, roll_each
 from gamenight.agents.networks.sampling import best_rows
@@ -13,7 +14,7 @@ from gamenight.envs.support.arrays import Floats, Ints
 
 _CANDIDATES = (4, 2)  # in each round, which has half of the simulations
 _WINDOW = 0.1 * SHARPNESS  # a pick that is further behind, for each unit of weight, is no candidate
-_ALIKE = 1e-5 * SHARPNESS
+_ALIKE = ALIKE * SHARPNESS
 _TRUST = 24  # rollouts that the value itself counts for
 _AT_ONCE = 4096
 

@@ -233,3 +233,18 @@ def longest_runs(
 @compiled
 def combination(numbers: int, colours: int) -> int:
     return numbers * colours if numbers >= 2 and colours >= 2 else 0
+
+
+@compiled
+def leading_colour(sheet: Sheet, line: int, cells: int) -> tuple[int, int, int]:
+    """The colour with a line's largest sum, or 7 in an empty line; that sum; and the next largest."""
+    sums = best = second = 0  # a byte for each colour
+    leader = 7
+    for index in range(cells):
+        row, column = cell_of(line, index)
+        sums += sheet.number[row, column] << 8 * sheet.colour[row, column]
+    for colour in range(PENS):
+        points = sums >> 8 * colour & 255
+        leader = colour if points > best else leader
+        best, second = max(best, points), max(second, min(best, points))
+    return leader, best, second

@@ -4,9 +4,8 @@ import numpy as np
 
 from gamenight.envs.kit import Floats, Ints, compiled, has, size
 
-from ..grid import cell_of
 from ..position import FIRST_COLUMN, NUMBERS, PENS, Sheet
-from ..sheets import ALL_COLOURS
+from ..sheets import ALL_COLOURS, leading_colour
 from .layout import SYMBOLS, SheetReader, blocks, clear, put
 
 _NUMBER, _COLOUR, _USED, _SUMS, _LEADER, _CELL, _CROSSING, _ALONE, _TICKS, _SPARE, _KINDS = blocks(
@@ -24,7 +23,6 @@ _NUMBER, _COLOUR, _USED, _SUMS, _LEADER, _CELL, _CROSSING, _ALONE, _TICKS, _SPAR
 )
 _OF_SHEET, _OF_LINES = SYMBOLS, SYMBOLS + 2  # first slots
 _ALL_NUMBERS = (1 << NUMBERS) - 1
-_NO_COLOUR = 7
 _MOST = 15  # points that a sum counts for; more are rare in an open line
 # For a set of numbers, a byte for each number, which is 1 for those not in the set.
 _UNUSED = (~np.arange(1 << NUMBERS)[:, None] >> np.arange(NUMBERS) & 1) @ (1 << 8 * np.arange(NUMBERS))
@@ -32,21 +30,6 @@ _GRADES = np.array(
     [min(3, (cells + 1) // 2) for _, cells in np.ndindex(6, 6)]
     + [min(3, (best + 3 * lacks) // 4) for lacks, best, _, _ in np.ndindex(2, 16, 3, 3)]
 )
-
-
-@compiled
-def _leader(sheet: Sheet, line: int, length: int) -> tuple[int, int, int]:
-    """The colour with a line's largest sum, that sum, and the next largest."""
-    sums = best = second = 0  # a byte for each colour
-    leader = _NO_COLOUR
-    for index in range(length):
-        row, column = cell_of(line, index)
-        sums += sheet.number[row, column] << 8 * sheet.colour[row, column]
-    for colour in range(PENS):
-        points = sums >> 8 * colour & 255
-        leader = colour if points > best else leader
-        best, second = max(best, points), max(second, min(best, points))
-    return leader, min(_MOST, best), min(6, second)
 
 
 @compiled
@@ -63,7 +46,8 @@ def _lines(
         if sheet.closed[line]:
             clear(facts, amounts, slot, 3)
             continue
-        leader, best, second = _leader(sheet, line, length)
+        leader, best, second = leading_colour(sheet, line, length)
+        best, second = min(_MOST, best), min(6, second)
         empty = length - sheet.filled_in[line]
         shape = (first != 0) * 7 + empty
         put(facts, amounts, slot, _USED + sheet.numbers_in[line] * 16 + best)

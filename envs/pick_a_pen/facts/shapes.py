@@ -31,13 +31,13 @@ class LineTables(NamedTuple):
     stakes: Ints  # by pair, 6 bits a cell: the stake of its wanted number, and above it that of its colour
 
 
-def _renamed(cells: Iterable[int]) -> Shape:
+def renamed(cells: Iterable[int]) -> Shape:
     names = {0: 0}
     return tuple(names.setdefault(cell, len(names)) for cell in cells)
 
 
 @cache
-def _longest(shape: Shape) -> int:
+def longest_run(shape: Shape) -> int:
     return max((len(list(run)) for symbol, run in groupby(shape) if symbol), default=1)
 
 
@@ -47,7 +47,7 @@ def _matches(shape: Shape) -> list[tuple[int, int]]:
     found = []
     for place, cell in enumerate(shape):
         beside = [at for at in (place - 1, place + 1) if not cell and 0 <= at < len(shape) and shape[at]]
-        runs = [(_longest((*shape[:place], shape[at], *shape[place + 1 :])), at) for at in beside]
+        runs = [(longest_run((*shape[:place], shape[at], *shape[place + 1 :])), at) for at in beside]
         found.append(max(runs, default=(0, 0)))
     return found
 
@@ -62,7 +62,7 @@ def _stakes(numbers: Shape, colours: Shape) -> int:
     bits = 0
     for kind, (own, other) in enumerate(((numbers, colours), (colours, numbers))):
         for place, (grown, _) in enumerate(_matches(own)):
-            bits |= _stake(_longest(own), grown, _longest(other)) << 6 * place + 3 * kind
+            bits |= _stake(longest_run(own), grown, longest_run(other)) << 6 * place + 3 * kind
     return bits
 
 
@@ -70,7 +70,7 @@ def _stakes(numbers: Shape, colours: Shape) -> int:
 def line_tables(length: int) -> LineTables:
     lines = list(product(range(BASE), repeat=length))
     places: dict[Shape, int] = {}
-    shape_of = np.array([places.setdefault(_renamed(line), len(places)) for line in lines])
+    shape_of = np.array([places.setdefault(renamed(line), len(places)) for line in lines])
     by_empty_cells: dict[tuple[bool, ...], list[Shape]] = {}
     for shape in places:
         by_empty_cells.setdefault(tuple(map(bool, shape)), []).append(shape)
@@ -82,7 +82,7 @@ def line_tables(length: int) -> LineTables:
             first[places[shape]], rank[places[shape]] = len(pairs), index
             pairs += [(shape, colours) for colours in shapes]
     ids: dict[tuple[Shape, ...], int] = {}
-    mirrored = [min(pair, tuple(_renamed(shape[::-1]) for shape in pair)) for pair in pairs]
+    mirrored = [min(pair, tuple(renamed(shape[::-1]) for shape in pair)) for pair in pairs]
 
     matches = np.array([_matches(shape) for shape in places])[shape_of]
     symbols = np.take_along_axis(np.array(lines), matches[..., 1], 1) * (matches[..., 0] > 0)

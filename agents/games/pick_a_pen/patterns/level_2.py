@@ -2,9 +2,9 @@
 
 from gamenight.envs.kit import Ints, compiled, has, size
 from gamenight.envs.pick_a_pen.facts.layout import blocks
-from gamenight.envs.pick_a_pen.grid import cell_of, empty_in, length
+from gamenight.envs.pick_a_pen.grid import empty_in, length
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, PENS, Setup, Sheet
-from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS
+from gamenight.envs.pick_a_pen.sheets import ALL_COLOURS, leading_colour
 
 from .blocks import FIRST_OF_A_LEVEL
 
@@ -21,22 +21,6 @@ _USED, _SUMS, _LEADER, _CELL, _CROSSING, _ALONE, _COLOUR, _TICKS, _SAFE, _SPARE,
     (64,),  # the numbers that repeat nothing in some cell
     (8, 13),  # the empty cells with no open line, and the open lines
 )
-_NO_COLOUR = 7
-
-
-@compiled
-def _leader(sheet: Sheet, setup: Setup, line: int) -> tuple[int, int, int]:
-    """The colour with a line's largest sum, that sum, and the next largest."""
-    sums = best = second = 0  # a byte for each colour
-    leader = _NO_COLOUR
-    for index in range(length(setup, line)):
-        row, column = cell_of(line, index)
-        sums += sheet.number[row, column] << 8 * sheet.colour[row, column]
-    for colour in range(PENS):
-        points = sums >> 8 * colour & 255
-        leader = colour if points > best else leader
-        best, second = max(best, points), max(second, min(best, points))
-    return leader, best, second
 
 
 @compiled
@@ -71,7 +55,7 @@ def patterns(sheet: Sheet, setup: Setup, out: Ints) -> int:
     )
     for line in range(MAX_LINES):
         if length(setup, line) and not sheet.closed[line]:
-            leader, best, second = _leader(sheet, setup, line)
+            leader, best, second = leading_colour(sheet, line, length(setup, line))
             side = int(line >= FIRST_COLUMN)
             shape = side * 7 + empty_in(sheet, setup, line)
             out[count] = _USED + (side * 64 + sheet.numbers_in[line]) * 22 + best

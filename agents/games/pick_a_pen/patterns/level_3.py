@@ -1,37 +1,26 @@
 """Level 3: the shapes of the unfinished lines, and the runs that each empty cell could lengthen."""
 
 import math
-from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
 
 from gamenight.envs.kit import Ints, compiled
 from gamenight.envs.pick_a_pen.facts.layout import blocks
+from gamenight.envs.pick_a_pen.facts.shapes import Shape, longest_run, renamed
 from gamenight.envs.pick_a_pen.grid import cell_of, empty_in, length
 from gamenight.envs.pick_a_pen.position import FIRST_COLUMN, MAX_LINES, MAX_SIDE, NUMBERS, PENS, Setup, Sheet
 
 from .blocks import FIRST_OF_A_LEVEL, SLOTS
-
-# A line's numbers, or its colours, renamed 1, 2, ... in order of appearance. An empty cell is 0.
-Shape = tuple[int, ...]
-
-
-def _renamed(cells: Iterable[int]) -> Shape:
-    names = {0: 0}
-    return tuple(names.setdefault(cell, len(names)) for cell in cells)
-
-
-def _longest(cells: Iterable[int]) -> int:
-    return max((len(list(run)) for symbol, run in groupby(cells) if symbol), default=1)
 
 
 def _runs(shape: Shape) -> tuple[int, int, int]:
     """The longest run now, after one more cell, and at the very best."""
     symbols = range(1, max(shape) + 2)
     empty = [place for place, cell in enumerate(shape) if not cell]
-    soon = max((_longest((*shape[:i], s, *shape[i + 1 :])) for i in empty for s in symbols), default=0)
-    return _longest(shape), soon, max(_longest(cell or symbol for cell in shape) for symbol in symbols)
+    soon = max((longest_run((*shape[:i], s, *shape[i + 1 :])) for i in empty for s in symbols), default=0)
+    best = max(longest_run(tuple(cell or symbol for cell in shape)) for symbol in symbols)
+    return longest_run(shape), soon, best
 
 
 def _beside(shape: Shape, place: int) -> tuple[int, int]:
@@ -58,7 +47,7 @@ def _tables() -> tuple[Ints, Ints, Ints, list[int]]:
         }
         for shape, code in shapes.items():
             if 0 in shape:
-                shape_id[cells, code] = ids.setdefault(min(shape, _renamed(shape[::-1])), len(ids))
+                shape_id[cells, code] = ids.setdefault(min(shape, renamed(shape[::-1])), len(ids))
                 outlook[cells, code] = outlooks.setdefault(_runs(shape), len(outlooks))
                 runs = {place: _beside(shape, place) for place in range(cells) if not shape[place]}
                 beside[cells, code] = sum((run | at << 2) << 5 * place for place, (run, at) in runs.items())
