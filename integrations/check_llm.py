@@ -63,7 +63,8 @@ def evaluated(game: str, agent: str, games: int, folder: Path) -> dict[str, Any]
     """The match against `random`, with the review of the agent's moves as `review`."""
     record = folder / "games.jsonl"
     flags = ("--against=random", f"--games={games}", "--adjust-luck", f"--out={folder}", f"--record={record}")
-    print(gamenight("evaluate", game, f"--agent={agent}", *flags), flush=True)
+    options = ["--option=rounds=1"] * (game == "code_omega")
+    print(gamenight("evaluate", game, *options, f"--agent={agent}", *flags), flush=True)
     result = json.loads((folder / "results.json").read_bytes())
     return result | {"review": json.loads(gamenight("review", record, "--json"))["agents"][agent]}
 

@@ -20,11 +20,20 @@ _UNFINISHED = {
     "length": "it was cut off at the limit on its length, so be briefer",
     "content_filter": "a content filter cut it off",
 }
-_BROKEN_OFF = ("error", "abort")  # finish reasons of other servers, for faults of their own
+# Finish reasons, OpenAI's and other servers'. One that is not known here counts as cut off.
+_FINISHED = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence")
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")  # the server's own faults
 
 
 class _NoReplyError(Exception):
     """A success without a reply in it. Gateways answer so when the model behind them fails."""
+
+
+def _text_of(content: object) -> str:
+    """Some servers give a list of parts."""
+    if isinstance(content, list):
+        return "".join(_text_of(part.get("text")) for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
 
 
 class ChatModel:
@@ -66,21 +75,20 @@ class ChatModel:
             completion = self._client.chat.completions.create(
                 model=self._model, messages=messages, **self._request
             )
-        except json.JSONDecodeError:
+        except (json.JSONDecodeError, UnicodeDecodeError):
             raise _NoReplyError("it is not JSON") from None
         # The client does not validate, so any part may be missing.
         choice = next(iter(getattr(completion, "choices", None) or ()), None)
-        message, reason = getattr(choice, "message", None), getattr(choice, "finish_reason", None)
-        content, refusal = getattr(message, "content", None), getattr(message, "refusal", None)
-        if message is None or reason in _BROKEN_OFF or not isinstance(content or refusal, str | None):
-            raise _NoReplyError(getattr(completion, "error", None) or "it holds no message")
-        usage = completion.usage
-        return Reply(
-            self._without_secrets(content or refusal or ""),
-            getattr(usage, "prompt_tokens", None) or 0,
-            getattr(usage, "completion_tokens", None) or 0,
-            "it declines to answer" if refusal else _UNFINISHED.get(str(reason)),
-        )
+        message = getattr(choice, "message", None)
+        reason = str(getattr(choice, "finish_reason", None) or "stop").lower()
+        if reason in _BROKEN_OFF or (message is None and reason in _FINISHED):
+            raise _NoReplyError(getattr(completion, "error", None) or "it holds no whole message")
+        content, refusal = (_text_of(getattr(message, part, None)) for part in ("content", "refusal"))
+        fault = None if reason in _FINISHED else _UNFINISHED.get(reason, f"it was cut off ({reason})")
+        counts = (getattr(completion.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
+        sent, received = (count if type(count) is int and 0 <= count < 2**32 else 0 for count in counts)
+        fault = "it declines to answer" if refusal else fault and self._without_secrets(fault)
+        return Reply(self._without_secrets(content or refusal), sent, received, fault)
 
     def _explained(self, error: Exception) -> str:
         server = self._client.base_url.netloc.decode()

@@ -8,7 +8,10 @@ from itertools import permutations
 _MOST_REORDERED = 5  # words
 _CHARACTERS_READ = 20_000  # from the end, where the conclusion is
 # "Why this move:" and "reason for the action:" begin an explanation, not an answer.
-_LABEL = re.compile(r"(?<!this )(?<!that )(?<!for the )\b(?:move|answer|action)[*_\"' ]{0,4}:[*_\s]*")
+# "Next move:" begins a plan.
+_LABEL = re.compile(
+    r"(?<!this )(?<!that )(?<!for the )(?<!next )\b(?:move|answer|action)[*_\"' ]{0,4}:[*_\s]*"
+)
 _REASON = re.compile(r"[.;(]|\b(?:because|since|as)\b")
 _DOUBT = re.compile(
     r"\b(?:not|no|never|cannot|would|could|might|may|maybe|perhaps|if|unless|but|however|though|although"
@@ -17,7 +20,10 @@ _DOUBT = re.compile(
 )
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|\S|\n")
 # What may stand inside a move without ending it. Any other punctuation ends one.
-_FILLERS = frozenset([*",:*_`\"'[]\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}", "and"])
+_FILLERS = frozenset([*",:+&*_`\"'[]\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}", "and"])
+# What writers put for a move's own last word, and what they put before one.
+_SYNONYMS = frozenset(["jolly", "jollies", "joker", "wild", "flipped", "reversed", "rotated", "backwards"])
+_LINKS = frozenset([*"-\N{EN DASH}\N{EM DASH};/(", "the", "a", "plus", "with", "also"])
 
 Tokens = tuple[str, ...]
 
@@ -95,6 +101,7 @@ class _Notation:
         self._longest = max(map(len, self._unspaced))
         self._verbs = {tokens[0] for tokens in self._exact}
         self._arguments = {token for tokens in self._exact for token in tokens[1:]}
+        self._unfinished = {tokens[:length] for tokens in self._exact for length in range(1, len(tokens))}
         self._fillers = _FILLERS - self._verbs - self._arguments
 
     def mentions(self, text: str) -> set[int | None]:
@@ -124,8 +131,16 @@ class _Notation:
             while last < len(tokens) and self._is_argument(tokens[last]):
                 last += 1
             if last > end or stop > start:
-                yield (action if last == end else None), last - start
+                is_whole = last == end and not self._goes_on(tokens, start, end)
+                yield (action if is_whole else None), last - start
             start = last
+
+    def _goes_on(self, tokens: Tokens, start: int, end: int) -> bool:
+        """Whether a longer move may be meant, in other words: "keep 3-3" must not be read as "keep 3"."""
+        if tokens[start:end] not in self._unfinished:
+            return False
+        following = next((token for token in tokens[end : end + 4] if token not in _LINKS), "")
+        return following in _SYNONYMS or self._is_argument(following)
 
     def _longest_move(self, tokens: Tokens, start: int) -> tuple[int | None, int]:
         found: tuple[int | None, int] = None, start

@@ -10,8 +10,9 @@ from .position import RACING, Position, Setup
 
 def _guide(options: CodeOmegaOptions) -> str:
     return (
-        "You lay only your own strips, on your own board. The rows begin in different columns, and a strip "
-        "covers its row exactly. `_` is an empty row.\n"
+        "You lay only your own strips, on your own board. Each row has its own first column, and a strip "
+        "covers its row exactly. `_` is an empty row. The code's number and the pile of boards only decide "
+        "what is dealt. A die shows each of the five symbols, or ?, with equal chances.\n"
         "- `lay A row 2` puts strip A in row 2, and `lay A row 2 turned` puts it there the other way round.\n"
         "- `done` ends your race, and is only offered once every row is covered. It is not checked for you.\n"
         "- `advance sun` uses a ? for that marker.\n"

@@ -21,9 +21,10 @@ def _guide(options: PenkOptions) -> str:
         "- `mark 1x2 3x5` marks the cell for one 2 and the cell for three 5s. It ends your turn, even if "
         "rerolls are left. Dice may be left over, and two cells may share a column.\n"
         "- `strike 4` crosses out the clear cells of your column of 4s, and ends your turn.\n"
-        "A marked cell scores for its row and again for its column, if each has three marks. The points "
-        "shown are those of the sheet as it stands. A line with a crossed-out cell can score, but is no "
-        f"Penk. Seat 0 begins each round and seat {options.players - 1} ends it, also the last."
+        "Each row, and each column, with at least three marks scores its marked cells, so a cell can count "
+        "twice. The points shown are those of the sheet as it stands. A line with a crossed-out cell can "
+        f"score, but is no Penk. Seat 0 begins each round and seat {options.players - 1} ends it, also the "
+        "last."
     )
 
 

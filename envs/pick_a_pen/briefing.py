@@ -7,9 +7,10 @@ from .options import PickAPenOptions
 _LEVELS = {
     1: "`R3x` is crossed out, and the box at the end of a row holds that row's points.",
     2: "The boxes at the ends of the rows and below the columns are open as `[ ]`, crossed out as `[x]`, or "
-    "scored as `[7]`. Your score is the sum of your boxes. A line is scored only once, so scoring it early "
-    "gives up the numbers that you would add later. Right after you write, you may be asked for `score row`, "
-    "`score column`, `score both` or `score none`, which are about the lines through that cell.",
+    "scored as `[7]`. Your score is the sum of your boxes and any bonus. A line is scored only once, so "
+    "scoring it early gives up the numbers that you would add later. Right after you write, you may be "
+    "asked for `score row`, `score column`, `score both` or `score none`, which are about the lines through "
+    "that cell.",
     3: "A run is a stretch of neighbouring cells of one line, without a gap. The boxes at the ends of the "
     "rows and below the columns hold each line's points as it stands, and your score is their sum.",
 }

@@ -10,6 +10,9 @@ card's number is its cred. Executing an opponent's card lowers their cred and do
 flips before its effect, so executing an opponent's shield removes it. A jailed player's cards stay \
 face-out when executed. A card that is traded, passed or shuffled keeps its face, so you can push face-out \
 government hacks on an opponent.
+Cards that Firewall flips have no effect. A face-out Firewall stops both the order and the swap of others' \
+Goggles. You may order yourself. An order lapses if its card is moved or flipped. Card 0 is in play only \
+with five players.
 In another's `Hand`, a number is a card that you know to be there, and `?` is unknown. `Unseen` lists the \
 cards that you cannot place: those behind a `?`, and any that were not dealt.
 A turn may take several decisions, and the position says which is due:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gamenight.agents.language.llm import is_llm
 from gamenight.agents.loading import AgentSpec, source_of
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
@@ -104,6 +105,8 @@ def compare(
     games_a_round = ways * game.players
     most = whole_number("max_games", max_games, games_a_round, MAX_GAMES) // games_a_round
     sources = [source_of(a, game), source_of(b, game)]
+    if max_games == MAX_GAMES and any(is_llm(one.name) for one in sources):
+        raise GamenightError("a language model's calls cost money, so give max_games (--max-games)")
     judge = chosen_reviewer(game, adjust_luck, reviewer, sources)
     players = [one.player(game, derive_seed(seed, role)) for one, role in zip(sources, "ab", strict=True)]
     for player in players:

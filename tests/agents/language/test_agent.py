@@ -42,6 +42,8 @@ def replying(*replies, **settings):
         ("keep 5 5\nWhy this move: it beats the rest.", "keep 5 5"),
         ("keep 4\nIt is better than to keep 1.", "keep 4"),
         ("<think>Move: keep 1?</think> keep 2", "keep 2"),
+        ("Move: mark 1x1 + 2x2 & 2x5", "mark 1x1 2x2 2x5"),
+        ("Move: keep 2 (a pair is likely)\n\nNext move: keep 2 2", "keep 2"),
         ("keep 2. Yes: keep 2!", "keep 2"),
         pytest.param("Hmm, " * 200_000 + "keep 1", "keep 1", id="a megabyte"),
     ],
@@ -61,6 +63,10 @@ def test_replies_are_read_tolerantly(reply, move):
         ("keep 2 J", "none"),
         ("keep 5 2", "none"),
         ("keep 13", "none"),
+        ("Move: keep 2-2-5", "none"),
+        ("Move: keep 2, 2, and the 5", "none"),
+        ("Move: keep 2 2 jolly", "none"),
+        ("Move: mark 1x1; 2x5", "none"),
         ("mark 2x5 4x4", "none"),
         ("keep 2 is weak.\nMove: mark 5x5", "none"),
         ("keep 2 is fine.\nMove: fold", "none"),
@@ -79,6 +85,12 @@ def test_replies_are_read_tolerantly(reply, move):
 def test_a_reply_is_never_read_as_a_move_that_it_does_not_choose(reply, fault):
     with pytest.raises(UnreadableError, match=fault):
         read_move(reply, legal_moves(penk()))
+
+
+@pytest.mark.parametrize("ending", [" (turned)", " - turned", ", flipped"])
+def test_a_moves_last_word_is_never_dropped(ending):
+    with pytest.raises(UnreadableError):
+        read_move(f"Move: lay A row 2{ending}", {"lay A row 2": 0, "lay A row 2 turned": 1})
 
 
 def test_spacing_and_signs_count_where_they_tell_moves_apart():

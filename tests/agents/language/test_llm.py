@@ -43,6 +43,7 @@ def test_penk_sends_the_model_and_only_the_settings_that_are_given(server):
         {"choices": []},
         {"error": {"message": "the provider failed"}},
         (200, b'{"choices": [{"mess'),
+        (200, b'{"choices": "\xff"}'),
         completion("Move: keep 1", "error"),
     ],
 )
@@ -66,12 +67,16 @@ def test_penk_asks_again_after_a_time_out(server):
     [
         (completion("Move: keep 2", "length"), "cut off at the limit"),
         (completion("Move: keep 2", "content_filter"), "content filter"),
+        ({"choices": [{"finish_reason": "content_filter"}]}, "content filter"),
+        (completion("Move: keep 2", "model_length"), "cut off (model_length)"),
         (completion(None, refusal="I will not. Move: keep 2"), "declines to answer"),
         (completion(None, "tool_calls"), "names none of the legal moves"),
     ],
 )
 def test_penk_reads_no_move_from_a_reply_that_is_cut_off_or_refused(server, answer, complaint):
-    server.answers_first(answer, completion("Move: keep 2 2") | {"usage": None})
+    server.answers_first(
+        answer, completion([{"type": "text", "text": "keep 2 2"}]) | {"usage": {"prompt_tokens": -1}}
+    )
     move, agent = move_of("llm:m")
     assert (move, agent.bad_replies) == ("keep 2 2", 1)
     assert complaint in server.requests[1]["messages"][0]["content"]
@@ -143,6 +148,11 @@ def test_pick_a_pen_resumes_with_another_concurrency_but_no_other_temperature(se
     server.answer = lambda prompt: None
     assert "cannot resume" in command(f"{MATCH} --agent llm:m,temperature=1 --out match --resume")[2]
     assert command(f"{MATCH} --agent llm:m,concurrency=2,retries=9 --out match --resume")[0] == 0
+
+
+def test_penk_is_not_compared_without_a_limit_on_the_games(server, command):
+    assert "--max-games" in command("compare penk llm:m random")[2]
+    assert server.requests == []
 
 
 def test_penk_keeps_replies_when_it_is_played_but_a_record_cannot_call_a_model(server, command):
