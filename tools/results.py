@@ -18,7 +18,14 @@ from gamenight.training import evaluate, exploit
 PAGE = "docs/results.md"
 SEED = 20261226  # used for nothing else
 ON_TOP = "search:32:pretrained"
-LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen": 600, "penk": 2000}
+LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen_level2": 1000, "penk": 2000}
+# Against the version before, with three or four players. There, Pick a Pen's luck costs more than it saves.
+CROWDED_GAMES = {
+    "pick_a_pen_level1": 24_000,
+    "pick_a_pen_level2": 2400,
+    "pick_a_pen_level3": 24_000,
+    "penk": 9600,
+}
 GAMES = {
     "expert": 4000,
     "greedy": 2000,
@@ -60,8 +67,9 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
         games = GAMES["expert"]
     what = "on-top" if agent == ON_TOP else against
     if against == "pretrained-v0" and game.facts:
-        games = games if game.players == 2 else 1200
-        return measured(game, what, games, lambda: adjusted(game, agent, against, games))
+        games = games if game.players == 2 else CROWDED_GAMES[game.variant]
+        if game.players == 2 or game.name == "penk":
+            return measured(game, what, games, lambda: adjusted(game, agent, against, games))
     return measured(game, what, games, lambda: figures(evaluate(game, agent, against, games, SEED)))
 
 
@@ -85,12 +93,14 @@ def move_seconds(game: Game, name: str) -> list[float]:
 
 
 def thinking_longer(game: Game) -> list[str]:
+    games = LONGER_GAMES.get(game.variant, 600)
+
     def measure() -> dict[str, Any]:
-        result = adjusted(game, LONGER, "pretrained", LONGER_GAMES[game.name])
+        result = adjusted(game, LONGER, "pretrained", games)
         bare, searching = move_seconds(game, "pretrained"), move_seconds(game, LONGER)
         return result | {"seconds": [fmean(bare), fmean(searching), max(searching)]}
 
-    result = measured(game, "longer", LONGER_GAMES[game.name], measure)
+    result = measured(game, "longer", games, measure)
     if result is None:
         return [MISSING] * 5
     return [f"{result['games']:,}", share(result), *(f"{1000 * one:.1f}" for one in result["seconds"])]
@@ -181,12 +191,12 @@ def main() -> None:
             rows.append([str(game.players), *(endings(match(game, name)) for name in rivals)])
     write_table(PAGE, "draws", rows)
 
-    rows = [["Variant", "Players", "Against `pretrained-v0`"]]
+    rows = [["Variant", "Players", "Games", "Against `pretrained-v0`"]]
     for game in tables():
         if len(shipped(game)) > 1:
-            rows.append(
-                [f"`{game.variant}`", str(game.players), share_if_measured(match(game, "pretrained-v0"))]
-            )
+            result = match(game, "pretrained-v0")
+            games = f"{result['games']:,}" if result else ""
+            rows.append([f"`{game.variant}`", str(game.players), games, share_if_measured(result)])
     write_table(PAGE, "versions", rows)
 
     headings = ["Variant", "Games", "Share", "ms a move, bare", "With search", "Its longest"]

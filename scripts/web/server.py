@@ -1,5 +1,6 @@
 """Listening on loopback until Ctrl-C."""
 
+import gc
 import os
 import socket
 import threading
@@ -14,12 +15,16 @@ from gamenight.scripts.output import say
 from gamenight.scripts.web.app import make_app
 from gamenight.scripts.web.guards import LOOPBACK
 
+# A board is thousands of short-lived objects. At Python's default, every twentieth would set off a full
+# collection, which walks all of Numba's and takes a tenth of a second.
+_OBJECTS_A_COLLECTION = 50_000
 _GRACE = 1.0  # seconds, for the answers under way. A save is atomic, so none is half done.
 
 
 def serve(agents: Sequence[str], ports: Sequence[int], opens_browser: bool) -> None:
     """On the first of the `ports` that is free."""
     config = uvicorn.Config(make_app(agents), log_level="warning", proxy_headers=False, ws="none")
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     with _listening(ports) as listener:
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
         say(f"Serving at {address} until Ctrl-C.")
