@@ -123,7 +123,7 @@ def write_table(results: dict[str, dict[str, Any]], folder: Path) -> None:
             table += rows(game, f"`{name}`", evaluated(game, name, BASELINE_GAMES, folder / f"{game}-{name}"))
     page = ROOT / "docs" / "language-models.md"
     block = r"(?s)(?<=<!-- generated: scores -->\n).*?(?=<!-- end -->)"
-    page.write_text(re.sub(block, table, page.read_text("utf-8")), "utf-8")
+    page.write_text(re.sub(block, table, page.read_text("utf-8"), count=1), "utf-8")
 
 
 if __name__ == "__main__":
