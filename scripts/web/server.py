@@ -23,7 +23,10 @@ _GRACE = 1.0  # seconds, for the answers under way. A save is atomic, so none is
 
 def serve(agents: Sequence[str], ports: Sequence[int], opens_browser: bool) -> None:
     """On the first of the `ports` that is free."""
-    config = uvicorn.Config(make_app(agents), log_level="warning", proxy_headers=False, ws="none")
+    # uvicorn's own setup of logging would close every handler that an agent's module has opened.
+    config = uvicorn.Config(
+        make_app(agents), log_config=None, log_level="warning", proxy_headers=False, ws="none"
+    )
     gc.set_threshold(_OBJECTS_A_COLLECTION)
     with _listening(ports) as listener:
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"

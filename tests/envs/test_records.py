@@ -103,7 +103,7 @@ def test_a_wrong_move_is_named_by_line_and_number_after_the_games_before_it(text
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"format": 2}, "its format is 2, and this release reads up to 1"),
+        ({"format": 3}, "its format is 3, and this release reads up to 2"),
         ({"format": True}, "its format is True"),
         ({"format": float("nan")}, "its format is nan"),
         ({"game": "chess"}, "unknown game 'chess'"),

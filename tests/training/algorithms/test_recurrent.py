@@ -147,7 +147,7 @@ def test_a_resumed_pick_a_pen_game_has_the_memory_of_an_unbroken_one(game, train
     for _ in range(9):
         whole.play(whole.agents_action())
     resumed = Table(game, whole.names, 3, whole.state.move_ids)
-    first, second = (one._players[1].agent.analyze(one.state.view(1)).probs for one in (whole, resumed))
+    first, second = (one.players[1].agent.analyze(one.state.view(1)).probs for one in (whole, resumed))
     assert first.tolist() == second.tolist()
     assert first.tolist() != load_agent(trained, game).analyze(whole.state.view(1)).probs.tolist()
 
