@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from gamenight.envs import read_records
@@ -27,7 +28,10 @@ def serving(folder, *flags, port=0, program=None, variables=None):
     """Gives the address."""
     program = program or [Path(sys.executable).with_name("gamenight")]
     command = [*program, "serve", "--no-browser", f"--port={port}", *flags]
-    with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE, text=True) as server:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    with subprocess.Popen(
+        command, cwd=folder, env=variables, preexec_fn=heed_ctrl_c, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
         finally:
