@@ -5,7 +5,6 @@ With `--full`, it follows the guide in docs/language-models.md, and rewrites tha
 
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -121,9 +120,10 @@ def write_table(results: dict[str, dict[str, Any]], folder: Path) -> None:
         table += rows(game, "the model", result)
         for name in BASELINES:
             table += rows(game, f"`{name}`", evaluated(game, name, BASELINE_GAMES, folder / f"{game}-{name}"))
-    page = ROOT / "docs" / "language-models.md"
-    block = r"(?s)(?<=<!-- generated: scores -->\n).*?(?=<!-- end -->)"
-    page.write_text(re.sub(block, table, page.read_text("utf-8"), count=1), "utf-8")
+    sys.path.append(str(ROOT / "tools"))
+    from measurements import write_block
+
+    write_block("docs/language-models.md", "scores", table)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,6 @@ def _text_of(content: object) -> str:
 class ChatModel:
     def __init__(self, model: str, request: Mapping[str, Any], retries: int, timeout: float) -> None:
         """`request` has further fields of each request."""
-        self._arguments = model, dict(request), retries, timeout
         self._model = model
         self._request = dict(request)
         self._retries = retries
@@ -123,4 +122,4 @@ class ChatModel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy reads the key from its own environment."""
-        return ChatModel, self._arguments
+        return ChatModel, (self._model, self._request, self._retries, self._client.timeout)

@@ -53,8 +53,8 @@ class Scene:
         return "person" if self._state.player in self._opened.people else "agent"
 
     def require(self, *turns: str) -> None:
-        """That the page which asks shows this position, and that it is such a turn."""
-        if self._asked.version != self._version or self.turn not in turns:
+        """That the page which asks shows this position, and that it is one of any `turns` given."""
+        if self._asked.version != self._version or (turns and self.turn not in turns):
             raise StaleError("the game has moved on since this page showed it")
 
     def page(self) -> dict[str, Any]:
@@ -101,8 +101,7 @@ class Scene:
     def hint(self) -> dict[str, Any]:
         if not self._can_hint:
             raise GamenightError("a hint is only for the seat that is shown, when it is to move")
-        if self._asked.version != self._version:
-            raise StaleError("the game has moved on since this page showed it")
+        self.require()
         view = self._state.view(self._state.player)
         name, (chance, rated) = self._opened.advice(view)
         moves = _moves(view, [one.action for one in rated])

@@ -13,8 +13,6 @@ from gamenight.envs.support.files import write_atomically
 
 JOURNAL_FILE = "unfinished.journal"
 
-_LINE = TypeAdapter(tuple[str, int, Answer])  # a game's key, the number of its decision, and the answer
-
 
 class Journal:
     """It covers the games that the saved progress does not count yet."""
@@ -59,10 +57,9 @@ class Journal:
 
     def _read(self) -> None:
         *lines, cut_short = self._path.read_bytes().split(b"\n")
+        parse = TypeAdapter(tuple[str, int, Answer]).validate_json  # as `note` writes them
         try:
-            self._answers = {
-                (game, number): answer for game, number, answer in map(_LINE.validate_json, lines)
-            }
+            self._answers = {(game, number): answer for game, number, answer in map(parse, lines)}
         except ValueError:
             raise GamenightError(f"{self._path} is damaged; delete it to play its games again") from None
         if cut_short:

@@ -13,6 +13,7 @@ import numpy as np
 from gamenight.agents.dispatch import ChoiceError, Player
 from gamenight.agents.language.agent import Answer
 from gamenight.envs import Game
+from gamenight.envs.core.moves import share_out
 from gamenight.envs.core.records import Talk
 from gamenight.envs.core.streams import derive_seed, streams_from
 from gamenight.envs.support.arrays import Ints
@@ -56,8 +57,9 @@ class _Table:
         """After a forfeit, everyone else wins jointly."""
         if self.forfeit is None:
             return self.state.payoffs()
-        others = len(self.seated) - 1
-        return [-1 / others if seat == self.forfeit else 1 / others**2 for seat in range(others + 1)]
+        payoffs = np.zeros(len(self.seated))
+        share_out(~(1 << self.forfeit), len(self.seated), payoffs)
+        return list(map(float, payoffs))
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(derive_seed(self._seed, f"game {self._rotation} move {self.number}"))
