@@ -34,6 +34,11 @@ NEWER_KEYS = {
     "margin_loss_weight": 0.05,
     "weight_decay": 0.0,
     "move_noise": 0.0,
+    "skip_connection": False,
+    "adam_epsilon": 1e-5,
+    "turn_noise": 0.0,
+    "rival_noise": 0.0,
+    "breadth": 16,
 }
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)

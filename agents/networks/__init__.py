@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.networks import ntuple, scorer
 from gamenight.agents.networks.afterstate import layers
-from gamenight.agents.networks.afterstate.drafting import BREADTH, Drafting
+from gamenight.agents.networks.afterstate.drafting import Drafting, breadth_of
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.agents.networks.decisions import Network, OwnEncoder
 from gamenight.agents.networks.patterns import patterns_of
@@ -17,7 +17,8 @@ Loader = Callable[[str, Game, Checkpoint, OwnEncoder | str], Network]
 
 def _load_lookahead(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
     kind = Drafting if game.definition.draft else Expectimax
-    return kind(name, game, checkpoint.weights, checkpoint.description.config, BREADTH)
+    config = checkpoint.description.config
+    return kind(name, game, checkpoint.weights, config, breadth_of(name, config))
 
 
 NETWORKS: dict[str, Loader] = {

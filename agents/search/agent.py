@@ -66,7 +66,7 @@ class SearchAgent(AnalyzingAgent):
         positions, budget = views.positions.records, self.simulations
         found = afterstate_value_of(self.guide and self.guide.network)
         if found and budget > 1 and (found.draft or game.definition.turn):
-            value = found.with_breadth(BREADTH)
+            value = found.with_breadth(max(BREADTH, found.breadth))
             search = search_draft if value.draft else search_turn
             take = views.positions.take
             return lambda rows: search(value, movers_views([game], take(rows)), budget, seeds[rows])

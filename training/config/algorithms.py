@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
+from gamenight.agents.networks.afterstate.drafting import BREADTH, MOST_BREADTH
 from gamenight.training.config.settings import RunConfig
 
 _Weight = Annotated[float, Field(ge=-1000, le=1000)]
@@ -154,15 +155,30 @@ class AfterstateConfig(LookaheadConfig):
     position_layers: int = Field(
         2, ge=2, le=16, description="One for a seat, one for the table, and any more."
     )
+    skip_connection: bool = Field(
+        False, description="Whether each seat's units also go straight into the margins."
+    )
     replay: int = Field(
         65_536, ge=0, le=2**22, description="The most recent turns to draw from; with 0, passes over the new."
     )
     reuse: _Reuse = 8
     margin_weight: _MarginWeight = 0.01
     margin_loss_weight: _MarginLossWeight = 0.05
+    adam_epsilon: float = Field(
+        1e-5, ge=1e-12, le=1, description="A fact whose gradients are smaller than this learns slowly."
+    )
     weight_decay: float = Field(0.0, ge=0, le=100, description="AdamW's, which is times the learning rate.")
     move_noise: float = Field(
         0.0, ge=0, le=10, description="A move this much payoff worse is played 1/e as often. It is annealed."
+    )
+    turn_noise: float = Field(
+        0.0, ge=0, le=10, description="With rerolls, the scale of the noise in an exploring turn's values."
+    )
+    rival_noise: float = Field(
+        0.0, ge=0, le=10, description="In a draft, it expects the others to pick with this much `move_noise`."
+    )
+    breadth: int = Field(
+        BREADTH, ge=0, le=MOST_BREADTH, description="In a draft, the moves that it follows up in play."
     )
     smallest_table_weight: _SmallestTableWeight = 1
 

@@ -66,7 +66,7 @@ def drafter(rules: Rules, facts: Facts, draft: Draft | None) -> Callable[..., No
             forget(plan, 0)
             offer(plan, model, 0, no_line, pick, 1 << item, values[pick])
             deepen(plan, position, setup, model, 0, picks)
-            change = draft_value(plan.tables, pool, picks, item) - at_first[pick]
+            change = draft_value(plan.tables, pool, picks, item, model.rival_noise) - at_first[pick]
             for action in actions:
                 is_waiting = at_first[action] < limits[item_of(position, setup, action)]
                 if is_waiting and at_first[action] <= at_first[pick]:
@@ -109,7 +109,8 @@ def drafter(rules: Rules, facts: Facts, draft: Draft | None) -> Callable[..., No
         later = np.zeros(items)
         for item in range(items):
             if has(pool, item):
-                later[item] = draft_value(plan.tables, pool, picks, item) - plan.tables[0, 1 << item, 0]
+                whole = draft_value(plan.tables, pool, picks, item, model.rival_noise)
+                later[item] = whole - plan.tables[0, 1 << item, 0]
         for action in actions:
             action_values[action] += later[item_of(position, setup, action)]
         if picks > players:

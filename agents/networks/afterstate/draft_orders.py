@@ -17,8 +17,25 @@ def add_up(table: Floats) -> None:
 
 
 @compiled
-def draft_value(tables: Floats, pool: int, picks: int, first: int) -> float:
-    """To the mover who takes the item `first`, if each later pick is the best for its picker.
+def _choose(options: Floats, picker: int, noise: float, out: Floats) -> None:
+    """What each seat can expect from the picker's softmax over options by [choice, seat]. It spoils them."""
+    best = 0
+    for choice in range(1, len(options)):
+        best = choice if options[choice, picker] > options[best, picker] else best
+    top, total = options[best, picker], 1.0
+    for choice in range(len(options) if noise else 0):
+        if choice != best:
+            weight = np.exp((options[choice, picker] - top) / noise)
+            total += weight
+            for seat in range(len(out)):
+                options[best, seat] += weight * options[choice, seat]
+    for seat in range(len(out)):
+        out[seat] = options[best, seat] / total
+
+
+@compiled
+def draft_value(tables: Floats, pool: int, picks: int, first: int, rival_noise: float) -> float:
+    """To the mover who takes the item `first`. Its later picks are the best, and its rivals' are noisy.
 
     `tables` is by [picker, set of items, seat]: what that picker's getting them brings that seat. Pickers
     and seats are counted from the mover. It lists every order of the picks, and works back from the last.
@@ -43,9 +60,6 @@ def draft_value(tables: Floats, pool: int, picks: int, first: int) -> float:
         picker, choices = pick % players, size(pool) - pick
         orders //= choices
         for order in range(orders):
-            best = order * choices
-            for choice in range(best + 1, best + choices):
-                best = choice if values[choice, picker] > values[best, picker] else best
-            for seat in range(players):
-                values[order, seat] = values[best, seat]
+            options = values[order * choices : (order + 1) * choices]
+            _choose(options, picker, rival_noise if picker else 0.0, values[order])
     return float(values[0, 0])

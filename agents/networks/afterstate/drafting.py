@@ -1,5 +1,8 @@
 """The policy of a game with a draft. Its facts omit the pool, so it reads a position at the next roll."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from gamenight.agents.analysis import win_shares
@@ -7,12 +10,20 @@ from gamenight.agents.networks.afterstate.expectimax import SHARPNESS, Expectima
 from gamenight.agents.networks.afterstate.playing import play_to_chance
 from gamenight.agents.networks.decisions import PAYOFF
 from gamenight.agents.networks.sampling import best_rows, shortfalls
-from gamenight.envs import Views
+from gamenight.envs import GamenightError, Views
 from gamenight.envs.core.positions import Positions
 from gamenight.envs.support.arrays import Floats
 
-BREADTH = 16  # picks that it follows up in play; in training, more games teach more
+BREADTH = 16  # picks that it follows up in play, unless its config says; in training, more games teach more
+MOST_BREADTH = 256
 _FEW_ACTIONS = 25
+
+
+def breadth_of(name: str, config: Mapping[str, Any]) -> int:
+    breadth = config.get("breadth", BREADTH)
+    if type(breadth) is not int or not 0 <= breadth <= MOST_BREADTH:
+        raise GamenightError(f"{name} is damaged: its breadth is not a whole number from 0 to {MOST_BREADTH}")
+    return breadth
 
 
 class Drafting(Expectimax):

@@ -8,7 +8,7 @@ import numpy as np
 from gamenight.agents.networks.afterstate.inputs import ValueInputs
 from gamenight.envs import GamenightError
 from gamenight.envs.compiler.jit import compiled
-from gamenight.envs.compiler.lanes import LANES, filled, load, plus, store, times_plus, where_positive
+from gamenight.envs.compiler.lanes import LANES, filled, load, plus, store, times_plus, total, where_positive
 from gamenight.envs.compiler.products import product
 from gamenight.envs.support.arrays import Floats, Ints, Tensors
 
@@ -29,8 +29,10 @@ class Model(NamedTuple):
     value: Floats  # to each seat's logit, each seat's margin to come, and the slope
     biases: Floats  # of the table, the join and the trunk
     value_bias: Floats
+    skip: Floats  # one row, from a seat's own units to its points to come
     score_unit: float
     margin_weight: float
+    rival_noise: float
 
 
 def model_of(
@@ -41,9 +43,11 @@ def model_of(
         raise GamenightError(f"{name} does not read {inputs.name}, as this release does: train it again")
     width = weights.get("bias", np.zeros(0)).size
     trunk = [f"trunk.{index}" for index in range(sum(key.startswith("trunk") for key in weights) // 2)]
-    weights = {"slope.weight": np.zeros((1, width)), "slope.bias": np.zeros(1)} | weights
+    optional = {"slope.weight": np.zeros((1, width)), "slope.bias": np.zeros(1), "skip": np.zeros(width)}
+    weights = optional | weights
     linear = {"join": (width, seats * width), "value": (2 * seats, width), "slope": (1, width)}
-    shapes: dict[str, tuple[int, ...]] = {inputs.name: (inputs.facts.kinds, width), "bias": (width,)}
+    shapes: dict[str, tuple[int, ...]] = {inputs.name: (inputs.facts.kinds, width)}
+    shapes |= {"bias": (width,), "skip": (width,)}
     if inputs.facts.stages:
         shapes["gains"] = (inputs.facts.stages, width)
     for layer, shape in (linear | dict.fromkeys(trunk, (width, width))).items():
@@ -51,9 +55,12 @@ def model_of(
     if not width or shapes != {key: array.shape for key, array in weights.items()}:
         raise GamenightError(f"{name} is damaged: its weights do not have the shapes of its network")
     try:
-        scales = float(config["score_unit"]), float(config["margin_weight"])
+        score_unit, margin_weight = float(config["score_unit"]), float(config["margin_weight"])
     except (KeyError, TypeError, ValueError):
         raise GamenightError(f"{name} is damaged: its config lacks score_unit or margin_weight") from None
+    rival_noise = config.get("rival_noise", 0)
+    if not (isinstance(rival_noise, int | float) and rival_noise >= 0):
+        raise GamenightError(f"{name} is damaged: its rival_noise is not a number from 0 up")
     join = _padded(weights["join.weight"].T.reshape(seats, width, width), 2)
     return Model(
         _padded(weights[inputs.name], 1),
@@ -63,7 +70,10 @@ def model_of(
         _padded(np.concatenate([weights["value.weight"], weights["slope.weight"]]).T, 2),
         _padded(np.array([weights["bias"], *(weights[f"{layer}.bias"] for layer in ("join", *trunk))]), 1),
         _padded(np.concatenate([weights["value.bias"], weights["slope.bias"]])[None], 1),
-        *scales,
+        _padded(weights["skip"][None], 1),
+        score_unit,
+        margin_weight,
+        float(rival_noise),
     )
 
 
@@ -135,6 +145,15 @@ def first_layer(
             unit,
             times_plus(where_positive(lanes, lanes), load(model.gains, stage, unit), filled(_ZERO)),
         )
+
+
+@compiled
+def skipped(model: Model, units: Floats, row: int) -> float:
+    """The points to come that the skip connection reads from a row of a seat's units."""
+    lanes = filled(_ZERO)
+    for unit in range(0, units.shape[1], LANES):
+        lanes = times_plus(load(units, row, unit), load(model.skip, 0, unit), lanes)
+    return float(total(lanes))
 
 
 @compiled

@@ -11,6 +11,7 @@ from gamenight.agents.networks.afterstate.layers import (
     Model,
     first_layer,
     list_changes,
+    skipped,
     sum_rows,
     upper_layers,
 )
@@ -76,6 +77,7 @@ class _Work(NamedTuple):
     now: Described
     changed: Ints
     join_bias: Floats  # with the part of the seats whose facts stay the same
+    to_come: Floats  # by seat from the mover, as the skip connection has it
     # The rest have a row for each afterstate of a block.
     actions: Ints
     seats: Floats  # the first layer's units, of the seats whose facts change
@@ -93,6 +95,7 @@ def _work_for(model: Model, players: int, changing: int, slots: int, seats: int)
         Described(np.zeros(shape, np.int32), np.ones(shape, np.float32)),
         np.empty(slots, np.uint32),
         np.empty((1, width), np.float32),
+        np.empty(players, np.float32),
         np.empty(_BLOCK, np.int64),
         np.empty((_BLOCK, changing * width), np.float32),
         np.empty((2, _BLOCK, width), np.float32),
@@ -116,21 +119,29 @@ def _take_as_first(model: Model, work: _Work, mover: int, changing: int) -> None
         seat = seat_after(mover, place, players)
         first_layer(model, work.first, work.sums, work.first, seat, work.changed[:0], units)
         product(units[:1], model.join[place * width :], work.join_bias, True)
+        work.to_come[place] = skipped(model, units, 0)
 
 
 @compiled
 def _add_row(model: Model, work: _Work, row: int, mover: int, changing: int) -> None:
+    """The row's margins begin as the leads, and gain those of the skip connection."""
     players, width = work.sums.shape
     by_seat = work.seats.reshape(_BLOCK * changing, width)
     for place in range(changing):
         seat = seat_after(mover, place, players)
         changed = work.changed[: list_changes(work.first, work.now, seat, work.changed)]
         first_layer(model, work.first, work.sums, work.now, seat, changed, by_seat[row * changing + place :])
+        work.to_come[place] = skipped(model, by_seat, row * changing + place)
+    total = _ZERO
+    for place in range(players):
+        total += work.to_come[place]
+    for place in range(players):
+        work.forecasts[row, MARGIN, place] += (players * work.to_come[place] - total) / (players - 1)
 
 
 @compiled
 def _forecast(outputs: Floats, players: int, forecast: Floats) -> None:
-    """Its margins begin as the leads. A seat's logit of winning rises with its final margin, by the slope."""
+    """It adds to the margins. A seat's logit of winning rises with its final margin, by the slope."""
     seats = forecast.shape[1]
     top, total = np.float32(-np.inf), _ZERO
     for place in range(players):
@@ -229,8 +240,8 @@ def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, 
                     describe(after, setup, work.now.facts, work.now.amounts)
                     _take_as_first(model, work, mover, changing)
                     has_first = True
-                _add_row(model, work, count, mover, changing)
                 write_leads(after, setup, mover, model.score_unit, work.forecasts[count, MARGIN])
+                _add_row(model, work, count, mover, changing)
                 work.actions[count] = action
                 count += 1
                 if count == _BLOCK:

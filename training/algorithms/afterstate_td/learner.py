@@ -17,7 +17,12 @@ from gamenight.envs import Game
 from gamenight.envs.support.arrays import Tensors
 from gamenight.training.algorithms.afterstate_td.loss import backward, means
 from gamenight.training.algorithms.afterstate_td.network import ValueNetwork
-from gamenight.training.algorithms.afterstate_td.rollout import AfterstateRecorder, Afterstates, collect
+from gamenight.training.algorithms.afterstate_td.rollout import (
+    AfterstateRecorder,
+    Afterstates,
+    Noise,
+    collect,
+)
 from gamenight.training.algorithms.base import (
     FLOAT,
     WEIGHT_COPIES,
@@ -27,17 +32,14 @@ from gamenight.training.algorithms.base import (
     under,
     with_prefix,
 )
-from gamenight.training.algorithms.torch_algorithm import (
-    ADAM_EPSILON,
-    TorchAlgorithm,
-    require_cpu,
-    weights_generator,
-)
+from gamenight.training.algorithms.torch_algorithm import TorchAlgorithm, require_cpu, weights_generator
 from gamenight.training.algorithms.training_envs import TrainingEnvs
 from gamenight.training.config.algorithms import AfterstateConfig
 from gamenight.training.config.plan import Plan
 
 _STEPS_A_KEPT_AFTERSTATE = 16  # early returns go stale quickly, so the replay buffer grows with the run
+_EXPLORING_TURNS = (0.7, 0.1)  # their share at the start, and the one that it approaches
+_KEYS_OF_DRAFTS = ("rival_noise", "breadth")
 
 
 class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
@@ -49,8 +51,9 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     def __init__(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player] = ()) -> None:
         torch.set_num_threads(1)
         super().__init__(plan, opponents)
+        config = plan.config
         self.optimiser = torch.optim.AdamW(
-            self.network.parameters(), eps=ADAM_EPSILON, weight_decay=plan.config.weight_decay, fused=True
+            self.network.parameters(), eps=config.adam_epsilon, weight_decay=config.weight_decay, fused=True
         )
         self._recorder = AfterstateRecorder(plan, self.envs)
         none = np.zeros(0, np.int64)
@@ -62,7 +65,8 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
         config = plan.config
         sizes = (config.score_unit, config.position_width, config.position_layers)
         has_slope = plan.network_name != layers.WITHOUT_SLOPE
-        return ValueNetwork(plan.games[0], config.encoder, *sizes, weights_generator(config), has_slope)
+        parts = (has_slope, config.skip_connection)
+        return ValueNetwork(plan.games[0], config.encoder, *sizes, weights_generator(config), *parts)
 
     def make_envs(self, plan: Plan[AfterstateConfig], opponents: Sequence[Player]) -> TrainingEnvs:
         return TrainingEnvs(plan.weighted(plan.config.smallest_table_weight), opponents, encoded=False)
@@ -73,8 +77,9 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
         policy = Expectimax(
             "the network", self.plan.games[0], self.network.export_weights(), config.model_dump()
         )
-        temperature = config.anneal(self.steps, config.move_noise)
-        collect(policy, self._recorder, config.horizon, temperature, rng)
+        exploring = config.anneal(self.steps, *_EXPLORING_TURNS)
+        noise = Noise(config.anneal(self.steps, config.move_noise), config.turn_noise, exploring)
+        collect(policy, self._recorder, config.horizon, noise, rng)
         fresh, errors = self._recorder.finish(config.td_lambda)
         metrics = self.envs.take_metrics()
         if len(fresh.movers):
@@ -118,17 +123,16 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     @classmethod
     def settings_for(cls, checkpoint: Checkpoint) -> dict[str, Any]:
         stored = checkpoint.description.config
-        return super().settings_for(checkpoint) | {
-            key: stored[key] for key in ("position_width", "position_layers")
-        }
+        sizes = {key: stored[key] for key in ("position_width", "position_layers")}
+        return super().settings_for(checkpoint) | sizes | {"skip_connection": "skip" in checkpoint.weights}
 
     @classmethod
     def fine_tuning(cls, trained: Description) -> dict[str, Any]:
         noise = annealed(trained, "move_noise") if "move_noise" in trained.config else 0.0
-        return super().fine_tuning(trained) | {
-            "margin_weight": trained.config["margin_weight"],
-            "move_noise": noise,
+        kept = {
+            key: trained.config[key] for key in ("margin_weight", *_KEYS_OF_DRAFTS) if key in trained.config
         }
+        return super().fine_tuning(trained) | kept | {"move_noise": noise, "turn_noise": 0.0}
 
     @classmethod
     def check(cls, plan: Plan[AfterstateConfig]) -> None:
@@ -137,7 +141,17 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
 
     @classmethod
     def unread_keys(cls, plan: Plan[AfterstateConfig]) -> UnreadKeys:
-        return {} if len(plan.games) > 1 else {"a run at one player count": ("smallest_table_weight",)}
+        game = plan.games[0]
+        unread: UnreadKeys = {}
+        if len(plan.games) == 1:
+            unread["a run at one player count"] = ("smallest_table_weight",)
+        if game.definition.turn is None:
+            unread["a game without a Turn"] = ("turn_noise",)
+        if game.definition.draft is None:
+            unread["a game without a Draft"] = _KEYS_OF_DRAFTS
+        elif inputs_of(game, plan.config.encoder).facts is not game.facts:
+            unread["a value that reads observations"] = _KEYS_OF_DRAFTS
+        return unread
 
     @classmethod
     def memory_needs(cls, plan: Plan[AfterstateConfig]) -> MemoryNeeds:

@@ -28,6 +28,9 @@ class ValueNetwork(TorchNetwork):
 
     A seat's logit of winning is a term of its own, plus the slope times its final margin. So the network
     need not learn, for every stage, that a lead wins.
+
+    A skip connection reads each seat's points to come from its own units, and adds their leads to the
+    margins. So the join need not pass on what each sheet is worth, which it would blur.
     """
 
     def __init__(
@@ -39,6 +42,7 @@ class ValueNetwork(TorchNetwork):
         layers: int,
         generator: torch.Generator | None = None,
         has_slope: bool = True,
+        has_skip: bool = False,
     ) -> None:
         super().__init__()
         inputs, seats = inputs_of(game, encoder), max(game.player_counts)
@@ -59,6 +63,9 @@ class ValueNetwork(TorchNetwork):
         if self.slope:
             nn.init.zeros_(self.slope.weight)
             nn.init.constant_(self.slope.bias, _FIRST_SLOPE)
+        self.skip = nn.Parameter(0.1 * torch.randn(width, generator=generator)) if has_skip else None
+        if has_skip:
+            nn.init.zeros_(self.value.weight)
 
     def forward(self, positions: Positions, movers: Ints) -> tuple[Tensor, Tensor]:
         """The log of each seat's win share, and its margin to come, counted from the seat that last moved."""
@@ -75,10 +82,14 @@ class ValueNetwork(TorchNetwork):
         units = sums.relu_()
         if self.gains is not None:
             units = units * self.gains.index_select(0, torch.from_numpy(stages).to(device))
-        units = self.join((units * seated.view(-1, 1)).view(len(movers), -1)).relu_()
+        by_seat = (units * seated.view(-1, 1)).view(len(movers), self._seats, -1)
+        units = self.join(by_seat.flatten(1)).relu_()
         for layer in self.trunk:
             units = units + layer(units).relu_()
         logits, margins = self.value(units).chunk(2, 1)
+        if self.skip is not None:
+            to_come, players = by_seat @ self.skip, seated.sum(1, keepdim=True)
+            margins = margins + (players * to_come - to_come.sum(1, keepdim=True)) / (players - 1)
         if self.slope:
             now = torch.from_numpy(leads(self._game, positions, movers, self._score_unit)).to(device)
             logits = logits + self.slope(units) * (now + margins)

@@ -29,6 +29,14 @@ class Afterstates(NamedTuple):
         return Afterstates._make(part.take(rows, 0) for part in self)
 
 
+class Noise(NamedTuple):
+    """For exploration, in units of payoff."""
+
+    of_moves: float
+    of_turns: float
+    share_of_turns: float
+
+
 class AfterstateRecorder:
     """Follows a rollout. After `begin`, each step is a `rate` and an `advance`, whoever chooses the moves."""
 
@@ -50,6 +58,20 @@ class AfterstateRecorder:
         ours = np.flatnonzero(self._envs.own_turns())
         scores, self.played.expected[step] = value.rate(views, ours, self._plan.threads, self._turns, True)
         return views, scores
+
+    def explore(
+        self, views: Views, scores: Floats, value: Expectimax, noise: Noise, rng: np.random.Generator
+    ) -> Floats:
+        """After `rate`: some new turns get Gumbel noise on their stops' values, and so other scores.
+
+        It holds for the whole turn, so the rerolls aim at a stop that noise on single moves would not reach.
+        """
+        turns = self._turns
+        is_exploring = turns.is_new & self._envs.own_turns() & (rng.random(len(views)) < noise.share_of_turns)
+        rows = np.flatnonzero(is_exploring)
+        turns.action_values[rows] += rng.gumbel(0, noise.of_turns, (len(rows), self._game.num_actions))
+        noisy, _ = value.rate(views, rows, self._plan.threads, turns._replace(is_new=~is_exploring))
+        return np.where(is_exploring.repeat(np.diff(views.offsets)), noisy, scores)
 
     def advance(self, step: int, actions: Ints, rng: np.random.Generator) -> Step:
         """As that of the `TrainingEnvs`."""
@@ -86,11 +108,13 @@ class AfterstateRecorder:
 
 
 def collect(
-    policy: Expectimax, recorder: AfterstateRecorder, steps: int, noise: float, rng: np.random.Generator
+    policy: Expectimax, recorder: AfterstateRecorder, steps: int, noise: Noise, rng: np.random.Generator
 ) -> None:
     """Plays by the values alone. Without `noise`, only the game's own chance does the exploring."""
     recorder.begin()
     for step in range(steps):
         views, scores = recorder.rate(step, policy)
-        rows, _ = sample(scores, views.offsets, rng, SHARPNESS * noise)
+        if noise.of_turns:
+            scores = recorder.explore(views, scores, policy, noise, rng)
+        rows, _ = sample(scores, views.offsets, rng, SHARPNESS * noise.of_moves)
         recorder.advance(step, views.legal_actions[rows], rng)

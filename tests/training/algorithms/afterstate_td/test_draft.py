@@ -5,40 +5,80 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
 
 from gamenight.agents import load_agent
 from gamenight.agents.networks.afterstate.draft_orders import draft_value
 from gamenight.agents.networks.afterstate.playing import play_to_chance
 from gamenight.agents.networks.decisions import PAYOFF
-from gamenight.envs import BatchEnv, load_game
+from gamenight.envs import BatchEnv, GamenightError, load_game
 from gamenight.envs.compiler.jit import kernel
 from tests.training.algorithms.afterstate_td.test_expectimax import agent_for, torch_values, untrained
 
 
 @kernel
-def value_of_taking(tables, pool, picks, first):
-    return draft_value(tables, pool, picks, first)
+def value_of_taking(tables, pool, picks, first, rival_noise):
+    return draft_value(tables, pool, picks, first, rival_noise)
 
 
-def minimax(tables, pool, picks, held):
+def minimax(tables, pool, picks, held, noise):
     """What each seat gets, where `held` lists the items in the order in which they went."""
     players = len(tables)
     if len(held) == picks:
         sets = [sum(1 << item for item in held[picker::players]) for picker in range(min(picks, players))]
         return sum(tables[picker, own] for picker, own in enumerate(sets))
-    options = (minimax(tables, pool, picks, [*held, item]) for item in pool if item not in held)
-    return max(options, key=lambda values: values[len(held) % players])
+    options = np.array([minimax(tables, pool, picks, [*held, one], noise) for one in pool if one not in held])
+    picker = len(held) % players
+    if picker and noise:
+        return softmax(options[:, picker] / noise) @ options
+    return options[options[:, picker].argmax()]
 
 
 @pytest.mark.bounds
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_every_picker_takes_what_is_best_for_it(players):
+@pytest.mark.parametrize("noise", [0.0, 0.7])
+def test_every_picker_takes_what_is_best_for_it_and_only_rivals_are_noisy(players, noise):
     rng = np.random.default_rng(players)
     for pool, picks in product(([0, 1, 2, 3, 4], [0, 2, 3, 4], [1, 4]), (2, 3, 4, 5)):
         tables, bits = rng.normal(size=(players, 32, players)), sum(1 << item for item in pool)
         for first in pool if picks <= len(pool) else ():
-            expected = minimax(tables, pool, picks, [first])[0]
-            assert value_of_taking(tables, bits, picks, first) == pytest.approx(expected)
+            expected = minimax(tables, pool, picks, [first], noise)[0]
+            assert value_of_taking(tables, bits, picks, first, noise) == pytest.approx(expected)
+
+
+def test_it_does_not_count_on_an_item_that_a_rival_may_as_well_take():
+    """Of three items, the rival likes 1 a little more than 2. The mover needs 2 to go with 0."""
+    tables = np.zeros((2, 8, 2))
+    tables[0, [0b101, 0b011], 0] = 10, -10
+    tables[1, [0b010, 0b100], 1] = 0.001, 0
+    assert value_of_taking(tables, 0b111, 3, 0, 0.0) == 10
+    assert value_of_taking(tables, 0b111, 3, 0, 0.1) == pytest.approx(0, abs=0.1)
+
+
+def with_config(checkpoint, **keys):
+    config = checkpoint.description.config | keys
+    return checkpoint._replace(description=checkpoint.description.model_copy(update={"config": config}))
+
+
+def test_a_checkpoints_config_says_how_it_plans():
+    game, (_, checkpoint) = load_game("pick_a_pen", players=3), untrained("pick_a_pen")
+    view = next(states_after(game, 15, 1)).view(0).batched
+
+    def scores(**keys):
+        return tuple(agent_for(game, with_config(checkpoint, **keys)).appraise(view)[0])
+
+    assert scores() == scores(breadth=16, rival_noise=0)
+    assert len({scores(), scores(breadth=0), scores(rival_noise=0.1)}) == 3
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [*product(["breadth"], (-1, 257, 2.5, "wide")), *product(["rival_noise"], (-0.1, "some", float("nan")))],
+)
+def test_a_checkpoint_with_a_plan_that_cannot_be_is_refused(key, value):
+    _, checkpoint = untrained("pick_a_pen")
+    with pytest.raises(GamenightError, match=f"mine is damaged: .*{key}"):
+        agent_for(load_game("pick_a_pen"), with_config(checkpoint, **{key: value}))
 
 
 def after(state, action):

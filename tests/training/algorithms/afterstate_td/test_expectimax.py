@@ -24,7 +24,7 @@ def untrained(name, layers=3, encoder="features", **options):
         "lookahead-v1",
     )
     torch.manual_seed(0)
-    network = ValueNetwork(plan.games[0], encoder, 10.0, 72, layers)
+    network = ValueNetwork(plan.games[0], encoder, 10.0, 72, layers, has_skip=True)
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.12)
     return network, Checkpoint(plan.description(0), network.export_weights())

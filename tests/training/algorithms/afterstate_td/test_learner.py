@@ -9,9 +9,11 @@ from torch import nn
 from gamenight.agents import load_agent
 from gamenight.agents.checkpoint import Checkpoint
 from gamenight.agents.dispatch import Player
+from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import evaluate, exploit, train
 from gamenight.training.algorithms.afterstate_td.returns import Trajectory, afterstate_returns
+from gamenight.training.algorithms.afterstate_td.rollout import AfterstateRecorder, Noise
 from gamenight.training.config.merge import request_for
 from gamenight.training.run.launch import prepare
 from tests.training.tiny import TINY
@@ -45,6 +47,42 @@ def test_returns_pass_on_errors_and_not_luck():
     first = 0.2 + 0.5 * (second - 0.4)
     np.testing.assert_allclose(targets[[0, 2, 3]], [[first, -first], [-second, second], [1, -1]], 1e-6)
     assert np.isnan(targets[5]).all()
+
+
+def test_an_exploring_turn_keeps_its_noise_through_the_rerolls_and_out_of_the_targets():
+    job = prepare(request_for("penk", SMALL | {"num_envs": 32}, {}))
+    learner, rng = job.kind(job.plan, []), np.random.default_rng(0)
+    value = Expectimax("mine", job.plan.games[0], learner.weights(), job.plan.config.model_dump())
+    recorder = AfterstateRecorder(job.plan, learner.envs)
+    learner.envs.step = learner.envs.batch.reset()
+    recorder.begin()
+
+    def noise_at(step):
+        """By [game, action id], of the legal stops."""
+        views, scores = recorder.rate(step, value)
+        scores = recorder.explore(views, scores, value, Noise(0, 0.5, 0.5), rng)
+        noise = np.full((32, views.game.num_actions), np.nan)
+        owners = np.arange(32).repeat(np.diff(views.offsets))
+        noise[owners, views.legal_actions] = scores - value.rate_all(views)[0]
+        return noise[:, 462:], value.rate_all(views, whole_turn=True)[1]
+
+    before, expected = noise_at(0)
+    np.testing.assert_array_equal(recorder.played.expected[0], expected)
+    assert 8 < (np.nanmax(np.abs(before), 1) > 1).sum() < 24
+    recorder.advance(0, np.zeros(32, np.int64), rng)  # keep none
+    after, _ = noise_at(1)
+    in_both = ~np.isnan(before + after)
+    assert np.abs(after[in_both]).max() > 1
+    np.testing.assert_allclose(after[in_both], before[in_both], atol=1e-3)
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_run_from_a_checkpoint_keeps_its_skip_connection_and_its_way_to_plan(tmp_path, skip):
+    own = {"skip_connection": skip, "rival_noise": 0.3, "breadth": 5}
+    first = train("pick_a_pen", SMALL | own, steps=1, out=tmp_path)
+    later = train("pick_a_pen", TINY | {"algo": "lookahead"}, init=first.checkpoint, steps=1).agent.checkpoint
+    assert {key: later.description.config[key] for key in own} == own
+    assert ("skip" in later.weights) == skip
 
 
 @pytest.mark.parametrize(("plain", "steps", "rival"), [(False, 25_000, "greedy"), (True, 3000, "random")])
@@ -124,6 +162,9 @@ def test_an_exploiter_starts_from_a_lookahead_policys_weights(name):
         ("super_hack_override", {}, None, "needs a game without secrets, unlike super_hack_override"),
         ("penk", {}, nn.Linear(285, 1017), "no network or encoder of your own"),
         ("penk", {"device": "cuda"}, None, "runs on the cpu, not 'cuda'"),
+        ("penk", {"breadth": 4}, None, "a game without a Draft does not read breadth"),
+        ("pick_a_pen", {"turn_noise": 0.1}, None, "a game without a Turn does not read turn_noise"),
+        ("pick_a_pen", {"encoder": "raw", "breadth": 4}, None, "reads observations does not read breadth"),
         ("penk", {"position_layers": 1}, None, "position_layers must be a whole number from 2 to 16"),
         ("penk", {"num_envs": 2**20, "horizon": 4096}, None, "with num_envs = 1,048,576 and horizon = 4,096"),
     ],
