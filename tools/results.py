@@ -21,9 +21,9 @@ ON_TOP = "search:32:pretrained"
 LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen_level2": 1000, "penk": 2000}
 # Against the version before, with three or four players. There, Pick a Pen's luck costs more than it saves.
 CROWDED_GAMES = {
-    "pick_a_pen_level1": 24_000,
+    "pick_a_pen_level1": 36_000,
     "pick_a_pen_level2": 2400,
-    "pick_a_pen_level3": 24_000,
+    "pick_a_pen_level3": 4800,
     "penk": 9600,
 }
 GAMES = {
@@ -65,6 +65,8 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
         games = FEWER.get(against, games)
     if (game.name, against) == ("super_hack_override", "greedy"):
         games = GAMES["expert"]
+    if (game.variant, against) == ("pick_a_pen_level3", "search:1000"):
+        games = 200  # they are the slowest
     what = "on-top" if agent == ON_TOP else against
     if against == "pretrained-v0" and game.facts:
         games = games if game.players == 2 else CROWDED_GAMES[game.variant]

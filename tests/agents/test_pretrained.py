@@ -56,7 +56,7 @@ def test_it_also_beats_the_first_version_and_tables_that_race(players, against, 
 @pytest.mark.parametrize(
     ("name", "options", "games", "least"),
     [
-        ("pick_a_pen", {"level": 1}, 1000, 0.505),
+        ("pick_a_pen", {"level": 1}, 1000, 0.52),
         ("pick_a_pen", {"level": 2}, 200, 0.55),
         ("pick_a_pen", {"level": 3}, 300, 0.51),
         ("penk", {}, 1500, 0.497),
@@ -66,6 +66,14 @@ def test_a_lookahead_champion_keeps_its_lead_over_the_first_version(name, option
     """Each bound is some three standard errors below the documented figure."""
     game = load_game(name, players=2, **options)
     assert evaluate(game, "pretrained", "pretrained-v0", games, 7, adjust_luck=True).adjusted_share > least
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("level", "players", "games", "least"), [(1, 3, 2400, 0.32), (3, 4, 1200, 0.24)])
+def test_pick_a_pens_champion_holds_its_own_at_a_table_of_the_first_version(level, players, games, least):
+    """With bounds as above."""
+    game = load_game("pick_a_pen", level=level, players=players)
+    assert evaluate(game, "pretrained", "pretrained-v0", games, 7).win_share > least
 
 
 def test_other_options_warn_and_other_shapes_are_refused():

@@ -25,9 +25,10 @@ def test_it_changes_only_close_decisions_and_repeats_itself(name, moves):
     scores, _ = bare.appraise(views)
     chosen, again = (load_agent("search:32:pretrained", views.game, 1).act_batch(views) for _ in range(2))
     assert chosen.tolist() == again.tolist()
+    close = 5 * (1 + bare.checkpoint.description.config["margin_weight"])  # in points of win share
     for action, first, last in zip(chosen, views.offsets, views.offsets[1:], strict=False):
         rated = dict(zip(views.legal_actions[first:last], scores[first:last], strict=True))
-        assert rated[action] >= max(rated.values()) - 10
+        assert rated[action] >= max(rated.values()) - close
 
 
 def test_it_never_plays_a_pick_that_the_rest_of_the_draft_refutes(monkeypatch):
