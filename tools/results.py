@@ -34,6 +34,7 @@ GAMES = {
     "staller": 2000,
     "pretrained-v0": 4000,
 }
+GAMES_AT = {("super_hack_override", "greedy"): 4000, ("pick_a_pen_level3", "search:1000"): 200}
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}
 RACES = 20_000
@@ -63,10 +64,7 @@ def match(game: Game, against: str, agent: str = "pretrained") -> Result:
         if "search" in agent + against and game.players > 2:
             return None
         games = FEWER.get(against, games)
-    if (game.name, against) == ("super_hack_override", "greedy"):
-        games = GAMES["expert"]
-    if (game.variant, against) == ("pick_a_pen_level3", "search:1000"):
-        games = 200  # they are the slowest
+    games = GAMES_AT.get((game.variant, against), games)
     what = "on-top" if agent == ON_TOP else against
     if against == "pretrained-v0" and game.facts:
         games = games if game.players == 2 else CROWDED_GAMES[game.variant]

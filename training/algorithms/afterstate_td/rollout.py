@@ -30,7 +30,7 @@ class Afterstates(NamedTuple):
 
 
 class Noise(NamedTuple):
-    """For exploration, in units of payoff."""
+    """For exploration. The two scales are in units of payoff."""
 
     of_moves: float
     of_turns: float
