@@ -7,6 +7,7 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
+from numba.core.environment import Environment
 
 from gamenight.envs import BatchEnv, GamenightError, State, load_game, make
 from gamenight.envs.core.move_log import ROOM
@@ -41,9 +42,11 @@ def test_a_view_has_its_states_history_however_late_it_is_read(name):
 
 
 def reachable(root):
+    """Not through code, which leads to every module's globals. An Environment holds a compiled function's."""
+    code = type | ModuleType | FunctionType | Environment
     seen, waiting = {}, [root]
     while waiting:
-        if id(one := waiting.pop()) not in seen and not isinstance(one, type | ModuleType | FunctionType):
+        if id(one := waiting.pop()) not in seen and not isinstance(one, code):
             seen[id(one)] = one
             waiting += gc.get_referents(one)
     return seen.values()
