@@ -19,6 +19,9 @@ from tests.scenes import GAMES
 
 STORED = Path(__file__).with_name("stored")
 NEWER_KEYS = {
+    "facts_version": None,
+    "muon": False,
+    "restart_share": 0.0,
     "dtype": "float32",
     "init": None,
     "recurrent": False,

@@ -15,8 +15,11 @@ from gamenight.envs.support.arrays import Floats, Ints, Records
 
 
 def facts_are_in_range_and_alike_by_either_route(game: Game) -> None:
-    if not (facts := game.facts):
-        return
+    for facts in game.facts_by_version.values():
+        _check(game, facts)
+
+
+def _check(game: Game, facts: Facts) -> None:
     describe_each = _describing_kernel(game.definition.rules, game.definition.turn, facts)
     actions = move_buffer(game.num_actions)
     for state in (state for state in positions(game) if state.player >= 0):

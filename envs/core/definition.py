@@ -219,7 +219,8 @@ class GameDefinition:
     turn: Turn | None = None
     # Or a function that gives the same `Facts` for equal options. None: PPO has no afterstate value, and
     # that of `lookahead` reads each seat's observation.
-    facts: Facts | Callable[[Any], Facts] | None = None
+    # Several versions come oldest first. The first is the default, so that stored runs keep their meaning.
+    facts: Facts | Sequence[Facts] | Callable[[Any], Facts | Sequence[Facts]] | None = None
     # open_text(position, setup): the text with every secret. None: the seats' own texts stand in for it.
     open_text: Callable[[Any, Any], str] | None = None
     # picture(position, setup, seat, history): rows by columns by RGB, in a shape that only the setup decides.

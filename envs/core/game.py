@@ -75,9 +75,14 @@ class Game:
 
     @cached_property
     def facts(self) -> Facts | None:
-        """What a learned value reads of an afterstate, if the game lists that."""
-        facts = self.definition.facts
-        return facts(self.settings) if callable(facts) else facts
+        """What a learned value reads of an afterstate, if the game lists that. Of several, the first."""
+        return next(iter(self.facts_by_version.values()), None)
+
+    @cached_property
+    def facts_by_version(self) -> dict[int, Facts]:
+        given = self.definition.facts
+        listed = given(self.settings) if callable(given) else given
+        return {facts.version: facts for facts in ([listed] if isinstance(listed, Facts) else listed or ())}
 
     @cached_property
     def encoders(self) -> dict[str, Encoder]:

@@ -155,6 +155,9 @@ class AfterstateConfig(LookaheadConfig):
     position_layers: int = Field(
         2, ge=2, le=16, description="One for a seat, one for the table, and any more."
     )
+    facts_version: int | None = Field(
+        None, ge=0, le=1000, description="Of the game's facts that it reads. Without it, the first."
+    )
     skip_connection: bool = Field(
         False, description="Whether each seat's units also go straight into the margins."
     )
@@ -167,12 +170,16 @@ class AfterstateConfig(LookaheadConfig):
     adam_epsilon: float = Field(
         1e-5, ge=1e-12, le=1, description="A fact whose gradients are smaller than this learns slowly."
     )
+    muon: bool = Field(False, description="Whether Muon trains the matrices between layers, in Adam's place.")
     weight_decay: float = Field(0.0, ge=0, le=100, description="AdamW's, which is times the learning rate.")
     move_noise: float = Field(
         0.0, ge=0, le=10, description="A move this much payoff worse is played 1/e as often. It is annealed."
     )
     turn_noise: float = Field(
         0.0, ge=0, le=10, description="With rerolls, the scale of the noise in an exploring turn's values."
+    )
+    restart_share: float = Field(
+        0.0, ge=0, lt=1, description="Of new games, those that begin at a close position from the replay."
     )
     rival_noise: float = Field(
         0.0, ge=0, le=10, description="In a draft, it expects the others to pick with this much `move_noise`."

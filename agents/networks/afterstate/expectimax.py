@@ -56,11 +56,10 @@ class Expectimax:
     ) -> None:
         """In a draft, it follows up `breadth` of the picks."""
         self.game = game
-        self._encoder = config.get("encoder", "")
-        inputs = inputs_of(game, self._encoder)
+        self._reads = {key: config[key] for key in ("encoder", "facts_version") if key in config}
+        inputs = inputs_of(game, config)
         self.model = model_of(name, weights, config, inputs, max(game.player_counts))
-        omits_pool = inputs.facts is game.facts  # as an observation does not
-        self.draft = game.definition.draft if omits_pool else None
+        self.draft = game.definition.draft if inputs.are_listed else None  # an observation shows the pool
         self.breadth = breadth
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:
@@ -86,7 +85,7 @@ class Expectimax:
 
     def luck(self, games: Transcripts) -> Floats:
         """For a game whose turn has a table."""
-        return tabled_luck(games, inputs_of(self.game, self._encoder).facts, self.for_winning().model)
+        return tabled_luck(games, inputs_of(self.game, self._reads).facts, self.for_winning().model)
 
     def scores_of(self, values: Floats) -> Floats:
         """For the first seat of values by [row, PAYOFF or MARGIN, seat]."""
@@ -103,7 +102,7 @@ class Expectimax:
         With `turns`, only new turns get values. With `whole_turn`, they are those before a turn's first roll.
         """
         game, definition = self.game, self.game.definition
-        facts = inputs_of(game, self._encoder).facts
+        facts = inputs_of(game, self._reads).facts
         rate = _rating_kernel(definition.rules, definition.turn, facts, self.draft)
         scores = np.zeros(len(views.legal_actions), np.float32)
         values = np.zeros((len(views), 2, max(game.player_counts)), np.float32)
@@ -148,7 +147,7 @@ def _add_expectation(probs: Floats, stop_values: Floats, players: int, out: Floa
 def _rating_kernel(rules: Rules, turn: Turn | None, facts: Facts, draft: Draft | None) -> Callable[..., None]:
     list_stops, back_up, _ = turn or Turn(rules.legal_actions, _no_rerolls)
     has_turn = turn is not None
-    value_stops, add_draft = stop_valuer(rules, facts), drafter(rules, facts, draft)
+    value_stops, add_draft = stop_valuer(rules, facts, has_turn), drafter(rules, facts, draft)
 
     @compiled
     def begin_turn(

@@ -1,6 +1,6 @@
 """What the value network reads of each seat: a game's own facts, or else the seat's observation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,23 +11,31 @@ from gamenight.envs.compiler.jit import compiled
 from gamenight.envs.core.definition import Facts
 from gamenight.envs.core.fields import dtype_of
 from gamenight.envs.support.arrays import Floats, Ints
+from gamenight.envs.support.errors import quote
 
 
 class ValueInputs(NamedTuple):
     name: str  # with its version; a checkpoint files its first layer under it
     facts: Facts
+    are_listed: bool = False  # by the game; else they are an observation's numbers
 
 
-def inputs_of(game: Game, encoder: str) -> ValueInputs:
-    """Also refuses a game that cannot be played by looking ahead."""
-    definition, layout = game.definition, game.encoder(encoder)
+def inputs_of(game: Game, config: Mapping[str, Any]) -> ValueInputs:
+    """By its `encoder` and `facts_version`. Also refuses a game that cannot be played by looking ahead."""
+    definition, layout = game.definition, game.encoder(config.get("encoder", ""))
     if definition.rules.conceal is not None:
         raise GamenightError(
             f"lookahead needs a game without secrets, unlike {game.name}; use selfplay or sb3"
         )
     kind = layout.name.rpartition("-v")[0]
-    if (facts := game.facts) and kind == "features":
-        return ValueInputs(f"facts-v{facts.version}", facts)
+    if game.facts and kind == "features":
+        version, known = config.get("facts_version"), game.facts_by_version
+        version = game.facts.version if version is None else version
+        if version not in list(known):
+            raise GamenightError(
+                f"{game.name} has no facts_version {quote(version)} here, only {', '.join(map(str, known))}"
+            )
+        return ValueInputs(f"facts-v{version}", known[version], True)
     encoding = definition.encoders(game.settings)[kind]
     describe = _observing(encoding.fill, dtype_of(encoding.layout, encoding.sizes))
     return ValueInputs(layout.name, Facts(encoding.version, layout.size, layout.size, describe))

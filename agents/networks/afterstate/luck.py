@@ -35,7 +35,7 @@ def _weighing_kernel(rules: Rules, turn: Turn, facts: Facts) -> Callable[..., No
     assert turn.table is not None
     list_stops, (table_rows, row_of, fill_table) = turn.stops, turn.table
     outcome_weights, apply_outcome = rules.outcome_weights, rules.apply_outcome
-    settle, value_stops = moves_of(rules).settle, stop_valuer(rules, facts)
+    settle, value_stops = moves_of(rules).settle, stop_valuer(rules, facts, True)
 
     @compiled
     def tabulate(

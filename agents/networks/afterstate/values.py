@@ -15,6 +15,7 @@ from gamenight.agents.networks.afterstate.layers import (
     sum_rows,
     upper_layers,
 )
+from gamenight.agents.networks.afterstate.twins import first_twin, none_seen
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
 from gamenight.envs import Game
 from gamenight.envs.compiler.jit import compiled, kernel
@@ -183,7 +184,10 @@ def _finish_block(model: Model, work: _Work, count: int, values: Floats, action_
 
 
 @cache
-def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, Floats, Floats, Flags], None]:
+def stop_valuer(
+    rules: Rules, reads: Facts, has_turn: bool = False
+) -> Callable[[Any, Any, Ints, Model, Floats, Floats, Flags], None]:
+    """A `Turn` has so many stops that it pays to look for twins among them."""
     apply_action, legal_actions, pay = rules.apply_action, rules.legal_actions, moves_of(rules).pay
     write_leads = _lead_writer(rules)
     describe, is_unfinished, slots = reads.describe, reads.is_unfinished, reads.slots
@@ -219,8 +223,9 @@ def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, 
         changing = 1 if only_mover else players
         work = _work_for(model, players, changing, slots, values.shape[2])
         trials, endings = np.empty(2, position_dtype), np.empty(len(is_stop), np.int32)
+        seen, twins = none_seen(len(stops) * has_turn), stops.copy()
         count, has_first = 0, False
-        for action in stops:
+        for index, action in enumerate(stops):
             action_values[action] = -np.inf
             trials[0] = position
             apply_action(trials[0], setup, action)
@@ -241,6 +246,10 @@ def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, 
                     _take_as_first(model, work, mover, changing)
                     has_first = True
                 write_leads(after, setup, mover, model.score_unit, work.forecasts[count, MARGIN])
+                if has_turn:
+                    twins[index] = first_twin(seen, action, work.now, work.forecasts[count, MARGIN])
+                    if twins[index] != action:
+                        continue
                 _add_row(model, work, count, mover, changing)
                 work.actions[count] = action
                 count += 1
@@ -248,5 +257,8 @@ def stop_valuer(rules: Rules, reads: Facts) -> Callable[[Any, Any, Ints, Model, 
                     _finish_block(model, work, count, values, action_values)
                     count = 0
         _finish_block(model, work, count, values, action_values)
+        for index, action in enumerate(stops):
+            if twins[index] != action:
+                _keep_if_best(model, values[twins[index]], players, action, values, action_values)
 
     return value_stops

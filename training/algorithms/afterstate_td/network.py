@@ -43,11 +43,12 @@ class ValueNetwork(TorchNetwork):
         generator: torch.Generator | None = None,
         has_slope: bool = True,
         has_skip: bool = False,
+        facts_version: int | None = None,
     ) -> None:
         super().__init__()
-        inputs, seats = inputs_of(game, encoder), max(game.player_counts)
         self._game = game
-        self._encoder = encoder
+        self._reads = {"encoder": encoder, "facts_version": facts_version}
+        inputs, seats = inputs_of(game, self._reads), max(game.player_counts)
         self._score_unit = score_unit
         self._table = inputs.name
         self._seats = seats
@@ -69,7 +70,7 @@ class ValueNetwork(TorchNetwork):
 
     def forward(self, positions: Positions, movers: Ints) -> tuple[Tensor, Tensor]:
         """The log of each seat's win share, and its margin to come, counted from the seat that last moved."""
-        reads, device = inputs_of(self._game, self._encoder).facts, self.bias.device
+        reads, device = inputs_of(self._game, self._reads).facts, self.bias.device
         rows = len(movers) * self._seats
         facts, amounts = np.empty(rows * reads.slots, np.int32), np.empty(rows * reads.slots, np.float32)
         starts = np.zeros(rows + 1, np.int32)

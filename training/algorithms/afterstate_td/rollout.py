@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamenight.agents.networks.afterstate.expectimax import SHARPNESS, Expectimax, TurnCache
+from gamenight.agents.networks.afterstate.expectimax import Expectimax, TurnCache
 from gamenight.agents.networks.afterstate.playing import apply_each
 from gamenight.agents.networks.afterstate.values import leads
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
-from gamenight.agents.networks.sampling import sample
 from gamenight.envs import Step, Views
 from gamenight.envs.core.definition import TERMINAL
 from gamenight.envs.core.positions import Positions
@@ -105,16 +104,3 @@ class AfterstateRecorder:
         positions = Positions(found.positions, setups, found.setup_of)
         found.targets[:, MARGIN] -= leads(self._game, positions, found.movers, self._plan.config.score_unit)
         return found, np.where(kept[:, :, None, None], targets - played.reached, 0)
-
-
-def collect(
-    policy: Expectimax, recorder: AfterstateRecorder, steps: int, noise: Noise, rng: np.random.Generator
-) -> None:
-    """Plays by the values alone. Without `noise`, only the game's own chance does the exploring."""
-    recorder.begin()
-    for step in range(steps):
-        views, scores = recorder.rate(step, policy)
-        if noise.of_turns:
-            scores = recorder.explore(views, scores, policy, noise, rng)
-        rows, _ = sample(scores, views.offsets, rng, SHARPNESS * noise.of_moves)
-        recorder.advance(step, views.legal_actions[rows], rng)

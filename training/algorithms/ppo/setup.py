@@ -90,7 +90,7 @@ def memory_needs(plan: Plan[ScorerConfig], more_copies: int = 0, exploiter_envs:
     if plan.network is None and plan.network_name in scorer.WITH_AFTERSTATES:
         game = plan.games[0]
         rollout += _ROLLOUTS * config.horizon * game.position_dtype.itemsize + TurnCache.size(game)
-        size += inputs_of(game, config.encoder).facts.kinds + wide * plan.seats
+        size += inputs_of(game, dict(config)).facts.kinds + wide * plan.seats
         layers += config.position_layers
     return {
         ("num_envs", "horizon"): games * rollout,

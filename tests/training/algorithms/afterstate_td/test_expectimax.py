@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from gamenight.agents.checkpoint import Checkpoint
+from gamenight.agents.networks.afterstate.expectimax import TurnCache
 from gamenight.agents.networks.decisions import MARGIN, PAYOFF
 from gamenight.agents.policy import PolicyAgent
 from gamenight.envs import BatchEnv, GamenightError, load_game
@@ -16,15 +17,15 @@ from tests.envs.penk.penk_scenes import after, roll
 from tests.scenes import play
 
 
-def untrained(name, layers=3, encoder="features", **options):
+def untrained(name, layers=3, encoder="features", skip=True, facts_version=None, **options):
     """A network with large random weights, and its checkpoint."""
-    plan = make_plan(
-        name,
-        AfterstateConfig(algo="lookahead", margin_weight=0.5, encoder=encoder, options=options),
-        "lookahead-v1",
-    )
+    reads = {"encoder": encoder, "facts_version": facts_version}
+    config = AfterstateConfig(algo="lookahead", margin_weight=0.5, options=options, **reads)
+    plan = make_plan(name, config, "lookahead-v1")
     torch.manual_seed(0)
-    network = ValueNetwork(plan.games[0], encoder, 10.0, 72, layers, has_skip=True)
+    network = ValueNetwork(
+        plan.games[0], encoder, 10.0, 72, layers, has_skip=skip, facts_version=facts_version
+    )
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.12)
     return network, Checkpoint(plan.description(0), network.export_weights())
@@ -60,7 +61,7 @@ def torch_values(network, state, mover):
     ],
 )
 def test_compiled_code_and_torch_give_the_same_scores_and_values(name, layers, encoder):
-    network, checkpoint = untrained(name, layers, encoder)
+    network, checkpoint = untrained(name, layers, encoder, skip=layers > 2)
     batch = BatchEnv([load_game(name, players=count) for count in (2, 3, 4)], 18, 0)
     batch.reset()
     for count in range(54):
@@ -81,6 +82,19 @@ def test_compiled_code_and_torch_give_the_same_scores_and_values(name, layers, e
                 np.testing.assert_allclose(values[index, :, : state.game.players], theirs, atol=1e-4)
         final_margin = values[index, MARGIN, 0] + leads(state)[mover]
         assert rated[best] / 50 == pytest.approx(values[index, PAYOFF, 0] + 0.5 * final_margin, abs=1e-4)
+
+
+@pytest.mark.parametrize("turns", [(), ("mark 1x1 2x2; mark 3x3",), ("mark 1x1 1x2 4x3; mark 1x4 2x4 3x4",)])
+def test_stops_whose_afterstates_read_the_same_share_a_value_and_no_others_do(turns):
+    network, checkpoint = untrained("penk", facts_version=1)
+    state = roll(after(*turns), "123455")
+    cache, value = TurnCache.empty(state.game, 1), agent_for(state.game, checkpoint).network
+    value.rate(state.view(0).batched, np.arange(1), 1, cache)
+    stops = np.flatnonzero(cache.is_stop[0])
+    assert len(np.unique(cache.action_values[0, stops])) < 0.8 * len(stops)
+    for stop in stops:
+        theirs = torch_values(network, after(*turns, state.notation(stop)), 0)
+        np.testing.assert_allclose(cache.values[0, stop, :, :2], theirs, atol=1e-4)
 
 
 def test_a_keep_in_penk_is_worth_the_mean_of_what_its_die_can_show():

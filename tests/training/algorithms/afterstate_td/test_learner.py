@@ -12,10 +12,12 @@ from gamenight.agents.dispatch import Player
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
 from gamenight.envs import GamenightError, load_game
 from gamenight.training import evaluate, exploit, train
+from gamenight.training.algorithms.afterstate_td.restarts import Restarts
 from gamenight.training.algorithms.afterstate_td.returns import Trajectory, afterstate_returns
-from gamenight.training.algorithms.afterstate_td.rollout import AfterstateRecorder, Noise
+from gamenight.training.algorithms.afterstate_td.rollout import AfterstateRecorder, Afterstates, Noise
 from gamenight.training.config.merge import request_for
 from gamenight.training.run.launch import prepare
+from tests.envs.penk.penk_scenes import after, sheet
 from tests.training.tiny import TINY
 
 SMALL = TINY | {"algo": "lookahead", "horizon": 16, "position_width": 16}
@@ -70,10 +72,47 @@ def test_an_exploring_turn_keeps_its_noise_through_the_rerolls_and_out_of_the_ta
     np.testing.assert_array_equal(recorder.played.expected[0], expected)
     assert 8 < (np.nanmax(np.abs(before), 1) > 1).sum() < 24
     recorder.advance(0, np.zeros(32, np.int64), rng)  # keep none
-    after, _ = noise_at(1)
-    in_both = ~np.isnan(before + after)
-    assert np.abs(after[in_both]).max() > 1
-    np.testing.assert_allclose(after[in_both], before[in_both], atol=1e-3)
+    later, _ = noise_at(1)
+    in_both = ~np.isnan(before + later)
+    assert np.abs(later[in_both]).max() > 1
+    np.testing.assert_allclose(later[in_both], before[in_both], atol=1e-3)
+
+
+def test_restarts_replace_their_share_of_new_games_by_close_positions_of_the_same_table():
+    job = prepare(request_for("penk", SMALL | {"num_envs": 240, "smallest_table_weight": 1}, {}))
+    envs, rng = job.kind(job.plan, []).envs, np.random.default_rng(0)
+    openings = ["mark 5x1", "mark 4x1"]  # the first leaves a close game, and the second a settled one
+    stored = [after(opening, players=players).position for players in (2, 3) for opening in openings]
+    targets = np.zeros((4, 2, 4), np.float32)
+    targets[1::2, 0, 0] = 1
+    replay = Afterstates(np.concatenate(stored), np.array([0, 0, 1, 1]), np.zeros(4, np.int64), targets)
+    is_new = np.arange(240) < 210
+    envs.step = replace(envs.batch.reset(), done=is_new)
+
+    Restarts(envs, replay.take(np.tile(np.arange(4), 20)), 0.75, rng).replace_new_games()
+    sheets = [sheet(envs.batch.state(game), 0) for game in range(240)]
+    restarted = np.array([rows[4][0] == "o" for rows in sheets])
+    may_restart = is_new & (envs.players < 4)
+    assert 0.6 < restarted[may_restart].mean() < 0.9
+    assert not restarted[~may_restart].any()
+    assert sum(rows[3][0] == "o" for rows in sheets) < 3
+    assert envs.step.player.tolist() == restarted.tolist()
+
+
+def test_muon_takes_the_matrices_between_layers_from_adam():
+    job = prepare(request_for("penk", SMALL | {"muon": True, "position_layers": 3}, {}))
+    learner = job.kind(job.plan, [])
+    learner.iterate()
+    names = {weight: name for name, weight in learner.network.named_parameters()}
+    by_muon, by_adam = ({names[key] for key in one.state} for one in (learner.muon, learner.optimiser))
+    assert by_muon == {"join.weight", "trunk.0.weight"}
+    assert by_adam == set(names.values()) - by_muon
+
+
+def test_muon_is_refused_with_a_torch_that_lacks_it(monkeypatch):
+    monkeypatch.delattr("torch.optim.Muon")
+    with pytest.raises(GamenightError, match="muon needs torch 2"):
+        train("penk", SMALL | {"muon": True}, steps=1)
 
 
 @pytest.mark.parametrize("skip", [False, True])
@@ -102,9 +141,9 @@ def test_the_seed_alone_decides_penks_weights():
     assert trained(threads=1) == trained(threads=4, check_games=2) != trained(seed=1)
 
 
-@pytest.mark.parametrize("opponents", [[], ["greedy", "random"]])
-def test_a_resumed_penk_run_equals_an_unbroken_one(tmp_path, opponents):
-    config = SMALL | {"opponents": opponents, "num_envs": 8, "horizon": 8, "reuse": 1}
+@pytest.mark.parametrize("own", [{"muon": True}, {"opponents": ["greedy", "random"]}])
+def test_a_resumed_penk_run_equals_an_unbroken_one(tmp_path, own):
+    config = SMALL | own | {"num_envs": 8, "horizon": 8, "reuse": 1}
     train("penk", config, steps=900, out=tmp_path / "broken")
     resumed = train("penk", steps=1100, out=tmp_path / "broken", resume=True)
     whole = train("penk", config, steps=1100, out=tmp_path / "whole")
@@ -131,6 +170,19 @@ def test_a_resumed_run_at_level_2_equals_an_unbroken_one(tmp_path):
 def test_older_weights_and_n_tuple_configs_keep_their_network(name, config, network):
     run = train(name, TINY | {"algo": "lookahead"} | config, steps=1)
     assert run.agent.checkpoint.description.network == network
+
+
+@pytest.mark.parametrize(
+    ("config", "table"),
+    [
+        ({}, "facts-v1"),
+        ({"facts_version": 0}, "facts-v0"),
+        ({"init": "pretrained-v0"}, "facts-v0"),
+    ],
+)
+def test_a_new_penk_run_reads_the_newer_facts_and_older_weights_keep_theirs(config, table):
+    run = train("penk", TINY | {"algo": "lookahead"} | config, steps=1)
+    assert [name for name in weights(run) if name.startswith("facts")] == [table]
 
 
 def test_penk_starts_from_given_weights_against_a_given_opponent():
@@ -165,6 +217,14 @@ def test_an_exploiter_starts_from_a_lookahead_policys_weights(name):
         ("penk", {"breadth": 4}, None, "a game without a Draft does not read breadth"),
         ("pick_a_pen", {"turn_noise": 0.1}, None, "a game without a Turn does not read turn_noise"),
         ("pick_a_pen", {"encoder": "raw", "breadth": 4}, None, "reads observations does not read breadth"),
+        (
+            "penk",
+            {"opponents": ["random"], "restart_share": 0.1},
+            None,
+            "opponents does not read restart_share",
+        ),
+        ("penk", {"facts_version": 2}, None, "penk has no facts_version 2 here, only 0, 1"),
+        ("penk", {"encoder": "raw", "facts_version": 0}, None, "observations does not read facts_version"),
         ("penk", {"position_layers": 1}, None, "position_layers must be a whole number from 2 to 16"),
         ("penk", {"num_envs": 2**20, "horizon": 4096}, None, "with num_envs = 1,048,576 and horizon = 4,096"),
     ],

@@ -57,16 +57,14 @@ def test_a_checkpoint_plays_in_numpy_as_in_torch(name, tmp_path):
         network.predict(kit.encoded(views))
 
 
-def test_penks_dice_are_out_of_its_advantages():
+def test_penks_dice_are_out_of_its_advantages(monkeypatch):
     """With the champion's value, they spread several times less than that value does from move to move."""
     game = load_game("penk", players=2)
-    ppo = PPO(
-        planned(game, TINY | {"td_lambda": 0, "horizon": 64, "position_width": 96, "position_layers": 3})
-    )
-    ppo.actor.afterstates.import_weights(load_agent("pretrained", game).checkpoint.weights)
+    agent, batch = load_agent("pretrained", game), BatchEnv(game, 16, 0)
+    ppo = PPO(planned(game, TINY | {"td_lambda": 0, "horizon": 64}))
+    monkeypatch.setattr(type(ppo.actor), "afterstate_value", lambda _: agent.network)
     ppo.actor.log_sharpness.data.fill_(8)
     rollout = ppo.next_rollout()
-    agent, batch = load_agent("pretrained", game), BatchEnv(game, 16, 0)
     batch.reset()
     values, goes_on = [], []
     for _ in range(80):

@@ -1,29 +1,22 @@
-"""What a learned value reads of each sheet between two turns.
-
-A column's fact does not name its face, so the value is the same however the faces are permuted.
-"""
+"""`facts-v0`: each sheet's lines, rivals' threats, how near the end is, the turn order and the scores."""
 
 import numpy as np
 
 from gamenight.envs.kit import Facts, Floats, Ints, compiled, size
 
-from .position import CELLS, MAX_PLAYERS, SIDE, Position, Setup
-from .sheets import ROWS, in_column
+from ..position import CELLS, MAX_PLAYERS, SIDE, Position, Setup
+from ..sheets import ROWS, in_column
+from .columns import COLUMN_THREAT, COLUMN_THREATS, MOST_DICE, SETS, TERNARY, dice_to_close
 
-_SETS = 2**SIDE
-_MEMBERS = np.array([[rows >> row & 1 for row in range(SIDE)] for rows in range(_SETS)])
-_TERNARY = _MEMBERS @ 3 ** np.arange(SIDE)  # a cell is crossed out, marked or clear
-_DICE_FOR = _MEMBERS @ np.arange(1, SIDE + 1)  # the dice that a set of a column's cells needs
-_ALL_DICE = int(_DICE_FOR[-1]) + 1
-# How near a line is to a Penk, with 0 for far or never: a column by its clear rows, a row by their count.
-_COLUMN_THREAT = np.digitize(_DICE_FOR, (9, 6, 4, 3, 0), right=True) % 5
+_ALL_DICE = MOST_DICE + 1
+# How near a row is to a Penk, by its count of clear cells, with 0 for far or never.
 _ROW_THREAT = np.array([0, 3, 2, 1, 0, 0])
-_COLUMN_THREATS, _ROW_THREATS = int(_COLUMN_THREAT.max()) + 1, int(_ROW_THREAT.max()) + 1
+_ROW_THREATS = int(_ROW_THREAT.max()) + 1
 _FAR_AHEAD = 24  # points
 _LEADS = 2 * _FAR_AHEAD + 1
 
 _SIZES = (
-    3**SIDE * _COLUMN_THREATS,  # a column's cells, and the nearest rival's threat to it
+    3**SIDE * COLUMN_THREATS,  # a column's cells, and the nearest rival's threat to it
     SIDE * (SIDE + 1) ** 2 * _ROW_THREATS,  # a row, its marked and clear cells, and likewise
     _ALL_DICE**2,  # the dice that would close each of the sheet's two nearest columns
     2 * _ALL_DICE,  # the least sum of those on any sheet
@@ -48,10 +41,10 @@ def _describe_lines(position: Position, setup: Setup, facts: Ints) -> None:
         for seat in range(setup.players):
             sheet = position.sheets[seat]
             marked, clear = in_column(sheet.marked, line), in_column(sheet.clear, line)
-            threat = _COLUMN_THREAT[clear] * (marked | clear == _SETS - 1)
+            threat = COLUMN_THREAT[clear] * (marked | clear == SETS - 1)
             column_second = max(column_second, min(column_first, threat))
             column_first = max(column_first, threat)
-            facts[seat, line] = (_TERNARY[marked] + 2 * _TERNARY[clear]) * _COLUMN_THREATS + threat
+            facts[seat, line] = (TERNARY[marked] + 2 * TERNARY[clear]) * COLUMN_THREATS + threat
             marks, clears = size(sheet.marked & ROWS[line]), size(sheet.clear & ROWS[line])
             threat = _ROW_THREAT[clears] * (marks + clears == SIDE)
             row_first, row_second = max(row_first, threat), max(row_second, min(row_first, threat))
@@ -59,7 +52,7 @@ def _describe_lines(position: Position, setup: Setup, facts: Ints) -> None:
                 (line * (SIDE + 1) + marks) * (SIDE + 1) + clears
             ) * _ROW_THREATS + threat
         for seat in range(setup.players):
-            own = facts[seat, line] % _COLUMN_THREATS
+            own = facts[seat, line] % COLUMN_THREATS
             facts[seat, line] += _COLUMN - own + (column_second if own == column_first else column_first)
             own = facts[seat, SIDE + line] % _ROW_THREATS
             facts[seat, SIDE + line] += _ROW - own + (row_second if own == row_first else row_first)
@@ -71,10 +64,7 @@ def _describe(position: Position, setup: Setup, facts: Ints, amounts: Floats) ->
     soonest, fullest, best, runner_up = 2 * _ALL_DICE, CELLS, 0, 0
     for seat in range(setup.players):
         sheet = position.sheets[seat]
-        nearest = second = _ALL_DICE
-        for column in range(SIDE):
-            dice = _DICE_FOR[in_column(sheet.clear, column)]
-            nearest, second = min(nearest, dice), min(second, max(nearest, dice))
+        nearest, second = dice_to_close(sheet.clear)
         facts[seat, _FIRST_OF_SHEET] = _CLOSING + nearest * _ALL_DICE + second
         soonest, fullest = min(soonest, nearest + second), min(fullest, size(sheet.clear))
         best, runner_up = max(best, sheet.points), max(runner_up, min(best, sheet.points))
