@@ -18,7 +18,7 @@ from gamenight.training import evaluate, exploit
 PAGE = "docs/results.md"
 SEED = 20261226  # used for nothing else
 ON_TOP = "search:32:pretrained"
-LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen_level2": 1000, "penk": 2000}
+LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen_level2": 1000, "penk": 4000}
 # Against the version before, with three or four players. There, Pick a Pen's luck costs more than it saves.
 CROWDED_GAMES = {
     "pick_a_pen_level1": 36_000,
@@ -34,7 +34,11 @@ GAMES = {
     "staller": 2000,
     "pretrained-v0": 4000,
 }
-GAMES_AT = {("super_hack_override", "greedy"): 4000, ("pick_a_pen_level3", "search:1000"): 200}
+GAMES_AT = {
+    ("super_hack_override", "greedy"): 4000,
+    ("pick_a_pen_level3", "search:1000"): 200,
+    ("penk", "pretrained-v0"): 20_000,
+}
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}
 RACES = 20_000

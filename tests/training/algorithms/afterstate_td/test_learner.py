@@ -178,6 +178,7 @@ def test_older_weights_and_n_tuple_configs_keep_their_network(name, config, netw
         ({}, "facts-v1"),
         ({"facts_version": 0}, "facts-v0"),
         ({"init": "pretrained-v0"}, "facts-v0"),
+        ({"init": "pretrained-v1"}, "facts-v1"),
     ],
 )
 def test_a_new_penk_run_reads_the_newer_facts_and_older_weights_keep_theirs(config, table):
