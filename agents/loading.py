@@ -16,6 +16,7 @@ from gamenight.agents.checkpoint import POLICY_FILE, Checkpoint, read_checkpoint
 from gamenight.agents.dispatch import Player
 from gamenight.agents.generators import OwnGenerators
 from gamenight.agents.language.llm import Llm, is_llm
+from gamenight.agents.networks.afterstate.turn_search import MAX_SIMULATIONS
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.pretrained import (
     PRETRAINED,
@@ -26,7 +27,7 @@ from gamenight.agents.pretrained import (
     shipped,
     shipped_path,
 )
-from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent, policy_behind
+from gamenight.agents.search.agent import DEFAULT_SIMULATIONS, SearchAgent, policy_behind
 from gamenight.envs import Game, GamenightError
 from gamenight.envs.core.game import as_game
 from gamenight.envs.core.streams import checked_seed

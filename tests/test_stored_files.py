@@ -42,6 +42,7 @@ NEWER_KEYS = {
     "turn_noise": 0.0,
     "rival_noise": 0.0,
     "breadth": 16,
+    "simulations": 0,
 }
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 PENS = load_game("pick_a_pen", players=2, rows=2, columns=3)

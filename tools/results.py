@@ -18,13 +18,13 @@ from gamenight.training import evaluate, exploit
 PAGE = "docs/results.md"
 SEED = 20261226  # used for nothing else
 ON_TOP = "search:32:pretrained"
-LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen_level2": 1000, "penk": 4000}
+LONGER, LONGER_GAMES = "search:128:pretrained", {"pick_a_pen_level2": 1000, "penk": 2000}
 # Against the version before, with three or four players. There, Pick a Pen's luck costs more than it saves.
 CROWDED_GAMES = {
     "pick_a_pen_level1": 36_000,
     "pick_a_pen_level2": 2400,
     "pick_a_pen_level3": 4800,
-    "penk": 9600,
+    "penk": 2400,
 }
 GAMES = {
     "expert": 4000,
@@ -37,7 +37,7 @@ GAMES = {
 GAMES_AT = {
     ("super_hack_override", "greedy"): 4000,
     ("pick_a_pen_level3", "search:1000"): 200,
-    ("penk", "pretrained-v0"): 20_000,
+    ("penk", "pretrained-v0"): 40_000,
 }
 # At Code Omega, random play and search seldom crack a code, so their games run to every limit.
 FEWER = {"random": 200, "search:1000": 20}

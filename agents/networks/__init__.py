@@ -7,6 +7,7 @@ from gamenight.agents.networks import ntuple, scorer
 from gamenight.agents.networks.afterstate import layers
 from gamenight.agents.networks.afterstate.drafting import Drafting, breadth_of
 from gamenight.agents.networks.afterstate.expectimax import Expectimax
+from gamenight.agents.networks.afterstate.turn_search import TurnSearch
 from gamenight.agents.networks.decisions import Network, OwnEncoder
 from gamenight.agents.networks.patterns import patterns_of
 from gamenight.envs import Game, GamenightError
@@ -16,8 +17,10 @@ Loader = Callable[[str, Game, Checkpoint, OwnEncoder | str], Network]
 
 
 def _load_lookahead(name: str, game: Game, checkpoint: Checkpoint, encoder: OwnEncoder | str) -> Network:
-    kind = Drafting if game.definition.draft else Expectimax
     config = checkpoint.description.config
+    if game.definition.turn and config.get("simulations"):
+        return TurnSearch(name, game, checkpoint.weights, config)
+    kind = Drafting if game.definition.draft else Expectimax
     return kind(name, game, checkpoint.weights, config, breadth_of(name, config))
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from gamenight.agents.agent import Agent
 from gamenight.agents.analysis import Analysis, AnalyzingAgent
 from gamenight.agents.networks.afterstate.drafting import BREADTH
+from gamenight.agents.networks.afterstate.expectimax import Expectimax
+from gamenight.agents.networks.afterstate.turn_search import MAX_SIMULATIONS, search_turns
+from gamenight.agents.networks.sampling import best_rows
 from gamenight.agents.networks.scorer import afterstate_value_of
 from gamenight.agents.policy import PolicyAgent
 from gamenight.agents.search.fitting import fitted_policy
 from gamenight.agents.search.guided import search_with
 from gamenight.agents.search.next_roll import search_draft
-from gamenight.agents.search.next_turn import search_turn
 from gamenight.agents.search.playouts import search_by_playouts
 from gamenight.envs import Game, GamenightError, Views
 from gamenight.envs.compiler.threads import in_slices, usable_cores
@@ -22,7 +24,6 @@ from gamenight.envs.support.arrays import Ints
 from gamenight.envs.support.errors import whole_number
 
 DEFAULT_SIMULATIONS = 1000
-MAX_SIMULATIONS = 100_000
 _MOST_TREES = 128  # that share a forward pass
 
 
@@ -67,7 +68,7 @@ class SearchAgent(AnalyzingAgent):
         found = afterstate_value_of(self.guide and self.guide.network)
         if found and budget > 1 and (found.draft or game.definition.turn):
             value = found.with_breadth(max(BREADTH, found.breadth))
-            search = search_draft if value.draft else search_turn
+            search = search_draft if value.draft else _search_turn
             take = views.positions.take
             return lambda rows: search(value, movers_views([game], take(rows)), budget, seeds[rows])
         if guide := self.guide:
@@ -92,6 +93,12 @@ class SearchAgent(AnalyzingAgent):
 
         for first in range(0, count, cores):
             in_slices(task, np.arange(first, min(first + cores, count)), cores, smallest=1)
+
+
+def _search_turn(value: Expectimax, views: Views, simulations: int, seeds: Ints) -> Ints:
+    """The simulations come on top of the checkpoint's own."""
+    scores, _ = search_turns(value, views, value.simulations + simulations, threads=1)
+    return np.asarray(views.legal_actions[best_rows(scores, views.offsets)], np.int64)
 
 
 def policy_behind(agent: Agent) -> PolicyAgent | None:

@@ -1,19 +1,11 @@
 """The search on top of an afterstate value."""
 
-from collections import Counter
-from itertools import product
-
 import numpy as np
 import pytest
 
 from gamenight.agents import load_agent
-from gamenight.agents.networks.decisions import PAYOFF
-from gamenight.agents.search import next_turn
 from gamenight.envs import BatchEnv, load_game
 from gamenight.training import evaluate, train
-from tests.envs.penk.penk_scenes import after, roll
-from tests.scenes import play
-from tests.training.algorithms.afterstate_td.test_expectimax import agent_for, untrained
 from tests.training.tiny import TINY
 
 
@@ -59,44 +51,6 @@ def test_it_never_plays_a_pick_that_the_rest_of_the_draft_refutes(monkeypatch):
     searched = [action == best for action, best in pairs if best is not None]
     assert len(searched) > 5
     assert all(searched)
-
-
-def test_before_penks_last_turn_it_finds_the_exact_value_whatever_the_weights():
-    # Six jollies make seat 1 strike a second column. Seat 2 then has the last turn.
-    state = after("mark 2x1; strike 1; mark 5x1", "mark 2x2; mark 1x3; mark 5x2", "mark 2x3", players=3)
-    state = play(roll(play(roll(state, "111111"), "keep none"), "111111"), "keep none")
-    roll(state, "JJJJJJ")
-    agent = agent_for(state.game, untrained("penk")[1])
-    turns = next_turn.Turns(agent.network, state.view(1).batched, whole_turn=False)
-    stop, at_first = turns.cache.probs[0].argmax(), turns.cache.values[0].copy()
-    turns.deepen(np.array([100]))
-
-    exact = np.zeros(3)
-    for dice, ways in Counter(map(tuple, map(sorted, product("12345J", repeat=6)))).items():
-        last_turn = roll(play(state.clone(), state.describe(stop)), dice)
-        exact += ways / 6**6 * agent.appraise(last_turn.view(2).batched)[1][0, PAYOFF, :3]
-    np.testing.assert_allclose(turns.cache.values[0, stop, PAYOFF, :3], np.roll(exact, 1), atol=1e-5)
-    assert np.abs(at_first[stop, PAYOFF, :3] - np.roll(exact, 1)).max() > 0.1
-
-
-def test_more_simulations_look_more_turns_ahead_and_are_never_exceeded(monkeypatch):
-    state = roll(after("mark 1x1 2x2 3x3; mark 1x1 1x2 4x4", "mark 2x1 4x2; mark 2x2 3x5"), "12334J")
-    value, sizes = load_agent("pretrained", state.game).network, []
-
-    class Counted(next_turn.Turns):
-        def __init__(self, value, views, whole_turn):
-            sizes.append(len(views))
-            super().__init__(value, views, whole_turn)
-
-    monkeypatch.setattr(next_turn, "Turns", Counted)
-    depths = []
-    for budget in (0, 30, 300):
-        sizes.clear()
-        Counted(value, state.view(0).batched, False).deepen(np.array([budget]))
-        assert sum(sizes[1:]) <= budget
-        depths.append(len(sizes))
-    assert depths[0] == 1 < depths[1] <= depths[2]
-    assert depths[2] > 2
 
 
 @pytest.mark.slow

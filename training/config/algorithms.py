@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from gamenight.agents.networks.afterstate.drafting import BREADTH, MOST_BREADTH
+from gamenight.agents.networks.afterstate.turn_search import MAX_SIMULATIONS
 from gamenight.training.config.settings import RunConfig
 
 _Weight = Annotated[float, Field(ge=-1000, le=1000)]
@@ -186,6 +187,12 @@ class AfterstateConfig(LookaheadConfig):
     )
     breadth: int = Field(
         BREADTH, ge=0, le=MOST_BREADTH, description="In a draft, the moves that it follows up in play."
+    )
+    simulations: int = Field(
+        0,
+        ge=0,
+        le=MAX_SIMULATIONS,
+        description="With rerolls, the most later turns to search for a move.",
     )
     smallest_table_weight: _SmallestTableWeight = 1
 

@@ -51,6 +51,8 @@ class TurnCache(NamedTuple):
 
 
 class Expectimax:
+    simulations = 0  # of a search of its own, beyond the turn
+
     def __init__(
         self, name: str, game: Game, weights: Tensors, config: Mapping[str, Any], breadth: int = 0
     ) -> None:
@@ -61,6 +63,10 @@ class Expectimax:
         self.model = model_of(name, weights, config, inputs, max(game.player_counts))
         self.draft = game.definition.draft if inputs.are_listed else None  # an observation shows the pool
         self.breadth = breadth
+
+    @property
+    def facts(self) -> Facts:
+        return inputs_of(self.game, self._reads).facts
 
     def __call__(self, views: Views) -> tuple[Floats, Floats]:
         scores, values = self.rate_all(views)
@@ -85,7 +91,7 @@ class Expectimax:
 
     def luck(self, games: Transcripts) -> Floats:
         """For a game whose turn has a table."""
-        return tabled_luck(games, inputs_of(self.game, self._reads).facts, self.for_winning().model)
+        return tabled_luck(games, self.facts, self.for_winning().model)
 
     def scores_of(self, values: Floats) -> Floats:
         """For the first seat of values by [row, PAYOFF or MARGIN, seat]."""
@@ -102,8 +108,7 @@ class Expectimax:
         With `turns`, only new turns get values. With `whole_turn`, they are those before a turn's first roll.
         """
         game, definition = self.game, self.game.definition
-        facts = inputs_of(game, self._reads).facts
-        rate = _rating_kernel(definition.rules, definition.turn, facts, self.draft)
+        rate = _rating_kernel(definition.rules, definition.turn, self.facts, self.draft)
         scores = np.zeros(len(views.legal_actions), np.float32)
         values = np.zeros((len(views), 2, max(game.player_counts)), np.float32)
         given = (views.positions, views.legal_actions, views.offsets, self.model)

@@ -38,6 +38,7 @@ from gamenight.training.config.plan import Plan
 _STEPS_A_KEPT_AFTERSTATE = 16  # early returns go stale quickly, so the replay buffer grows with the run
 _EXPLORING_TURNS = (0.7, 0.1)  # their share at the start, and the one that it approaches
 _KEYS_OF_DRAFTS = ("rival_noise", "breadth")
+_KEYS_OF_PLAY = ("margin_weight", "simulations", *_KEYS_OF_DRAFTS)
 
 
 class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
@@ -153,9 +154,7 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
     @classmethod
     def fine_tuning(cls, trained: Description) -> dict[str, Any]:
         noise = annealed(trained, "move_noise") if "move_noise" in trained.config else 0.0
-        kept = {
-            key: trained.config[key] for key in ("margin_weight", *_KEYS_OF_DRAFTS) if key in trained.config
-        }
+        kept = {key: trained.config[key] for key in _KEYS_OF_PLAY if key in trained.config}
         return super().fine_tuning(trained) | kept | {"move_noise": noise, "turn_noise": 0.0}
 
     @classmethod
@@ -176,7 +175,7 @@ class AfterstateTD(TorchAlgorithm[AfterstateConfig, ValueNetwork]):
         elif not plan.config.replay:
             unread["a run without a replay"] = ("restart_share",)
         if game.definition.turn is None:
-            unread["a game without a Turn"] = ("turn_noise",)
+            unread["a game without a Turn"] = ("turn_noise", "simulations")
         if game.definition.draft is None:
             unread["a game without a Draft"] = _KEYS_OF_DRAFTS
         if not inputs_of(game, dict(plan.config)).are_listed:

@@ -217,6 +217,7 @@ def test_an_exploiter_starts_from_a_lookahead_policys_weights(name):
         ("penk", {"device": "cuda"}, None, "runs on the cpu, not 'cuda'"),
         ("penk", {"breadth": 4}, None, "a game without a Draft does not read breadth"),
         ("pick_a_pen", {"turn_noise": 0.1}, None, "a game without a Turn does not read turn_noise"),
+        ("pick_a_pen", {"simulations": 8}, None, "a game without a Turn does not read simulations"),
         ("pick_a_pen", {"encoder": "raw", "breadth": 4}, None, "reads observations does not read breadth"),
         (
             "penk",
