@@ -59,7 +59,7 @@ def test_it_also_beats_the_first_version_and_tables_that_race(players, against, 
         ("pick_a_pen", {"level": 1}, 1000, 0.52),
         ("pick_a_pen", {"level": 2}, 200, 0.55),
         ("pick_a_pen", {"level": 3}, 300, 0.51),
-        ("penk", {}, 1500, 0.509),
+        ("penk", {}, 600, 0.511),
     ],
 )
 def test_a_lookahead_champion_keeps_its_lead_over_the_first_version(name, options, games, least):
