@@ -34,7 +34,11 @@ def some_views(game):
 def test_one_iteration_leaves_a_learner_as_strong_as_its_champion(name, algo):
     game = load_game(name, players=2)
     run = train(game, {"check_games": 0}, algo=algo, init="pretrained", steps=1)
-    assert evaluate(game, run.agent, "pretrained", 2000, seed=9).win_share > 0.47
+    if name == "penk":  # whose search makes 2,000 games slow
+        share = evaluate(game, run.agent, "pretrained", 100, seed=9, adjust_luck=True).adjusted_share
+    else:
+        share = evaluate(game, run.agent, "pretrained", 2000, seed=9).win_share
+    assert share > 0.47
 
 
 @pytest.mark.parametrize("game", all_variants(), ids=label)
